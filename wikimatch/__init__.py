@@ -1,0 +1,43 @@
+"""Find which documents in different languages are about the same thing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wikimatch.corpus.documents import Corpus as Corpus
+    from wikimatch.corpus.documents import Document as Document
+    from wikimatch.corpus.loading import load_corpus as load_corpus
+    from wikimatch.embedding.cca import CCA as CCA
+    from wikimatch.embedding.jofc import JOFC as JOFC
+    from wikimatch.embedding.procrustes import ProcrustesMDS as ProcrustesMDS
+    from wikimatch.errors import InputError as InputError
+    from wikimatch.experiments.power import evaluate_power as evaluate_power
+    from wikimatch.experiments.rank import evaluate_rank as evaluate_rank
+    from wikimatch.features.lin_pantel import LinPantel as LinPantel
+    from wikimatch.features.tokens import tokenize as tokenize
+
+# Imported on first use, so that `wikimatch --help` does not wait for scikit-learn and numba.
+_MODULES = {
+    "CCA": "embedding.cca",
+    "Corpus": "corpus.documents",
+    "Document": "corpus.documents",
+    "InputError": "errors",
+    "JOFC": "embedding.jofc",
+    "LinPantel": "features.lin_pantel",
+    "ProcrustesMDS": "embedding.procrustes",
+    "evaluate_power": "experiments.power",
+    "evaluate_rank": "experiments.rank",
+    "load_corpus": "corpus.loading",
+    "tokenize": "features.tokens",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'wikimatch' has no attribute {name!r}")
+    return getattr(import_module(f"wikimatch.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

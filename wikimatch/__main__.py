@@ -1,0 +1,3 @@
+from wikimatch.cli.app import main
+
+main()

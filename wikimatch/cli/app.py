@@ -1,0 +1,52 @@
+"""The `wikimatch` command."""
+
+import sys
+from io import TextIOWrapper
+from typing import Annotated
+
+import typer
+
+from wikimatch.cli import info, rank, test
+from wikimatch.cli.output import say
+from wikimatch.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+app.command("rank")(rank.Rank)
+app.command("test")(test.Test)
+app.command("info")(info.info)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"wikimatch {version('wikimatch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _wikimatch(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find which documents in different languages are about the same thing.
+
+    To see it work on the built-in corpus: wikimatch rank --m 25
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="wikimatch")
+    except (InputError, MemoryError) as error:
+        say(
+            f"Error: {error}"
+            if isinstance(error, InputError)
+            else "Error: out of memory. Use fewer documents."
+        )
+        sys.exit(2)

@@ -1,0 +1,73 @@
+"""The arguments and options that several commands take."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wikimatch.errors import InputError
+
+_FETCHED_CORPUS = "corpus.jsonl.gz"
+_DEFAULT_CORPUS = "wiki-en-fr"
+
+CorpusName = Annotated[
+    str | None,
+    Argument(
+        metavar="[CORPUS]",
+        help=f"A corpus file, or the built-in wiki-en-fr or handbook-en-fr-fa. "
+        f"Default: ./{_FETCHED_CORPUS} if it exists, else {_DEFAULT_CORPUS}.",
+    ),
+]
+Dimensions = Annotated[
+    str | None,
+    Option(
+        "--m", metavar="M", help="The dimension: 25, 5,25, FROM:TO:STEP or elbow. Default: 25, less if tiny."
+    ),
+]
+Elbow = Annotated[int, Option(metavar="N", help="Which Zhu-Ghodsi elbow `--m elbow` takes.")]
+Methods = Annotated[str, Option("--method", metavar="NAMES", help="The methods to compare.")]
+Langs = Annotated[
+    str | None,
+    Option(metavar="A,B", help="Documents in B look for their match in A. Default: the two with most pairs."),
+]
+Candidates = Annotated[
+    int | None, Option(metavar="Z", help="Pairs to hold out. Default: 1,000, or half of a small corpus.")
+]
+Holdout = Annotated[Path | None, Option(metavar="FILE", help="Hold out the ids in this file, one a line.")]
+Train = Annotated[int | None, Option(metavar="N", help="Train on a random N of the pairs not held out.")]
+Repeats = Annotated[
+    int | None, Option(metavar="R", help="Splits to average. Default: 1 for rank, 3 for test.")
+]
+Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same result.")]
+Stem = Annotated[
+    bool | None,
+    Option("--stem/--no-stem", help="Use nltk's stemmers. Default: where they were measured to help."),
+]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the results in a .png, .pdf or .svg file.")]
+Force = Annotated[bool, Option("--force", help="Replace an output file that exists.")]
+Json = Annotated[bool, Option("--json", help="Print the results as one JSON object.")]
+
+
+def corpus_or_default(name: str | None) -> str:
+    if name is not None:
+        return name
+    return _FETCHED_CORPUS if Path(_FETCHED_CORPUS).exists() else _DEFAULT_CORPUS
+
+
+def parse_dimensions(text: str | None) -> Sequence[int | str] | None:
+    if text is None:
+        return None
+    try:
+        if ":" not in text:
+            return [
+                part if part == "elbow" else int(part) for part in map(str.strip, text.lower().split(","))
+            ]
+        first, last, step = map(int, text.split(":") if text.count(":") > 1 else [*text.split(":"), "1"])
+        if step > 0 and first <= last:
+            return range(first, last + 1, step)
+    except ValueError:
+        pass
+    raise InputError(
+        f"--m takes a number like 25, a list like 5,25, a range like 5:50:5, or elbow, not {text!r}."
+    )

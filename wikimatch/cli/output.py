@@ -1,0 +1,57 @@
+"""Results go to stdout. Progress and messages go to stderr."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any
+
+from wikimatch.progress import Progress
+from wikimatch.report.terminal import printable
+
+_SECONDS_BETWEEN_LOG_LINES = 2
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    print("\n".join(map(printable, lines)))
+
+
+def print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+@contextmanager
+def shown_progress() -> Iterator[Progress]:
+    """A bar on a terminal, and a line now and then in a log."""
+    if not sys.stderr.isatty():
+        yield _ProgressLog()
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda activity, done, total: bar.update(
+            task, description=printable(activity), completed=done, total=total
+        )
+
+
+class _ProgressLog:
+    def __init__(self) -> None:
+        self._next_line = monotonic()
+
+    def __call__(self, activity: str, done: int, total: int | None) -> None:
+        if monotonic() >= self._next_line:
+            self._next_line = monotonic() + _SECONDS_BETWEEN_LOG_LINES
+            say(f"{activity} ({done:,} of {total:,} done)" if total else activity)

@@ -1,0 +1,68 @@
+"""Documents, and corpora in which documents with the same id match."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from wikimatch.errors import InputError
+
+
+def canonical_id(identifier: str) -> str:
+    """An id without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", identifier).strip()
+
+
+def canonical_lang(label: str) -> str:
+    return label.strip().lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One document. `counts` may stand in for `text`; `title` is for display and is never evidence."""
+
+    id: str
+    lang: str
+    text: str | None = None
+    counts: Mapping[str, int] | None = None
+    title: str | None = None
+    links: tuple[str, ...] | None = None
+
+
+class Corpus:
+    """Documents by language and id. It keeps no trace of the order in which they came."""
+
+    def __init__(self, documents: Iterable[Document], *, name: str = "the corpus", credit: str = "") -> None:
+        self.name = name
+        self.credit = credit
+        found: dict[str, dict[str, Document]] = {}
+        for document in documents:
+            identifier, lang = canonical_id(str(document.id)), canonical_lang(document.lang)
+            if identifier in found.setdefault(lang, {}):
+                raise InputError(f"In {name}, the id {identifier!r} is repeated in language {lang!r}.")
+            found[lang][identifier] = document
+        self._documents = {lang: dict(sorted(found[lang].items())) for lang in sorted(found)}
+
+    @property
+    def langs(self) -> list[str]:
+        return list(self._documents)
+
+    def in_lang(self, lang: str) -> Mapping[str, Document]:
+        """The documents of one language, by id."""
+        if canonical_lang(lang) not in self._documents:
+            raise InputError(f"Unknown language {lang!r}: {self.name} has {', '.join(self.langs)}.")
+        return self._documents[canonical_lang(lang)]
+
+    def matched_ids(self, langs: Iterable[str]) -> list[str]:
+        """The sorted ids that have a document in every one of `langs`."""
+        first, *others = (self.in_lang(lang) for lang in langs)
+        return [identifier for identifier in first if all(identifier in other for other in others)]
+
+    def __iter__(self) -> Iterator[Document]:
+        for documents in self._documents.values():
+            yield from documents.values()
+
+    def __len__(self) -> int:
+        return sum(map(len, self._documents.values()))
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name}: {len(self):,} documents in {', '.join(self.langs)}>"

@@ -1,0 +1,95 @@
+"""The corpus file: JSON Lines, one document a line, optionally compressed."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
+from wikimatch.errors import InputError
+from wikimatch.files import numbered_lines, open_bytes, written_whole
+
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+def read_documents(path: Path) -> Iterator[Document]:
+    first_seen: dict[tuple[str, str], int] = {}
+    for number, line in numbered_lines(path):
+        try:
+            document = _document(_record(line))
+            earlier = first_seen.setdefault((document.id, document.lang), number)
+            if earlier != number:
+                raise InputError(f"id {document.id!r} in language {document.lang!r} repeats line {earlier}")
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}.") from None
+        yield document
+
+
+def write_documents(documents: Iterable[Document], path: Path) -> None:
+    """Write a corpus file, which appears whole or not at all."""
+    with written_whole(path) as partial, open_bytes(partial, "wb") as stream:
+        for document in documents:
+            record = {key: value for key, value in asdict(document).items() if value is not None}
+            line = json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n"
+            # A lone surrogate cannot be UTF-8, and its backslash form is its JSON escape.
+            stream.write(line.encode("utf-8", "backslashreplace"))
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line, strict=False)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise InputError(f"broken JSON ({cause}). Each line must be one whole JSON object") from None
+    except (RecursionError, ValueError):
+        raise InputError("broken JSON (nested too deeply, or a number too long)") from None
+    if not isinstance(record, dict):
+        raise InputError('each line must be one JSON object, like {"id": "a", "lang": "en", "text": "…"}')
+    return record
+
+
+def _document(record: dict[str, Any]) -> Document:
+    if "text" not in record and "counts" not in record:
+        raise InputError('the document has neither "text" nor "counts"')
+    text, title, links = record.get("text"), record.get("title"), record.get("links")
+    if not isinstance(text, str | None):
+        raise InputError('"text" must be a string')
+    if not isinstance(links, list | None):
+        raise InputError('"links" must be a list of ids')
+    return Document(
+        id=_label(record.get("id"), '"id"'),
+        lang=canonical_lang(_label(record.get("lang"), '"lang"')),
+        text=text,
+        counts=_counts(record.get("counts")),
+        title=None if title is None else str(title),
+        links=None if links is None else tuple(_label(link, 'an id in "links"') for link in links),
+    )
+
+
+def _is_whole(value: object) -> bool:
+    # Data frames write the number 7 as 7.0 once its column has a gap.
+    if isinstance(value, float):
+        return value.is_integer() and abs(value) <= _LARGEST_EXACT_FLOAT
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
+def _label(value: Any, name: str) -> str:
+    if _is_whole(value):
+        return str(int(value))
+    if not isinstance(value, str | None):
+        raise InputError(f"{name} must be a string or a whole number, not {json.dumps(value):.40}")
+    if not (label := canonical_id(value or "")):
+        raise InputError(f"{name} is missing or empty")
+    return label
+
+
+def _counts(value: Any) -> dict[str, int] | None:
+    if value is None:
+        return None
+    if not isinstance(value, dict):
+        raise InputError('"counts" must be an object, like {"word": 2}')
+    for word, count in value.items():
+        if not _is_whole(count) or not 0 <= count <= _LARGEST_EXACT_FLOAT:
+            raise InputError(f"the count of {word!r} must be a whole number from 0, not {count!r:.40}")
+    return {word: int(count) for word, count in value.items() if count}

@@ -1,0 +1,1 @@
+"""Manifold matching on precomputed dissimilarities. Nothing here knows about text."""

@@ -1,0 +1,88 @@
+"""Ridge canonical correlation between the classical embeddings of K conditions."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from wikimatch.arrays import Floats
+from wikimatch.embedding.classical import (
+    column_mean_squares,
+    inner_products,
+    inner_products_with_training,
+    significant,
+)
+from wikimatch.embedding.eigen import top_eigenpairs
+
+# Dissimilarities with a root mean square of 1 give a Gram matrix whose mean eigenvalue is a half.
+_MEAN_EIGENVALUE = 0.5
+
+
+class Spectrum:
+    """A condition's classical embedding in every dimension that it has."""
+
+    def __init__(self, delta: Floats) -> None:
+        values, vectors = top_eigenpairs(inner_products(delta), len(delta))
+        rank = np.count_nonzero(significant(values, delta.dtype))
+        self.values, self.vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
+        self.mean_squares = column_mean_squares(delta)
+
+
+class CanonicalMap:
+    """The linear map from one condition's squared dissimilarities to its canonical variates."""
+
+    def __init__(self, spectrum: Spectrum, variates: Floats) -> None:
+        """`variates`, of shape (rank, m), are given on the spectrum's eigenvectors."""
+        self.training = spectrum.vectors @ variates
+        self._weights = spectrum.vectors @ (variates / spectrum.values[:, None])
+        self._mean_squares = spectrum.mean_squares
+
+    def place(self, to_training: Floats) -> Floats:
+        return inner_products_with_training(to_training, self._mean_squares) @ self._weights
+
+
+class CanonicalProblem:
+    """The work that all ridges share."""
+
+    def __init__(self, deltas: Sequence[Floats]) -> None:
+        self._spectra = [Spectrum(delta) for delta in deltas]
+        self._overlaps = {
+            (first, second): self._spectra[first].vectors.T @ self._spectra[second].vectors
+            for first, second in combinations(range(len(deltas)), 2)
+        }
+
+    def solve(self, n_components: int, ridge: float) -> list[CanonicalMap]:
+        """Maximise the summed correlations between conditions.
+
+        Each variate gets a standard deviation equal to its correlation, so that weak ones add little
+        noise to a distance. Variates beyond the conditions' rank are zero.
+        """
+        shrinkage = [np.sqrt(s.values / (s.values + ridge * _MEAN_EIGENVALUE)) for s in self._spectra]
+        cross = {
+            (a, b): shrinkage[a][:, None] * part * shrinkage[b] for (a, b), part in self._overlaps.items()
+        }
+        count = min(n_components, *map(len, shrinkage))
+        correlations, directions = _canonical_directions(cross, [len(part) for part in shrinkage], count)
+        maps = []
+        for spectrum, shrink, direction in zip(self._spectra, shrinkage, directions, strict=True):
+            variates = np.zeros((len(shrink), n_components))
+            spread = correlations * np.sqrt(len(spectrum.vectors))
+            variates[:, :count] = normalize(shrink[:, None] * direction, axis=0) * spread
+            maps.append(CanonicalMap(spectrum, variates))
+        return maps
+
+
+def _canonical_directions(
+    cross: dict[tuple[int, int], Floats], ranks: list[int], count: int
+) -> tuple[Floats, list[Floats]]:
+    """The top eigenpairs of the block matrix of whitened cross-covariances, cut up by condition."""
+    if len(ranks) == 2:  # the same thing, as an SVD of half the size
+        squares, first = top_eigenpairs(cross[0, 1] @ cross[0, 1].T, count)
+        return np.sqrt(np.maximum(squares, 0)), [first, cross[0, 1].T @ first]
+    edges = np.cumsum([0, *ranks])
+    blocks = np.zeros((edges[-1], edges[-1]))
+    for (a, b), part in cross.items():
+        blocks[edges[a] : edges[a + 1], edges[b] : edges[b + 1]] = part
+    values, vectors = top_eigenpairs(blocks + blocks.T, count)
+    return np.maximum(values, 0) / (len(ranks) - 1), np.split(vectors, edges[1:-1])

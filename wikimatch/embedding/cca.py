@@ -1,0 +1,106 @@
+"""cca: canonical correlation analysis, with its settings chosen inside the training set."""
+
+from collections import defaultdict
+from itertools import islice, permutations, product
+from math import ceil, isfinite
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import normalize
+
+from wikimatch.arrays import Floats
+from wikimatch.embedding.base import Dimension, ManifoldMatcher, Seed
+from wikimatch.embedding.canonical import CanonicalProblem
+from wikimatch.errors import InputError
+from wikimatch.stats.ranks import true_match_ranks
+
+# The first of each is used where there are too few objects to choose.
+_RIDGES = (1.0, 0.3, 3.0, 0.1, 10.0, 0.01, 100.0)
+_UNIT_LENGTHS = (False, True)
+_FOLDS = 5
+_FEWEST_TO_VALIDATE = 3 * _FOLDS
+_ENOUGH_VALIDATED = 500
+
+
+class CCA(ManifoldMatcher):
+    """Embed each condition classically in all its dimensions, then keep the m most correlated.
+
+    Parameters
+    ----------
+    n_components, elbow
+        As for `JOFC`.
+    ridge : float or "auto"
+        Added to each covariance, in units of the mean eigenvalue. Without it, every direction of
+        text correlates perfectly and the result is noise.
+    unit_length : bool or "auto"
+        Scale every point to length 1. The ridge shrinks short documents towards the centre, where
+        they would otherwise be everyone's neighbours.
+    random_state : int, RandomState or None
+        Seeds the folds on which "auto" picks the setting with the best mean log rank.
+
+    Attributes
+    ----------
+    ridge_ : float
+    unit_length_ : bool
+    """
+
+    def __init__(
+        self,
+        n_components: Dimension = 25,
+        *,
+        elbow: int = 2,
+        ridge: float | Literal["auto"] = "auto",
+        unit_length: bool | Literal["auto"] = "auto",
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.elbow = elbow
+        self.ridge = ridge
+        self.unit_length = unit_length
+        self.random_state = random_state
+
+    def working_bytes(self, n_conditions: int, n: int) -> int:
+        return 8 * n**2 * (7 if n_conditions == 2 else 4 * n_conditions**2)
+
+    def _embed(self, deltas: list[Floats], n_components: int, random: np.random.RandomState) -> Floats:
+        self.ridge_, self.unit_length_ = self._choose_settings(deltas, n_components, random)
+        self._maps = CanonicalProblem(deltas).solve(n_components, self.ridge_)
+        return np.array([_scaled(each.training, self.unit_length_) for each in self._maps])
+
+    def _place(self, to_training: Floats, condition: int) -> Floats:
+        return _scaled(self._maps[condition].place(to_training), self.unit_length_)
+
+    def _choose_settings(
+        self, deltas: list[Floats], n_components: int, random: np.random.RandomState
+    ) -> tuple[float, bool]:
+        if self.ridge != "auto" and not (
+            isinstance(self.ridge, Real) and isfinite(self.ridge) and self.ridge >= 0
+        ):
+            raise InputError(f'ridge must be "auto" or a number from 0, not {self.ridge!r}.')
+        if self.unit_length not in ("auto", True, False):
+            raise InputError(f'unit_length must be "auto", True or False, not {self.unit_length!r}.')
+        ridges = _RIDGES if self.ridge == "auto" else (float(self.ridge),)
+        unit_lengths = _UNIT_LENGTHS if self.unit_length == "auto" else (bool(self.unit_length),)
+        n = len(deltas[0])
+        if n < _FEWEST_TO_VALIDATE or len(ridges) * len(unit_lengths) == 1:
+            return ridges[0], unit_lengths[0]
+
+        losses: dict[tuple[float, bool], float] = defaultdict(float)
+        folds = KFold(_FOLDS, shuffle=True, random_state=random).split(deltas[0])
+        for inner, held_out in islice(folds, ceil(_ENOUGH_VALIDATED * _FOLDS / n)):
+            problem = CanonicalProblem([delta[np.ix_(inner, inner)] for delta in deltas])
+            blocks = [delta[np.ix_(held_out, inner)] for delta in deltas]
+            for ridge in ridges:
+                maps = problem.solve(n_components, ridge)
+                placed = [each.place(block) for each, block in zip(maps, blocks, strict=True)]
+                for unit_length, sides in product(unit_lengths, permutations(placed, 2)):
+                    distances = cdist(*(_scaled(side, unit_length) for side in sides))
+                    losses[ridge, unit_length] += np.log(true_match_ranks(distances)).sum()
+        return min(losses, key=losses.__getitem__)
+
+
+def _scaled(points: Floats, unit_length: bool) -> Floats:
+    return normalize(points) if unit_length else points

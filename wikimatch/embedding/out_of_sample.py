@@ -1,0 +1,93 @@
+"""Placing new points in a raw-stress embedding.
+
+On text nearly all dissimilarities are alike, so a new point's stress is almost flat, and its exact
+minimum lies in the same few gaps of the cloud for every document. A point therefore pays for leaving
+a start that its own dissimilarities suggest. The price grows with the embedding's misfit and is zero
+when the embedding is exact. docs/methods.md has the formulas.
+"""
+
+import numpy as np
+from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
+
+from wikimatch.arrays import Floats
+from wikimatch.embedding.classical import column_mean_squares, inner_products_with_training
+from wikimatch.embedding.stress import Anchors
+
+# Both were chosen on splits of the training parts of four corpora.
+_PENALTY = 0.015
+_NEIGHBOUR_POWER = 3
+
+_TOL = 1e-6
+_MAX_STEPS = 500
+_ENTRIES_PER_BATCH = 1 << 18
+
+
+class OutOfSample:
+    """Places one condition's new objects, each on its own.
+
+    Parameters
+    ----------
+    delta : (n, n), the condition's training dissimilarities.
+    own_cloud : (n, m), where its training objects lie.
+    clouds : (L, n, m), the points to measure against. A new object's dissimilarity to a training
+        object stands for that object's point in every cloud.
+    mean_stress : the embedding's raw stress per pair of points.
+    """
+
+    def __init__(self, delta: Floats, own_cloud: Floats, clouds: Floats, mean_stress: float) -> None:
+        self._centre = own_cloud.mean(axis=0)
+        self._cloud = own_cloud - self._centre
+        self._pseudo_inverse = np.linalg.pinv(self._cloud, rcond=1e-6)
+        self._mean_squares = column_mean_squares(delta)
+        self._n_clouds = len(clouds)
+        self._anchors = Anchors(np.concatenate(clouds))
+
+        n = len(delta)
+        variance = self._mean_squares.sum() / (n - 1) - (delta.sum() / (n * (n - 1))) ** 2
+        # Near 1 on text, where the errors dwarf the differences between dissimilarities.
+        self.misfit = mean_stress / (mean_stress + max(float(variance), 1e-12))
+
+    def place(self, to_training: Floats) -> Floats:
+        """(z, n) dissimilarities to (z, m) coordinates."""
+        batch_size = max(32, _ENTRIES_PER_BATCH // (self._n_clouds * len(self._cloud)))
+        points = np.empty((len(to_training), self._cloud.shape[1]))
+        for batch in gen_batches(len(to_training), batch_size):
+            rows = to_training[batch]
+            targets = np.ascontiguousarray(np.tile(rows, self._n_clouds))
+            points[batch] = self._descend(self.start(rows), targets)
+        return points
+
+    def start(self, to_training: Floats) -> Floats:
+        """A linear estimate, which is best for long documents, turned towards the nearest training
+        points, which are best for short ones, at the radius that the dissimilarities imply."""
+        linear = inner_products_with_training(to_training, self._mean_squares) @ self._pseudo_inverse.T
+        nearness = np.maximum(to_training.mean(axis=1, keepdims=True) - to_training, 0)
+        local = normalize(nearness, norm="max") ** _NEIGHBOUR_POWER @ self._cloud
+        direction = normalize(normalize(linear) + self.misfit * normalize(local))
+        squared_radius = np.square(to_training).mean(axis=1) - np.square(self._cloud).sum(axis=1).mean()
+        return self._centre + direction * np.sqrt(np.maximum(squared_radius, 0))[:, None]
+
+    def _descend(self, start: Floats, targets: Floats) -> Floats:
+        """Majorisation with Nesterov's momentum. Each point restarts and stops by itself."""
+        penalty = _PENALTY * self.misfit
+        placed = np.empty_like(start)
+        moving = np.arange(len(start))
+        points = ahead = start
+        age = np.zeros((len(start), 1))
+        for _ in range(_MAX_STEPS):
+            slope = self._anchors.gradient(ahead, targets) / (2 * targets.shape[1]) + penalty * (
+                ahead - start
+            )
+            placed[moving] = stepped = ahead - slope / (1 + penalty)
+            overshot = np.einsum("ij,ij->i", slope, stepped - points) > 0
+            age = np.where(overshot[:, None], 0, age + 1)
+            points, ahead = stepped, stepped + age / (age + 3) * (stepped - points)
+            unsettled = np.abs(slope).max(axis=1) > _TOL
+            if not unsettled.any():
+                break
+            if not unsettled.all():
+                moving, points, ahead, age, start, targets = (
+                    rows[unsettled] for rows in (moving, points, ahead, age, start, targets)
+                )
+        return placed

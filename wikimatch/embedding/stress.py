@@ -1,0 +1,81 @@
+"""Raw stress and its gradient, computed tile by tile so that the work stays in cache."""
+
+import numba
+import numpy as np
+
+from wikimatch.arrays import Floats
+
+_TILE = 256
+
+
+def stress_and_gradient(points: Floats, delta: Floats) -> tuple[float, Floats]:
+    """Σ (dᵢⱼ − δᵢⱼ)² over i < j, and its gradient, of shape (n, m).
+
+    The tiles are computed in the precision of `delta`, and summed in float64.
+    """
+    n = len(points)
+    left, right = _left_factor(points).astype(delta.dtype), _right_factor(points).astype(delta.dtype)
+    pulls = np.zeros(left.shape)
+    stress = 0.0
+    for top in range(0, n, _TILE):
+        rows = slice(top, top + _TILE)
+        for first in range(top, n, _TILE):
+            columns = slice(first, first + _TILE)
+            tile = left[rows] @ right[columns].T
+            if first == top:
+                np.fill_diagonal(tile, 0)
+            tile_stress = _squares_to_ratios(tile, delta, top, first)
+            pulls[rows] += tile @ left[columns]
+            if first == top:
+                stress += tile_stress / 2
+            else:
+                stress += tile_stress
+                pulls[columns] += tile.T @ left[rows]
+    return stress, _gradient(points, pulls)
+
+
+class Anchors:
+    """Fixed points, against which other points each have a stress of their own."""
+
+    def __init__(self, points: Floats) -> None:
+        self._left, self._right = _left_factor(points), _right_factor(points)
+
+    def gradient(self, points: Floats, targets: Floats) -> Floats:
+        """Row i is the gradient of Σⱼ (‖pointsᵢ − anchorⱼ‖ − targetsᵢⱼ)²."""
+        tile = _left_factor(points) @ self._right.T
+        _squares_to_ratios(tile, targets, 0, 0)
+        return _gradient(points, tile @ self._left)
+
+
+def _left_factor(points: Floats) -> Floats:
+    """[x, ‖x‖², 1]. Its product with a row of the right factor is a squared distance."""
+    return np.column_stack([points, np.einsum("ij,ij->i", points, points), np.ones(len(points))])
+
+
+def _right_factor(points: Floats) -> Floats:
+    return np.column_stack([-2 * points, np.ones(len(points)), np.einsum("ij,ij->i", points, points)])
+
+
+def _gradient(points: Floats, pulls: Floats) -> Floats:
+    """2·Σⱼ rᵢⱼ·(xᵢ − xⱼ) from ratios @ left factor, whose column of ones has summed the ratios."""
+    return 2 * (pulls[:, -1:] * points - pulls[:, :-2])
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _squares_to_ratios(tile: Floats, delta: Floats, top: int, first: int) -> float:
+    """Replace each squared distance d² by (d − δ)/d, and return the tile's stress."""
+    zero = tile.dtype.type(0)
+    # Below this a squared distance is rounding error, and the pair has no direction to push in.
+    tiny = tile.dtype.type(np.finfo(tile.dtype).eps)
+    stress = 0.0
+    for i in range(tile.shape[0]):
+        row, targets = tile[i], delta[top + i, first:]
+        row_stress = zero
+        for j in range(len(row)):
+            square = row[j]
+            distance = np.sqrt(max(square, zero))
+            residual = distance - targets[j]
+            row_stress += residual * residual
+            row[j] = residual / distance if square > tiny else zero
+        stress += row_stress
+    return stress

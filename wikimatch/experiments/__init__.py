@@ -1,0 +1,1 @@
+"""Methods run over splits, and their results."""

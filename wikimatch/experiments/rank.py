@@ -1,0 +1,83 @@
+"""The ranking experiment: how near the top does each query put its true match?"""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from wikimatch.arrays import Floats, Integers
+from wikimatch.experiments.dataset import Source
+from wikimatch.experiments.options import Options
+from wikimatch.experiments.plan import Plan, make_plan
+from wikimatch.experiments.results import Result
+from wikimatch.experiments.trials import Row, Setup, Trial, run_trials
+from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
+from wikimatch.stats.ranks import chance_metrics, rank_metrics, true_match_ranks
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankResult(Result):
+    """`ranks` has shape (repeats, candidates), and lines up with the report's `held_out`."""
+
+    p_at_1: float
+    p_at_10: float
+    mrr: float
+    median_rank: float
+    mutual: float
+    ranks: Integers = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class RankReport:
+    setup: Setup
+    chance: dict[str, float]
+    results: list[RankResult]
+    held_out: list[list[str]] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        results = [result.to_dict() for result in self.results]
+        return {**asdict(self.setup), "chance": self.chance, "results": results}
+
+
+def evaluate_rank(source: Source, **options: Any) -> RankReport:
+    """Hold out pairs, and let each second-language document rank the first-language ones.
+
+    `source` is a corpus, its path or built-in name, or a list or dict of dissimilarity matrices.
+    The options are those of `wikimatch.experiments.options.Options`.
+    """
+    plan = make_plan(source, Options(**options), default_repeats=1)
+    setup, rows = run_trials(plan, _ranks_both_ways)
+    weights = _weights(plan)
+    held_out = [[plan.dataset.ids[position] for position in split.held_out] for split in plan.splits]
+    return RankReport(
+        setup, chance_metrics(setup.candidates), [_result(row, weights) for row in rows], held_out
+    )
+
+
+def _ranks_both_ways(trial: Trial) -> Integers:
+    return np.array([true_match_ranks(trial.distances), true_match_ranks(trial.distances.T)])
+
+
+def _weights(plan: Plan) -> Floats:
+    """A column for each rank of each split, then one for the best rank and one for the worst."""
+    random = np.random.default_rng(plan.options.seed)
+    objects, columns = np.unique([split.held_out for split in plan.splits], return_inverse=True)
+    appearances = columns.size / len(objects)
+    return np.hstack(
+        [bootstrap_weights(len(objects), random)[:, columns.ravel()], appearances * prior_weights(random)]
+    )
+
+
+def _result(row: Row[Integers], weights: Floats) -> RankResult:
+    ranks, reverse_ranks = np.swapaxes(row.scores, 0, 1)
+    extremes = [1, ranks.shape[1]]
+    metrics = rank_metrics(np.append(ranks, extremes), np.append(reverse_ranks, extremes), weights)
+    return RankResult(
+        method=row.method,
+        m=row.m,
+        candidate_lang=row.candidate_lang,
+        query_lang=row.query_lang,
+        **{name: float(resampled[0]) for name, resampled in metrics.items()},
+        intervals={name: interval(resampled) for name, resampled in metrics.items()},
+        ranks=ranks,
+    )

@@ -1,0 +1,1 @@
+"""From documents and matrices to conditions, which yield dissimilarities."""

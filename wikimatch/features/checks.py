@@ -1,0 +1,95 @@
+"""What makes an array a matrix of dissimilarities."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from wikimatch.arrays import Bools, Floats
+from wikimatch.errors import InputError
+
+# The share of the largest entry that may be put down to rounding, as in a file with three digits.
+_ROUNDING = 2e-3
+
+
+def checked_square(matrix: ArrayLike, name: str) -> Floats:
+    """A symmetric, hollow, non-negative float64 copy of `matrix`, or an error that says why not."""
+    delta = _finite_table(matrix, name)
+    if delta.shape[0] != delta.shape[1]:
+        raise InputError(f"{name} is not square: it has {delta.shape[0]} rows and {delta.shape[1]} columns.")
+    rounding = _ROUNDING * max(delta.max(), -delta.min())
+    symmetric = delta + delta.T
+    symmetric /= 2
+    if (uneven := np.abs(delta - symmetric) > rounding / 2).any():
+        i, j = _first(uneven)
+        raise InputError(
+            f"{name} is not symmetric: [{i}, {j}] is {delta[i, j]:g} and [{j}, {i}] is {delta[j, i]:g}."
+        )
+    diagonal = np.diag(delta)
+    if diagonal.mean() > max(rounding, delta.mean()):
+        raise InputError(
+            f"{name} holds similarities, not dissimilarities: its diagonal is large where it should be 0. "
+            "Convert it first, for example to 1 - similarity."
+        )
+    if np.abs(diagonal).max() > rounding:
+        i = int(np.abs(diagonal).argmax())
+        raise InputError(f"{name} must have a diagonal of 0, but [{i}, {i}] is {diagonal[i]:g}.")
+    np.fill_diagonal(symmetric, 0)
+    _check_not_negative(symmetric, name)
+    if not symmetric.any():
+        raise InputError(f"{name} is 0 everywhere, so it tells no objects apart.")
+    return np.maximum(symmetric, 0, out=symmetric)
+
+
+def checked_block(matrix: ArrayLike, n_training: int, name: str) -> Floats:
+    """The same for new objects' dissimilarities to the training objects, one row each."""
+    block = _finite_table(matrix, name)
+    if block.shape[1] != n_training:
+        raise InputError(
+            f"{name} has {block.shape[1]} columns, and needs one for each of the {n_training} training objects."
+        )
+    _check_not_negative(block, name, least_rounding=1e-6)
+    return np.maximum(block, 0)
+
+
+def _finite_table(matrix: ArrayLike, name: str) -> Floats:
+    if sparse.issparse(matrix):
+        raise InputError(f"{name} is sparse. Dissimilarities must be a dense array.")
+    try:
+        table = np.asarray(matrix).astype(np.float64, copy=False, casting="same_kind")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a table of real numbers, with rows of equal length.") from None
+    if table.ndim != 2 or not table.size:
+        raise InputError(f"{name} must be a matrix with rows and columns, but its shape is {table.shape}.")
+    if not (finite := np.isfinite(table)).all():
+        i, j = _first(~finite)
+        raise InputError(f"{name} is not finite: [{i}, {j}] is {table[i, j]}.")
+    return table
+
+
+def _check_not_negative(table: Floats, name: str, least_rounding: float = 0) -> None:
+    if (negative := table < -max(_ROUNDING * table.max(), least_rounding)).any():
+        i, j = _first(negative)
+        raise InputError(f"{name} has a negative dissimilarity: [{i}, {j}] is {table[i, j]:g}.")
+
+
+def _first(mask: Bools) -> tuple[int, int]:
+    return divmod(int(mask.argmax()), mask.shape[1])
+
+
+def checked_matrices(matrices: Mapping[str, ArrayLike] | Iterable[ArrayLike]) -> dict[str, Floats]:
+    """Two or more square matrices over the same objects, by name. A list is named by position."""
+    if isinstance(matrices, Mapping):
+        named = {str(name): matrix for name, matrix in matrices.items()}
+    elif isinstance(matrices, Iterable) and len(getattr(matrices, "shape", ())) != 2:
+        named = {str(position): matrix for position, matrix in enumerate(matrices)}
+    else:
+        named = {}
+    if len(named) < 2:
+        raise InputError("Matching needs a list of two or more dissimilarity matrices, one a condition.")
+    checked = {name: checked_square(matrix, f"Matrix {name}") for name, matrix in named.items()}
+    if len({len(delta) for delta in checked.values()}) > 1:
+        sizes = ", ".join(f"matrix {name} has {len(delta)} rows" for name, delta in checked.items())
+        raise InputError(f"The matrices must describe the same objects, but {sizes}.")
+    return checked

@@ -1,0 +1,37 @@
+"""A given dissimilarity matrix as a condition."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from wikimatch.arrays import Bools, Floats, Integers
+
+
+@dataclass(frozen=True)
+class MatrixCondition:
+    """The objects at `rows` of a square matrix, which all its subsets share."""
+
+    name: str
+    matrix: Floats
+    rows: Integers
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, positions: Integers) -> Self:
+        return replace(self, rows=self.rows[positions])
+
+    def fit(self) -> "FittedMatrix":
+        return FittedMatrix(self)
+
+
+@dataclass(frozen=True)
+class FittedMatrix:
+    training: MatrixCondition
+
+    def dissimilarities(self, objects: MatrixCondition) -> Floats:
+        return objects.matrix[np.ix_(objects.rows, self.training.rows)]
+
+    def matchable(self, objects: MatrixCondition) -> Bools:
+        return np.ones(len(objects), dtype=bool)

@@ -1,0 +1,69 @@
+"""A language as a condition: Lin–Pantel weights and cosine dissimilarity."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import safe_sparse_dot
+
+from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.corpus.documents import Document
+from wikimatch.features.lin_pantel import LinPantel
+from wikimatch.features.stems import stemmer_for, stems_by_default
+from wikimatch.features.tokens import word_counts
+
+
+def term_counts(documents: Iterable[Document], lang: str, *, stem: bool | None = None) -> list[Counter[str]]:
+    """Each document's words, stemmed if `stem` says so or, left at None, where that helps."""
+    stemmer = stemmer_for(lang) if (stems_by_default(lang) if stem is None else stem) else None
+    if stemmer is None:
+        return [word_counts(document) for document in documents]
+    bags = []
+    for document in documents:
+        stems: Counter[str] = Counter()
+        for word, count in word_counts(document).items():
+            stems[stemmer(word)] += count
+        bags.append(stems)
+    return bags
+
+
+@dataclass(frozen=True)
+class TextCondition:
+    name: str
+    bags: Sequence[Mapping[str, int]]
+
+    def __len__(self) -> int:
+        return len(self.bags)
+
+    def take(self, positions: Integers) -> Self:
+        return replace(self, bags=[self.bags[position] for position in positions])
+
+    def fit(self) -> "FittedText":
+        return FittedText(self)
+
+
+class FittedText:
+    def __init__(self, training: TextCondition) -> None:
+        self.training = training
+        self._vocabulary = DictVectorizer().fit(training.bags)
+        self._weighting = LinPantel().fit(self._vocabulary.transform(training.bags))
+        self._training_by_word = self._directions(training).T.tocsr()
+
+    def dissimilarities(self, objects: TextCondition) -> Floats:
+        cosines = safe_sparse_dot(self._directions(objects), self._training_by_word, dense_output=True)
+        dissimilarities = np.subtract(1, cosines, out=cosines)
+        if objects is self.training:
+            # A document whose weights all vanish has no cosine of 1 with itself.
+            np.fill_diagonal(dissimilarities, 0)
+        return dissimilarities.clip(0, 2, out=dissimilarities)
+
+    def matchable(self, objects: TextCondition) -> Bools:
+        return np.asarray(abs(self._directions(objects)).sum(axis=1)).ravel() > 0
+
+    def _directions(self, objects: TextCondition) -> sparse.csr_matrix:
+        return normalize(self._weighting.transform(self._vocabulary.transform(objects.bags)))

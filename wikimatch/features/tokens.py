@@ -1,0 +1,88 @@
+"""Text to words. The rules go by script, so they hold whatever the language is called."""
+
+import unicodedata
+from collections import Counter
+from itertools import pairwise
+
+import regex
+
+from wikimatch.corpus.documents import Document
+from wikimatch.features.stems import stemmer_for
+
+_SPELLING_VARIANTS = {
+    "œ": "oe",
+    "æ": "ae",
+    "ك": "ک",  # Arabic kaf
+    "ي": "ی",  # Arabic yeh
+    "ى": "ی",  # alef maksura
+    "ة": "ه",  # teh marbuta
+    "ۀ": "ه",  # heh with the ezafe mark
+    "أ": "ا",  # hamza on alef is optional, unlike madda
+    "إ": "ا",
+    "ٱ": "ا",
+    "ʼ": "'",  # the apostrophe that Unicode counts as a letter
+}
+_SPELLING_VARIANT = regex.compile(f"[{''.join(_SPELLING_VARIANTS)}]")
+_FOREIGN_DIGIT = regex.compile(r"[\p{Nd}--0-9]", regex.V1)
+# Joiners, direction marks, soft hyphens and tatweel. The zero-width space stays: it separates words.
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\u0640--\u200b]", regex.V1)
+# Arabic and Hebrew vowel marks, and the dot that case folding leaves on a Turkish İ.
+_OPTIONAL_MARK = regex.compile(r"[[\u0591-\u05c7\u0610-\u06ed]&&\p{Mn}]|\u0307(?<=i\u0307)", regex.V1)
+# Compatibility folding would spell these out and glue them to a word: Acme™ as "acmetm".
+_SYMBOL = regex.compile(r"\p{So}")
+
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
+_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Yi}\p{Line_Break=Complex_Context}]&&[\p{L}\p{N}]]"
+_UNSPACED_RUN = regex.compile(rf"((?:{_UNSPACED}\p{{M}}*)+)", regex.V1)
+_CHARACTER = regex.compile(r"\P{M}\p{M}*")
+_IDEOGRAPH = regex.compile(r"\p{Han}")
+
+
+def tokenize(text: str, lang: str, *, stem: bool = False) -> list[str]:
+    """The words and numbers of `text`, in order and in one spelling.
+
+    Apostrophes split words, which undoes French elision. Scripts written without spaces give
+    overlapping pairs of characters. With `stem`, words go through nltk's stemmer for `lang`, if any.
+    """
+    tokens = []
+    for position, stretch in enumerate(_UNSPACED_RUN.split(normalize(text))):
+        tokens += _character_pairs(stretch) if position % 2 else _WORD.findall(stretch)
+    stemmer = stemmer_for(lang) if stem else None
+    return list(map(stemmer, tokens)) if stemmer else tokens
+
+
+def word_counts(document: Document) -> Counter[str]:
+    """How often each token occurs, whether the document came as text or as counts."""
+    if document.text or document.counts is None:
+        return Counter(tokenize(document.text or "", document.lang))
+    counts: Counter[str] = Counter()
+    for word, count in document.counts.items():
+        # Whoever counted has already cut unspaced scripts into words.
+        for token in _WORD.findall(normalize(word)):
+            counts[token] += count
+    return +counts
+
+
+def normalize(text: str) -> str:
+    """One spelling for all the ways in which the same text gets typed."""
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKC", _SYMBOL.sub(" ", text)).casefold()
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    text = _OPTIONAL_MARK.sub("", text)
+    text = _SPELLING_VARIANT.sub(lambda match: _SPELLING_VARIANTS[match[0]], text)
+    return _FOREIGN_DIGIT.sub(lambda match: str(unicodedata.decimal(match[0], match[0])), text)
+
+
+def _character_pairs(run: str) -> list[str]:
+    """Overlapping pairs stand in for words. An ideograph has a meaning of its own, so it counts too."""
+    characters = _CHARACTER.findall(run)
+    if len(characters) == 1:
+        return characters
+    tokens = []
+    for character, following in pairwise([*characters, ""]):
+        if _IDEOGRAPH.match(character):
+            tokens.append(character)
+        if following:
+            tokens.append(character + following)
+    return tokens

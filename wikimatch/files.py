@@ -1,0 +1,72 @@
+"""Reading and writing files, with errors that name them."""
+
+import gzip
+import json
+import lzma
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader, TextIOWrapper
+from pathlib import Path
+from typing import Any
+
+import regex
+
+from wikimatch.errors import InputError
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
+_UNDECODED_BYTE = regex.compile(r"[\udc80-\udcff]")
+
+
+def open_bytes(path: Path, mode: str = "rb") -> Any:
+    """Open a file through the compression that its suffix names."""
+    return _OPENERS.get(path.suffix.lower(), open)(path, mode)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a missing, damaged or truncated file into an error that names it."""
+    try:
+        yield
+    except EOFError as error:
+        raise InputError(f"{path} is truncated. Copy or download it again.") from error
+    except (OSError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines of a Unicode text file that are not blank, stripped, with their numbers."""
+    with reading(path), BufferedReader(open_bytes(path)) as stream:
+        encoding = json.detect_encoding(stream.peek(4)[:4])
+        for number, line in enumerate(TextIOWrapper(stream, encoding, errors="surrogateescape"), start=1):
+            if _UNDECODED_BYTE.search(line):
+                raise InputError(f"{path}, line {number}: this is not UTF-8 text. Save the file as UTF-8.")
+            # Files joined with `cat` keep a byte-order mark at each seam.
+            if content := line.lstrip("\ufeff").strip():
+                yield number, content
+
+
+def check_writable(path: Path, *, force: bool) -> None:
+    """Fail now, not after the work, if `path` cannot or may not be written."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    if path.exists() and not force:
+        raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: its folder is read-only.")
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """A temporary file with the same suffix, which becomes `path` only if the block succeeds."""
+    partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Methods: they fit on conditions and score queries against candidates."""

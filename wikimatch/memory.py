@@ -1,0 +1,33 @@
+"""Refusing a job that cannot fit in memory, before it starts."""
+
+import sys
+from pathlib import Path
+
+import psutil
+
+from wikimatch.errors import InputError
+
+_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+
+
+def available_bytes() -> int:
+    """What this process can still take: the least that the machine, its container and ulimit allow."""
+    limits = [psutil.virtual_memory().available]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        for path in _CONTAINER_LIMITS:
+            if path.exists() and (limit := path.read_text().strip()).isdigit():
+                limits.append(int(limit) - used.rss)
+        for resource, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (soft_limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
+                limits.append(soft_limit - taken)
+    return max(min(limits), 0)
+
+
+def require_memory(needed_bytes: int, job: str, remedy: str) -> None:
+    if needed_bytes > (available := available_bytes()):
+        raise InputError(
+            f"{job} needs about {needed_bytes / 1e9:,.1f} GB of memory, "
+            f"and {available / 1e9:,.1f} GB is available. {remedy}"
+        )

@@ -1,0 +1,95 @@
+"""The experiments' results as lines of text."""
+
+from collections.abc import Sequence
+
+from wikimatch.experiments.power import PowerReport
+from wikimatch.experiments.rank import RankReport
+from wikimatch.experiments.results import Result
+from wikimatch.experiments.trials import Setup
+from wikimatch.report.terminal import counted, table
+
+_RANK_COLUMNS = {"p_at_1": "P@1", "p_at_10": "P@10", "mrr": "MRR", "median_rank": "median rank"}
+_INTERVALS = "Brackets hold 95% intervals over the held-out documents."
+
+
+def rank_lines(report: RankReport) -> list[str]:
+    setup = report.setup
+    header, labels = _labels(setup, report.results)
+    rows = [
+        [*label, *(_with_interval(result, name) for name in _RANK_COLUMNS)]
+        for label, result in zip(labels, report.results, strict=True)
+    ]
+    chance = [
+        "chance",
+        *[""] * (len(header) - 1),
+        *(_figure(name, report.chance[name]) for name in _RANK_COLUMNS),
+    ]
+    queries, candidates = (
+        (setup.langs[1], f" in {setup.langs[0]}") if len(setup.langs) == 2 else ("query", "")
+    )
+    return [
+        *_setup_lines(setup, unmatchable="ranked last"),
+        f"Each held-out {queries} document ranks {setup.candidates:,} candidates{candidates}.",
+        "",
+        *table([*header, *_RANK_COLUMNS.values()], [*rows, chance]),
+        "",
+        f"P@k: the true match is among the first k. MRR: the mean of 1/rank. {_INTERVALS}",
+    ]
+
+
+def power_lines(report: PowerReport) -> list[str]:
+    alpha = report.results[0].alpha
+    header, labels = _labels(report.setup, report.results)
+    rows = [
+        [*label, _with_interval(result, "power")]
+        for label, result in zip(labels, report.results, strict=True)
+    ]
+    chance = ["chance", *[""] * (len(header) - 1), _figure("power", alpha)]
+    return [
+        *_setup_lines(report.setup, unmatchable="not tested"),
+        "",
+        *table([*header, f"power at α = {alpha:g}"], [*rows, chance]),
+        "",
+        f"Power: the share of unmatched pairs rejected by a test that rejects {100 * alpha:g}% of matched ones.",
+        _INTERVALS,
+    ]
+
+
+def _setup_lines(setup: Setup, *, unmatchable: str) -> list[str]:
+    lines = [
+        f"Corpus: {setup.corpus}, {setup.pairs:,} pairs in {' and '.join(setup.langs)}.",
+        f"Trained on {setup.train:,} and held out {setup.candidates:,}; "
+        f"{counted(setup.repeats, 'split')}, seed {setup.seed}.",
+    ]
+    if setup.unpaired_documents or setup.empty_documents:
+        lines.append(
+            f"Left out: {counted(setup.unpaired_documents, 'unpaired document')}, "
+            f"and {counted(setup.empty_documents, 'empty document')} with any partner."
+        )
+    if setup.unmatchable_documents:
+        lines.append(
+            f"Unmatchable and {unmatchable}: {counted(setup.unmatchable_documents, 'held-out document')} "
+            "with no informative word known from training."
+        )
+    if setup.elbow:
+        lines.append(
+            f"m is Zhu–Ghodsi elbow {setup.elbow} of the square roots of the omnibus's top 100 positive "
+            f"eigenvalues{' (the median over splits)' if setup.repeats > 1 else ''}. A larger m is often better."
+        )
+    return lines
+
+
+def _labels(setup: Setup, results: Sequence[Result]) -> tuple[list[str], list[list[str]]]:
+    """The leading columns, which tell the rows apart."""
+    width = 2 if len(setup.langs) == 2 else 3
+    labels = [[each.method, str(each.m), f"{each.query_lang} → {each.candidate_lang}"] for each in results]
+    return ["method", "m", "query → candidate"][:width], [label[:width] for label in labels]
+
+
+def _with_interval(result: Result, name: str) -> str:
+    low, high = result.intervals[name]
+    return f"{_figure(name, getattr(result, name))} [{_figure(name, low)}, {_figure(name, high)}]"
+
+
+def _figure(name: str, value: float) -> str:
+    return f"{round(value, 1):g}" if name == "median_rank" else f"{value:.3f}"

@@ -1,0 +1,1 @@
+"""Splits, ranks, power and intervals, on arrays alone."""
