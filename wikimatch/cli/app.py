@@ -10,9 +10,7 @@ from wikimatch.cli import info, rank, test
 from wikimatch.cli.output import say
 from wikimatch.errors import InputError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("rank")(rank.Rank)
 app.command("test")(test.Test)
 app.command("info")(info.info)
@@ -44,9 +42,5 @@ def main() -> None:
     try:
         app(prog_name="wikimatch")
     except (InputError, MemoryError) as error:
-        say(
-            f"Error: {error}"
-            if isinstance(error, InputError)
-            else "Error: out of memory. Use fewer documents."
-        )
+        say(f"Error: {error}" if isinstance(error, InputError) else "Error: out of memory. Use fewer documents.")
         sys.exit(2)

@@ -21,9 +21,7 @@ CorpusName = Annotated[
 ]
 Dimensions = Annotated[
     str | None,
-    Option(
-        "--m", metavar="M", help="The dimension: 25, 5,25, FROM:TO:STEP or elbow. Default: 25, less if tiny."
-    ),
+    Option("--m", metavar="M", help="The dimension: 25, 5,25, FROM:TO:STEP or elbow. Default: 25, less if tiny."),
 ]
 Elbow = Annotated[int, Option(metavar="N", help="Which Zhu-Ghodsi elbow `--m elbow` takes.")]
 Methods = Annotated[str, Option("--method", metavar="NAMES", help="The methods to compare.")]
@@ -36,9 +34,7 @@ Candidates = Annotated[
 ]
 Holdout = Annotated[Path | None, Option(metavar="FILE", help="Hold out the ids in this file, one a line.")]
 Train = Annotated[int | None, Option(metavar="N", help="Train on a random N of the pairs not held out.")]
-Repeats = Annotated[
-    int | None, Option(metavar="R", help="Splits to average. Default: 1 for rank, 3 for test.")
-]
+Repeats = Annotated[int | None, Option(metavar="R", help="Splits to average. Default: 1 for rank, 3 for test.")]
 Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same result.")]
 Stem = Annotated[
     bool | None,
@@ -60,14 +56,10 @@ def parse_dimensions(text: str | None) -> Sequence[int | str] | None:
         return None
     try:
         if ":" not in text:
-            return [
-                part if part == "elbow" else int(part) for part in map(str.strip, text.lower().split(","))
-            ]
+            return [part if part == "elbow" else int(part) for part in map(str.strip, text.lower().split(","))]
         first, last, step = map(int, text.split(":") if text.count(":") > 1 else [*text.split(":"), "1"])
         if step > 0 and first <= last:
             return range(first, last + 1, step)
     except ValueError:
         pass
-    raise InputError(
-        f"--m takes a number like 25, a list like 5,25, a range like 5:50:5, or elbow, not {text!r}."
-    )
+    raise InputError(f"--m takes a number like 25, a list like 5,25, a range like 5:50:5, or elbow, not {text!r}.")

@@ -12,9 +12,7 @@ from wikimatch.cli.evaluation import Evaluation
 class Test(Evaluation):
     """Measure each method's power to tell unmatched pairs from matched ones."""
 
-    alpha: Annotated[float, Option(metavar="A", help="The share of matched pairs that may be rejected.")] = (
-        0.05
-    )
+    alpha: Annotated[float, Option(metavar="A", help="The share of matched pairs that may be rejected.")] = 0.05
 
     def evaluate(self, source: str, **shared: Any) -> Any:
         from wikimatch.experiments.power import evaluate_power

@@ -78,7 +78,5 @@ class ManifoldMatcher(BaseEstimator, ABC):
             return elbow_dimension(deltas, check_whole_number(self.elbow, "elbow"), random)
         m, n = check_whole_number(self.n_components, 'n_components, unless it is "elbow",'), len(deltas[0])
         if m >= n:
-            raise InputError(
-                f"Too few pairs: {m} dimensions need at least {m + 1} objects, and there are {n}."
-            )
+            raise InputError(f"Too few pairs: {m} dimensions need at least {m + 1} objects, and there are {n}.")
         return m

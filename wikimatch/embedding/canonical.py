@@ -1,6 +1,6 @@
 """Ridge canonical correlation between the classical embeddings of K conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -59,9 +59,7 @@ class CanonicalProblem:
         noise to a distance. Variates beyond the conditions' rank are zero.
         """
         shrinkage = [np.sqrt(s.values / (s.values + ridge * _MEAN_EIGENVALUE)) for s in self._spectra]
-        cross = {
-            (a, b): shrinkage[a][:, None] * part * shrinkage[b] for (a, b), part in self._overlaps.items()
-        }
+        cross = {(a, b): shrinkage[a][:, None] * part * shrinkage[b] for (a, b), part in self._overlaps.items()}
         count = min(n_components, *map(len, shrinkage))
         correlations, directions = _canonical_directions(cross, [len(part) for part in shrinkage], count)
         maps = []
@@ -74,7 +72,7 @@ class CanonicalProblem:
 
 
 def _canonical_directions(
-    cross: dict[tuple[int, int], Floats], ranks: list[int], count: int
+    cross: Mapping[tuple[int, int], Floats], ranks: list[int], count: int
 ) -> tuple[Floats, list[Floats]]:
     """The top eigenpairs of the block matrix of whitened cross-covariances, cut up by condition."""
     if len(ranks) == 2:  # the same thing, as an SVD of half the size

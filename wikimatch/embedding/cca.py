@@ -76,9 +76,7 @@ class CCA(ManifoldMatcher):
     def _choose_settings(
         self, deltas: list[Floats], n_components: int, random: np.random.RandomState
     ) -> tuple[float, bool]:
-        if self.ridge != "auto" and not (
-            isinstance(self.ridge, Real) and isfinite(self.ridge) and self.ridge >= 0
-        ):
+        if self.ridge != "auto" and not (isinstance(self.ridge, Real) and isfinite(self.ridge) and self.ridge >= 0):
             raise InputError(f'ridge must be "auto" or a number from 0, not {self.ridge!r}.')
         if self.unit_length not in ("auto", True, False):
             raise InputError(f'unit_length must be "auto", True or False, not {self.unit_length!r}.')

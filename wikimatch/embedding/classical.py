@@ -39,7 +39,5 @@ def significant(eigenvalues: Floats, dtype: np.dtype) -> Floats:
 
 def classical_start(delta: Floats, n_components: int, random: np.random.RandomState) -> Floats:
     """A classical embedding of shape (n, m), close enough to start the stress solver from."""
-    values, vectors = approximate_top_eigenpairs(
-        inner_products(delta), n_components, random, depth=_START_DEPTH
-    )
+    values, vectors = approximate_top_eigenpairs(inner_products(delta), n_components, random, depth=_START_DEPTH)
     return vectors * np.sqrt(significant(values, delta.dtype))

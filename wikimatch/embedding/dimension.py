@@ -22,9 +22,7 @@ def zhu_ghodsi(scree: Floats, n_elbows: int) -> list[int]:
     """
     elbows = [0]
     while len(elbows) <= n_elbows and len(rest := scree[elbows[-1] :]):
-        spreads = [
-            _sum_of_squares(rest[:cut]) + _sum_of_squares(rest[cut:]) for cut in range(1, len(rest) + 1)
-        ]
+        spreads = [_sum_of_squares(rest[:cut]) + _sum_of_squares(rest[cut:]) for cut in range(1, len(rest) + 1)]
         elbows.append(elbows[-1] + 1 + int(np.argmin(spreads)))
     return elbows[1:]
 

@@ -58,8 +58,7 @@ class JOFC(ManifoldMatcher):
         mean_stress = self.stress_ / (len(points) * (len(points) - 1) / 2)
         # One cloud alone is off balance, and would push all of its new points the same way.
         self._out_of_sample = [
-            OutOfSample(delta, cloud, clouds, mean_stress)
-            for delta, cloud in zip(deltas, clouds, strict=True)
+            OutOfSample(delta, cloud, clouds, mean_stress) for delta, cloud in zip(deltas, clouds, strict=True)
         ]
         return clouds
 

@@ -76,9 +76,7 @@ class OutOfSample:
         points = ahead = start
         age = np.zeros((len(start), 1))
         for _ in range(_MAX_STEPS):
-            slope = self._anchors.gradient(ahead, targets) / (2 * targets.shape[1]) + penalty * (
-                ahead - start
-            )
+            slope = self._anchors.gradient(ahead, targets) / (2 * targets.shape[1]) + penalty * (ahead - start)
             placed[moving] = stepped = ahead - slope / (1 + penalty)
             overshot = np.einsum("ij,ij->i", slope, stepped - points) > 0
             age = np.where(overshot[:, None], 0, age + 1)

@@ -59,8 +59,7 @@ class ProcrustesMDS(ManifoldMatcher):
 
     def _embed(self, deltas: list[Floats], n_components: int, random: np.random.RandomState) -> Floats:
         solutions = [
-            raw_stress_mds(delta, n_components, tol=self.tol, max_iter=self.max_iter, random=random)
-            for delta in deltas
+            raw_stress_mds(delta, n_components, tol=self.tol, max_iter=self.max_iter, random=random) for delta in deltas
         ]
         self.stress_ = sum(solution.stress for solution in solutions)
         self.n_iter_ = max(solution.n_iter for solution in solutions)

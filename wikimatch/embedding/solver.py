@@ -46,7 +46,7 @@ def minimize_stress(
         step = -_inverse_hessian_times(gradient, secants, guttman)
         for _ in range(_MAX_HALVINGS):
             new_stress, new_gradient = objective(points + step)
-            if new_stress < stress + _SUFFICIENT_DECREASE * min(np.vdot(gradient, step), 0):
+            if new_stress < stress + _SUFFICIENT_DECREASE * min(float(np.vdot(gradient, step)), 0):
                 break
             step /= 2
         else:
@@ -64,9 +64,7 @@ def minimize_stress(
     return Solution(points, stress, max_iter)
 
 
-def _inverse_hessian_times(
-    gradient: Floats, secants: deque[_Secant], guttman: Callable[[Floats], Floats]
-) -> Floats:
+def _inverse_hessian_times(gradient: Floats, secants: deque[_Secant], guttman: Callable[[Floats], Floats]) -> Floats:
     """The two-loop recursion of L-BFGS."""
     direction = gradient.copy()
     shares = []

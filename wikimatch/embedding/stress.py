@@ -77,5 +77,5 @@ def _squares_to_ratios(tile: Floats, delta: Floats, top: int, first: int) -> flo
             residual = distance - targets[j]
             row_stress += residual * residual
             row[j] = residual / distance if square > tiny else zero
-        stress += row_stress
+        stress += float(row_stress)
     return stress

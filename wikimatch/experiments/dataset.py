@@ -63,7 +63,7 @@ def _from_corpus(corpus: Corpus, langs: Sequence[str], stem: bool | None) -> Dat
         name=corpus.name,
         ids=ids,
         conditions=[
-            TextCondition(canonical_lang(lang), side).take(usable)
+            TextCondition.from_bags(canonical_lang(lang), side).take(usable)
             for lang, side in zip(langs, bags, strict=True)
         ],
         unusable_ids=frozenset(id_ for lang in corpus.langs for id_ in corpus.in_lang(lang)).difference(ids),
@@ -72,9 +72,7 @@ def _from_corpus(corpus: Corpus, langs: Sequence[str], stem: bool | None) -> Dat
     )
 
 
-def _from_matrices(
-    source: Mapping[str, ArrayLike] | Iterable[ArrayLike], names: Sequence[str] | None
-) -> Dataset:
+def _from_matrices(source: Mapping[str, ArrayLike] | Iterable[ArrayLike], names: Sequence[str] | None) -> Dataset:
     matrices = checked_matrices(source)
     for name in names or ():
         if name not in matrices:

@@ -86,8 +86,7 @@ def _splits(dataset: Dataset, options: Options, default_repeats: int, wanted_hel
     only_one_split = options.holdout is not None and n_held_out + n_training == n
     repeats = options.repeats or (1 if only_one_split else default_repeats)
     return [
-        draw_split(n, held_out, n_training, np.random.default_rng([options.seed, repeat]))
-        for repeat in range(repeats)
+        draw_split(n, held_out, n_training, np.random.default_rng([options.seed, repeat])) for repeat in range(repeats)
     ]
 
 

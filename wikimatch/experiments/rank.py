@@ -49,9 +49,7 @@ def evaluate_rank(source: Source, **options: Any) -> RankReport:
     setup, rows = run_trials(plan, _ranks_both_ways)
     weights = _weights(plan)
     held_out = [[plan.dataset.ids[position] for position in split.held_out] for split in plan.splits]
-    return RankReport(
-        setup, chance_metrics(setup.candidates), [_result(row, weights) for row in rows], held_out
-    )
+    return RankReport(setup, chance_metrics(setup.candidates), [_result(row, weights) for row in rows], held_out)
 
 
 def _ranks_both_ways(trial: Trial) -> Integers:
@@ -63,9 +61,7 @@ def _weights(plan: Plan) -> Floats:
     random = np.random.default_rng(plan.options.seed)
     objects, columns = np.unique([split.held_out for split in plan.splits], return_inverse=True)
     appearances = columns.size / len(objects)
-    return np.hstack(
-        [bootstrap_weights(len(objects), random)[:, columns.ravel()], appearances * prior_weights(random)]
-    )
+    return np.hstack([bootstrap_weights(len(objects), random)[:, columns.ravel()], appearances * prior_weights(random)])
 
 
 def _result(row: Row[Integers], weights: Floats) -> RankResult:

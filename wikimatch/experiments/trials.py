@@ -60,9 +60,7 @@ def run_trials(plan: Plan, score: Callable[[Trial], Score]) -> tuple[Setup, list
     for repeat, split in enumerate(plan.splits):
         fitted = [condition.take(split.training).fit() for condition in conditions]
         held_out = [condition.take(split.held_out) for condition in conditions]
-        matchable = [
-            condition.matchable(objects) for condition, objects in zip(fitted, held_out, strict=True)
-        ]
+        matchable = [condition.matchable(objects) for condition, objects in zip(fitted, held_out, strict=True)]
         unmatchable.update((k, i) for k, mask in enumerate(matchable) for i in split.held_out[~mask])
         for number, variant in enumerate(plan.variants):
             done, total = repeat * len(plan.variants) + number, len(plan.splits) * len(plan.variants)

@@ -23,9 +23,7 @@ def checked_square(matrix: ArrayLike, name: str) -> Floats:
     symmetric /= 2
     if (uneven := np.abs(delta - symmetric) > rounding / 2).any():
         i, j = _first(uneven)
-        raise InputError(
-            f"{name} is not symmetric: [{i}, {j}] is {delta[i, j]:g} and [{j}, {i}] is {delta[j, i]:g}."
-        )
+        raise InputError(f"{name} is not symmetric: [{i}, {j}] is {delta[i, j]:g} and [{j}, {i}] is {delta[j, i]:g}.")
     diagonal = np.diag(delta)
     if diagonal.mean() > max(rounding, delta.mean()):
         raise InputError(

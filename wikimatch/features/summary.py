@@ -39,9 +39,7 @@ def summarize_corpus(corpus: Corpus) -> CorpusSummary:
             lengths.append(counts.total())
         unpaired = sum(langs_per_id[identifier] == 1 for identifier in documents)
         languages.append(
-            LanguageSummary(
-                lang, len(documents), unpaired, lengths.count(0), median(lengths), len(vocabulary)
-            )
+            LanguageSummary(lang, len(documents), unpaired, lengths.count(0), median(lengths), len(vocabulary))
         )
     pairs = {",".join(pair): len(corpus.matched_ids(pair)) for pair in combinations(corpus.langs, 2)}
     return CorpusSummary(corpus.name, corpus.credit, pairs, languages)

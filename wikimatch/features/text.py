@@ -34,14 +34,21 @@ def term_counts(documents: Iterable[Document], lang: str, *, stem: bool | None =
 
 @dataclass(frozen=True)
 class TextCondition:
+    """Documents × words. Subsets share the columns, and `LinPantel` ignores those it never saw."""
+
     name: str
-    bags: Sequence[Mapping[str, int]]
+    counts: sparse.csr_matrix
+
+    @classmethod
+    def from_bags(cls, name: str, bags: Sequence[Mapping[str, int]]) -> Self:
+        counts = DictVectorizer().fit_transform(bags) if any(bags) else sparse.csr_matrix((len(bags), 1))
+        return cls(name, counts)
 
     def __len__(self) -> int:
-        return len(self.bags)
+        return self.counts.shape[0]
 
     def take(self, positions: Integers) -> Self:
-        return replace(self, bags=[self.bags[position] for position in positions])
+        return replace(self, counts=self.counts[positions])
 
     def fit(self) -> "FittedText":
         return FittedText(self)
@@ -50,8 +57,7 @@ class TextCondition:
 class FittedText:
     def __init__(self, training: TextCondition) -> None:
         self.training = training
-        self._vocabulary = DictVectorizer().fit(training.bags)
-        self._weighting = LinPantel().fit(self._vocabulary.transform(training.bags))
+        self._weighting = LinPantel().fit(training.counts)
         self._training_by_word = self._directions(training).T.tocsr()
 
     def dissimilarities(self, objects: TextCondition) -> Floats:
@@ -66,4 +72,4 @@ class FittedText:
         return np.asarray(abs(self._directions(objects)).sum(axis=1)).ravel() > 0
 
     def _directions(self, objects: TextCondition) -> sparse.csr_matrix:
-        return normalize(self._weighting.transform(self._vocabulary.transform(objects.bags)))
+        return normalize(self._weighting.transform(objects.counts))

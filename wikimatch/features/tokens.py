@@ -44,7 +44,7 @@ def tokenize(text: str, lang: str, *, stem: bool = False) -> list[str]:
     Apostrophes split words, which undoes French elision. Scripts written without spaces give
     overlapping pairs of characters. With `stem`, words go through nltk's stemmer for `lang`, if any.
     """
-    tokens = []
+    tokens: list[str] = []
     for position, stretch in enumerate(_UNSPACED_RUN.split(normalize(text))):
         tokens += _character_pairs(stretch) if position % 2 else _WORD.findall(stretch)
     stemmer = stemmer_for(lang) if stem else None
@@ -70,7 +70,7 @@ def normalize(text: str) -> str:
     text = unicodedata.normalize("NFKC", _SYMBOL.sub(" ", text)).casefold()
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
     text = _OPTIONAL_MARK.sub("", text)
-    text = _SPELLING_VARIANT.sub(lambda match: _SPELLING_VARIANTS[match[0]], text)
+    text = unicodedata.normalize("NFC", _SPELLING_VARIANT.sub(lambda match: _SPELLING_VARIANTS[match[0]], text))
     return _FOREIGN_DIGIT.sub(lambda match: str(unicodedata.decimal(match[0], match[0])), text)
 
 

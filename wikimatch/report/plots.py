@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from wikimatch.arrays import Floats
+from wikimatch.arrays import Integers
 from wikimatch.errors import InputError
 from wikimatch.experiments.power import CURVE_ALPHAS, PowerReport
 from wikimatch.experiments.rank import RankReport, RankResult
@@ -24,7 +24,7 @@ _FORMATS = (".png", ".pdf", ".svg")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = {"jofc": "#0072B2", "pom": "#E69F00", "cca": "#009E73"}
 _OTHER_COLOUR = "#CC79A7"
-_CHANCE = {"color": "0.4", "linestyle": "--", "linewidth": 1}
+_CHANCE: dict[str, Any] = {"color": "0.4", "linestyle": "--", "linewidth": 1}
 
 
 def check_plot_path(path: Path, *, force: bool) -> None:
@@ -57,9 +57,7 @@ def plot_power(report: PowerReport) -> Figure:
     """Power against α, with a dot at the α that was asked for."""
     panels = _by_sides(report.results)
     figure = Figure(figsize=(6.5 * len(panels), 5), layout="constrained")
-    for axes, (sides, results) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
-    ):
+    for axes, (sides, results) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
         dimensions = sorted({result.m for result in results})
         for result in results:
             opacity = 0.25 + 0.75 * (dimensions.index(result.m) + 1) / len(dimensions)
@@ -89,9 +87,7 @@ def _rank_boxes(axes: Axes, results: Sequence[RankResult], report: RankReport) -
     for slot, method in enumerate(methods):
         own = [result for result in results if result.method == method]
         positions = [dimensions.index(result.m) - 0.4 + (slot + 0.5) * width for result in own]
-        _boxes(
-            axes, [result.ranks.ravel() for result in own], positions, 0.8 * width, _colour(method), method
-        )
+        _boxes(axes, [result.ranks.ravel() for result in own], positions, 0.8 * width, _colour(method), method)
     axes.axhline(report.chance["median_rank"], label="chance", **_CHANCE)
     axes.set_yscale("log")
     axes.yaxis.set_major_formatter(ScalarFormatter())
@@ -117,7 +113,7 @@ def _difference_boxes(axes: Axes, results: Sequence[RankResult]) -> None:
 
 def _boxes(
     axes: Axes,
-    samples: Sequence[Floats],
+    samples: Sequence[Integers],
     positions: Sequence[float],
     width: float,
     colour: str,

@@ -9,10 +9,7 @@ def corpus_lines(summary: CorpusSummary) -> list[str]:
     rows = [
         [
             each.lang,
-            *(
-                f"{n:,.0f}"
-                for n in (each.documents, each.unpaired, each.empty, each.median_words, each.distinct_words)
-            ),
+            *(f"{n:,.0f}" for n in (each.documents, each.unpaired, each.empty, each.median_words, each.distinct_words)),
         ]
         for each in summary.results
     ]

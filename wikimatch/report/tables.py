@@ -16,7 +16,7 @@ def rank_lines(report: RankReport) -> list[str]:
     setup = report.setup
     header, labels = _labels(setup, report.results)
     rows = [
-        [*label, *(_with_interval(result, name) for name in _RANK_COLUMNS)]
+        [*label, *(with_interval(result, name) for name in _RANK_COLUMNS)]
         for label, result in zip(labels, report.results, strict=True)
     ]
     chance = [
@@ -24,9 +24,7 @@ def rank_lines(report: RankReport) -> list[str]:
         *[""] * (len(header) - 1),
         *(_figure(name, report.chance[name]) for name in _RANK_COLUMNS),
     ]
-    queries, candidates = (
-        (setup.langs[1], f" in {setup.langs[0]}") if len(setup.langs) == 2 else ("query", "")
-    )
+    queries, candidates = (setup.langs[1], f" in {setup.langs[0]}") if len(setup.langs) == 2 else ("query", "")
     return [
         *_setup_lines(setup, unmatchable="ranked last"),
         f"Each held-out {queries} document ranks {setup.candidates:,} candidates{candidates}.",
@@ -40,10 +38,7 @@ def rank_lines(report: RankReport) -> list[str]:
 def power_lines(report: PowerReport) -> list[str]:
     alpha = report.results[0].alpha
     header, labels = _labels(report.setup, report.results)
-    rows = [
-        [*label, _with_interval(result, "power")]
-        for label, result in zip(labels, report.results, strict=True)
-    ]
+    rows = [[*label, with_interval(result, "power")] for label, result in zip(labels, report.results, strict=True)]
     chance = ["chance", *[""] * (len(header) - 1), _figure("power", alpha)]
     return [
         *_setup_lines(report.setup, unmatchable="not tested"),
@@ -86,7 +81,7 @@ def _labels(setup: Setup, results: Sequence[Result]) -> tuple[list[str], list[li
     return ["method", "m", "query → candidate"][:width], [label[:width] for label in labels]
 
 
-def _with_interval(result: Result, name: str) -> str:
+def with_interval(result: Result, name: str) -> str:
     low, high = result.intervals[name]
     return f"{_figure(name, getattr(result, name))} [{_figure(name, low)}, {_figure(name, high)}]"
 

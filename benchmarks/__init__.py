@@ -1,0 +1,1 @@
+"""Measurements for docs/benchmarks.md. Run one at a time: python -m benchmarks.NAME"""

@@ -1,0 +1,123 @@
+import random
+
+import numpy as np
+import pytest
+
+from benchmarks.data import TASKS
+from tests.samples import noisy_views, real_data, topic_records
+from wikimatch import Corpus, Document, InputError, evaluate_power, evaluate_rank
+from wikimatch.embedding.base import ManifoldMatcher
+
+
+def corpus_of(records):
+    return Corpus(Document(**record) for record in records)
+
+
+def test_real_pairs_are_found():
+    corpus = corpus_of(topic_records())
+    assert all(result.p_at_1 > 0.6 for result in evaluate_rank(corpus, m=10).results)
+    assert all(result.power > 0.85 for result in evaluate_power(corpus, m=10).results)
+
+
+def test_matrices_by_name_and_in_any_number():
+    matrices = dict(zip("xyz", noisy_views(80, noise=0.05, n_conditions=3), strict=True))
+    results = evaluate_rank(matrices, m=4, holdout=range(20)).results
+    assert [(r.candidate_lang, r.query_lang) for r in results] == [("x", "y"), ("x", "z"), ("y", "z")] * 3
+    assert all(result.p_at_1 >= 0.9 for result in results)
+
+
+def test_with_pairings_shuffled_ranks_fall_to_chance_and_power_to_alpha():
+    records = topic_records(400)
+    texts = [record["text"] for record in records[1::2]]
+    random.Random(0).shuffle(texts)
+    for record, text in zip(records[1::2], texts, strict=True):
+        record["text"] = text
+    options = {"m": 5, "repeats": 3, "candidates": 300}
+    for result in evaluate_rank(corpus_of(records), **options).results:
+        assert result.p_at_1 < 0.02
+        assert result.median_rank == pytest.approx(150, abs=25)
+    for result in evaluate_power(corpus_of(records), alpha=0.1, **options).results:
+        assert result.power == pytest.approx(0.1, abs=0.04)
+
+
+def test_nothing_held_out_affects_the_fit(monkeypatch):
+    embeddings, fit = [], ManifoldMatcher.fit
+
+    def recording_fit(model, deltas):
+        embeddings.append(fit(model, deltas).embedding_)
+        return model
+
+    monkeypatch.setattr(ManifoldMatcher, "fit", recording_fit)
+    training = topic_records(90)[60:]
+    for prefix, seed in (("a", 1), ("z", 2)):
+        held_out = [
+            {**record, "id": prefix + record["id"], "text": f"{record['text']} {prefix}new"}
+            for record in topic_records(20 + seed, seed=seed)
+        ]
+        evaluate_rank(corpus_of(training + held_out), m=[4, "elbow"], train=50, holdout={r["id"] for r in held_out})
+    assert len(embeddings) == 12
+    for first, second in zip(embeddings[:6], embeddings[6:], strict=True):
+        np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("evaluate", [evaluate_rank, evaluate_power])
+def test_results_depend_on_the_seed_and_not_on_order_or_titles(evaluate):
+    records = topic_records(60)
+    report = evaluate(corpus_of(records), m=4, seed=5)
+    assert evaluate(corpus_of({**r, "title": r["id"]} for r in records[::-1]), m=4, seed=5) == report
+    assert evaluate(corpus_of(records), m=4, seed=6).results != report.results
+
+
+def test_repeating_the_same_documents_does_not_narrow_the_intervals():
+    matrices = noisy_views(200, noise=0.4)
+    once, often = (evaluate_rank(matrices, m=4, methods="pom", holdout=range(100), repeats=r) for r in (1, 8))
+    assert often.results[0].intervals["p_at_1"] == pytest.approx(once.results[0].intervals["p_at_1"])
+
+
+def test_unpaired_empty_and_unmatchable_documents_are_counted():
+    records = topic_records(60)
+    records[0]["text"] = " … "
+    records[2]["text"] = records[3]["text"] = "unheard of"
+    del records[4]
+    options = {"m": 4, "holdout": [f"d{number:03}" for number in range(25)]}
+    report = evaluate_rank(corpus_of(records), **options)
+    setup = report.setup
+    assert (setup.pairs, setup.candidates) == (58, 23)
+    assert (setup.empty_documents, setup.unpaired_documents, setup.unmatchable_documents) == (1, 1, 2)
+    assert report.held_out[0][0] == "d001"
+    assert [result.ranks[0, 0] for result in report.results] == [23, 23, 23]
+    assert all(result.power > 0.3 for result in evaluate_power(corpus_of(records), **options).results)
+
+
+def test_identical_documents_tie_and_give_no_nan():
+    records = topic_records(50)
+    for record in records[:20]:
+        record["text"] = records[record["lang"] == "bb"]["text"]
+    report = evaluate_rank(corpus_of(records), m=4, holdout=[f"d{number:03}" for number in range(5)])
+    assert all((result.ranks == 5).all() for result in report.results)
+    all_alike = corpus_of({**record, "text": "the same"} for record in records)
+    assert all(result.median_rank == 25 for result in evaluate_rank(all_alike).results)
+
+
+def test_a_job_too_big_for_memory_is_refused_before_any_fit(monkeypatch):
+    monkeypatch.setattr("wikimatch.memory.available_bytes", lambda: 10_000)
+    monkeypatch.delattr(ManifoldMatcher, "fit")
+    with pytest.raises(InputError, match=r"needs about .* GB of memory.*--train"):
+        evaluate_rank(noisy_views(100))
+
+
+@pytest.mark.parametrize(
+    ("task", "p_at_1", "power"), [(TASKS[0], 0.16, 0.75), (TASKS[1], 0.23, 0.6), (TASKS[2], 0.55, 0.92)]
+)
+def test_jofc_on_wikipedia(task, p_at_1, power):
+    real_data(task.name)
+    corpus = task.corpus()
+    options = {
+        "methods": "jofc",
+        "langs": task.langs,
+        "holdout": task.holdout(),
+        "train": task.train,
+        "repeats": 1,
+    }
+    assert evaluate_rank(corpus, **options).results[0].p_at_1 >= p_at_1
+    assert evaluate_power(corpus, **options).results[0].power >= power
