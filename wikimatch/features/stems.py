@@ -39,6 +39,6 @@ def stemmer_for(lang: str) -> Callable[[str], str] | None:
 
 
 def _snowball_name(lang: str) -> str:
-    """ "fr", "fr-CA" and "French" all give "french"."""
+    """The labels fr, fr-CA and French all name one stemmer."""
     primary = lang.strip().lower().replace("_", "-").partition("-")[0]
     return _SNOWBALL_NAMES.get(primary, primary)

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
 
 from wikimatch.arrays import Integers
 from wikimatch.errors import InputError
@@ -23,7 +22,7 @@ AnyResult = TypeVar("AnyResult", bound=Result)
 _FORMATS = (".png", ".pdf", ".svg")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = {"jofc": "#0072B2", "pom": "#E69F00", "cca": "#009E73"}
-_OTHER_COLOUR = "#CC79A7"
+_OTHER_COLOUR = "0.7"
 _CHANCE: dict[str, Any] = {"color": "0.4", "linestyle": "--", "linewidth": 1}
 
 
@@ -49,7 +48,7 @@ def plot_ranks(report: RankReport) -> Figure:
         _rank_boxes(column[0], results, report)
         column[0].set_title(printable(f"{Path(report.setup.corpus).name}: {sides}"), parse_math=False)
         if compared:
-            _difference_boxes(column[1], results)
+            _difference_boxes(column[1], results, report)
     return figure
 
 
@@ -87,10 +86,10 @@ def _rank_boxes(axes: Axes, results: Sequence[RankResult], report: RankReport) -
     for slot, method in enumerate(methods):
         own = [result for result in results if result.method == method]
         positions = [dimensions.index(result.m) - 0.4 + (slot + 0.5) * width for result in own]
-        _boxes(axes, [result.ranks.ravel() for result in own], positions, 0.8 * width, _colour(method), method)
+        _boxes(axes, [result.ranks for result in own], report, positions, 0.8 * width, method)
     axes.axhline(report.chance["median_rank"], label="chance", **_CHANCE)
     axes.set_yscale("log")
-    axes.yaxis.set_major_formatter(ScalarFormatter())
+    axes.yaxis.set_major_formatter("{x:g}")
     axes.set(
         ylim=(0.85, 1.2 * report.setup.candidates),
         ylabel=f"rank of the true match among {report.setup.candidates:,}",
@@ -99,34 +98,32 @@ def _rank_boxes(axes: Axes, results: Sequence[RankResult], report: RankReport) -
     _dimension_axis(axes, dimensions)
 
 
-def _difference_boxes(axes: Axes, results: Sequence[RankResult]) -> None:
-    ranks = {(result.method, result.m): result.ranks.ravel() for result in results}
+def _difference_boxes(axes: Axes, results: Sequence[RankResult], report: RankReport) -> None:
+    ranks = {(result.method, result.m): result.ranks for result in results}
     dimensions = sorted({result.m for result in results})
     differences = [ranks["pom", m] - ranks["jofc", m] for m in dimensions]
-    _boxes(axes, differences, range(len(dimensions)), 0.4, "0.75", None)
+    _boxes(axes, differences, report, range(len(dimensions)), 0.4, "pom − jofc")
     axes.axhline(0, **_CHANCE)
     axes.set_yscale("symlog", linthresh=10)
-    axes.yaxis.set_major_formatter(ScalarFormatter())
+    axes.yaxis.set_major_formatter("{x:g}")
     axes.set_ylabel("pom's rank − jofc's (above 0, jofc is better)")
     _dimension_axis(axes, dimensions)
 
 
 def _boxes(
-    axes: Axes,
-    samples: Sequence[Integers],
-    positions: Sequence[float],
-    width: float,
-    colour: str,
-    label: str | None,
+    axes: Axes, samples: Sequence[Integers], report: RankReport, positions: Sequence[float], width: float, label: str
 ) -> None:
+    # The notch is the median's 95% interval from order statistics, which never reaches below rank 1.
+    reach = min(0.98 / np.sqrt(len(np.unique(report.held_out))), 0.25)
     axes.boxplot(
-        samples,
+        [sample.ravel() for sample in samples],
+        conf_intervals=[np.quantile(sample, [0.5 - reach, 0.5 + reach]) for sample in samples],
         positions=positions,
         widths=width,
         notch=True,
         patch_artist=True,
         label=label,
-        boxprops={"facecolor": colour},
+        boxprops={"facecolor": _colour(label)},
         medianprops={"color": "black"},
         flierprops={"marker": ".", "markersize": 2, "markeredgecolor": "0.5", "alpha": 0.4},
     )
