@@ -49,9 +49,11 @@ def test_cca_without_a_ridge_is_textbook_cca():
     np.testing.assert_allclose(model.transform(cdist(second, second), 1), model.embedding_[1], atol=1e-8)
 
 
-def test_cca_finds_that_short_documents_need_unit_length():
-    fitted = [side.take(np.arange(400)).fit() for side in as_dataset("wiki-en-fr", stem=False).conditions]
-    assert CCA(10).fit([side.dissimilarities(side.training) for side in fitted]).unit_length_
+def test_cca_scales_to_unit_length_only_where_length_is_noise():
+    random = np.random.default_rng(0)
+    directions = random.normal(size=(100, 5))
+    views = [directions * random.uniform(0.1, 1, size=(100, 1)) for _ in range(2)]
+    assert CCA(5).fit([cdist(view, view) for view in views]).unit_length_
     assert not CCA(2).fit(noisy_views(100, dimensions=2, noise=0.05)).unit_length_
 
 

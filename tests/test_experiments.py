@@ -86,7 +86,10 @@ def test_unpaired_empty_and_unmatchable_documents_are_counted():
     assert (setup.empty_documents, setup.unpaired_documents, setup.unmatchable_documents) == (1, 1, 2)
     assert report.held_out[0][0] == "d001"
     assert [result.ranks[0, 0] for result in report.results] == [23, 23, 23]
-    assert all(result.power > 0.5 for result in evaluate_power(corpus_of(records), alpha=0.2, **options).results)
+    tested = evaluate_power(corpus_of(records), **options).results
+    records[2]["text"] = ""
+    without_it = evaluate_power(corpus_of(records), **options).results
+    assert [result.power for result in tested] == [result.power for result in without_it]
 
 
 def test_identical_documents_tie_and_give_no_nan():
