@@ -122,6 +122,8 @@ GOOD = noisy_views(10)[0]
         (changed(GOOD, np.nan, (2, 3), (3, 2)), r"not finite: \[2, 3\] is nan"),
         (changed(GOOD, np.inf, (2, 3), (3, 2)), "not finite"),
         (changed(GOOD, 9, (2, 3)), r"not symmetric: \[2, 3\] is 9"),
+        (changed(changed(GOOD, 9, (2, 3)), 1e5, (0, 1), (1, 0)), "not symmetric"),
+        (np.exp(-noisy_views(90)[0]) - np.eye(90), "holds similarities"),
         (np.triu(GOOD), "not symmetric"),
         (np.exp(-GOOD), "holds similarities"),
         (np.corrcoef(GOOD), "holds similarities"),
@@ -135,6 +137,13 @@ GOOD = noisy_views(10)[0]
 def test_bad_matrices_are_named(bad, cause):
     with pytest.raises(InputError, match=cause):
         JOFC(2).fit([GOOD, bad])
+
+
+def test_odd_dissimilarities_are_not_taken_for_similarities():
+    two_sides = np.arange(30) % 2
+    hops = np.where(two_sides[:, None] == two_sides, 2, 1) - 2 * np.eye(30)
+    noise = np.triu(np.random.default_rng(0).random((30, 30)), 1)
+    assert JOFC(2).fit([hops, noise + noise.T, noisy_views(30)[0] ** 2]).embedding_.shape == (3, 30, 2)
 
 
 def test_rounding_is_forgiven():

@@ -20,9 +20,9 @@ def test_real_pairs_are_found():
 
 
 def test_matrices_by_name_and_in_any_number():
-    matrices = dict(zip("xyz", noisy_views(80, noise=0.05, n_conditions=3), strict=True))
-    results = evaluate_rank(matrices, m=4, holdout=range(20)).results
-    assert [(r.candidate_lang, r.query_lang) for r in results] == [("x", "y"), ("x", "z"), ("y", "z")] * 3
+    matrices = dict(zip("XyZ", noisy_views(80, noise=0.05, n_conditions=3), strict=True))
+    results = evaluate_rank(matrices, m="4", langs="X,y,Z", holdout=np.arange(20.0)).results
+    assert [(r.candidate_lang, r.query_lang) for r in results] == [("X", "y"), ("X", "Z"), ("y", "Z")] * 3
     assert all(result.p_at_1 >= 0.9 for result in results)
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy.stats import beta, rankdata
+from scipy.stats import beta, norm, rankdata
 
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
 from wikimatch.stats.power import matched_and_unmatched, power_curve, resampled_power
@@ -19,7 +19,7 @@ def test_a_tie_counts_against_the_true_match(distances):
 
 
 def test_rank_metrics_worked_example():
-    metrics = rank_metrics(np.array([1, 1, 4, 20]), np.array([1, 2, 1, 1]), np.ones((1, 4)))
+    metrics = rank_metrics(np.array([1, 1, 4, 20]), np.array([1, 2, 1, 1]), np.arange(4), np.ones((1, 4)))
     expected = {"p_at_1": 0.5, "p_at_10": 0.75, "mrr": 0.575, "mutual": 0.25, "median_rank": 2.5}
     assert {name: values[0] for name, values in metrics.items()} == pytest.approx(expected)
 
@@ -33,7 +33,7 @@ def test_power_worked_example():
 @given(tied_distances, st.floats(0.01, 0.99))
 def test_unit_weights_give_the_plain_power(distances, alpha):
     expected = power_curve(*matched_and_unmatched(distances), np.array([alpha]))
-    assert resampled_power(distances, alpha, np.ones((1, len(distances)))) == pytest.approx(expected)
+    assert resampled_power(distances, alpha, np.ones((1, len(distances))), np.zeros((1, 2))) == pytest.approx(expected)
 
 
 def test_the_test_keeps_its_level_on_few_pairs():
@@ -42,15 +42,17 @@ def test_the_test_keeps_its_level_on_few_pairs():
     assert np.mean(sizes) == pytest.approx(0.05, abs=0.004)
 
 
-def test_power_intervals_cover():
-    random, z = np.random.default_rng(0), 100
-    covered = 0
+@pytest.mark.parametrize("z", [19, 40, 150])
+def test_power_intervals_cover(z):
+    random, covered, widths = np.random.default_rng(0), 0, []
     for _ in range(100):
-        distances = random.random((z, z))
-        np.fill_diagonal(distances, random.random(z) / 2)
-        low, high = interval(resampled_power(distances, 0.2, bootstrap_weights(z, random)))
-        covered += low <= 1 - 0.8 / 2 <= high
-    assert 88 <= covered < 100
+        distances = random.normal(3, size=(z, z))
+        np.fill_diagonal(distances, random.normal(size=z))
+        low, high = interval(resampled_power(distances, 0.05, bootstrap_weights(z, random), prior_weights(random)))
+        covered += low <= norm.sf(norm.ppf(0.95) - 3) <= high
+        widths.append(high - low)
+    assert covered >= 90
+    assert z < 150 or np.mean(widths) < 0.2
 
 
 @pytest.mark.parametrize("hits", [0, 12, 40])
@@ -59,7 +61,7 @@ def test_the_interval_of_a_share_is_jeffreys(hits):
     ranks = np.array([1] * hits + [2] * (40 - hits) + [1, 40])
     weights = np.hstack([bootstrap_weights(40, random), prior_weights(random)])
     expected = beta(hits + 0.5, 40 - hits + 0.5).interval(0.95)
-    assert interval(rank_metrics(ranks, ranks, weights)["p_at_1"]) == pytest.approx(expected, abs=0.015)
+    assert interval(rank_metrics(ranks, ranks, np.arange(42), weights)["p_at_1"]) == pytest.approx(expected, abs=0.015)
 
 
 @given(st.integers(1, 20), st.integers(1, 20), st.integers(0, 20), st.integers(0, 99))

@@ -41,6 +41,7 @@ def test_words(lang, text, expected):
 def test_stems_are_an_option_and_the_default_for_english_features():
     assert tokenize("Running dogs", "en-GB", stem=True) == ["run", "dog"]
     assert tokenize("Running dogs", "xx", stem=True) == ["running", "dogs"]
+    assert len(set(tokenize("كتاب كتابك كتابكم كتابي", "ar", stem=True))) == 1
     document = Document("a", "en", text="dog dogs")
     assert term_counts([document], "en") == [{"dog": 2}]
     assert term_counts([document], "en", stem=False) == [{"dog": 1, "dogs": 1}]

@@ -62,7 +62,7 @@ def check_writable(path: Path, *, force: bool) -> None:
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """A temporary file with the same suffix, which becomes `path` only if the block succeeds."""
-    partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    partial = path.with_name(f".{path.stem:.40}.{os.getpid()}.partial{path.suffix}")
     try:
         yield partial
         partial.replace(path)

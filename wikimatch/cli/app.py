@@ -41,6 +41,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="wikimatch")
-    except (InputError, MemoryError) as error:
-        say(f"Error: {error}" if isinstance(error, InputError) else "Error: out of memory. Use fewer documents.")
+    except (InputError, OSError, MemoryError) as error:
+        say("Error: out of memory. Use fewer documents." if isinstance(error, MemoryError) else f"Error: {error}")
         sys.exit(2)

@@ -45,7 +45,7 @@ class Evaluation(ABC):
         with shown_progress() as progress:
             report = self.evaluate(
                 options.corpus_or_default(self.corpus),
-                m=options.parse_dimensions(self.m),
+                m=self.m,
                 elbow=self.elbow,
                 methods=self.methods,
                 langs=self.langs,

@@ -1,12 +1,9 @@
 """The arguments and options that several commands take."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
-
-from wikimatch.errors import InputError
 
 _FETCHED_CORPUS = "corpus.jsonl.gz"
 _DEFAULT_CORPUS = "wiki-en-fr"
@@ -49,17 +46,3 @@ def corpus_or_default(name: str | None) -> str:
     if name is not None:
         return name
     return _FETCHED_CORPUS if Path(_FETCHED_CORPUS).exists() else _DEFAULT_CORPUS
-
-
-def parse_dimensions(text: str | None) -> Sequence[int | str] | None:
-    if text is None:
-        return None
-    try:
-        if ":" not in text:
-            return [part if part == "elbow" else int(part) for part in map(str.strip, text.lower().split(","))]
-        first, last, step = map(int, text.split(":") if text.count(":") > 1 else [*text.split(":"), "1"])
-        if step > 0 and first <= last:
-            return range(first, last + 1, step)
-    except ValueError:
-        pass
-    raise InputError(f"--m takes a number like 25, a list like 5,25, a range like 5:50:5, or elbow, not {text!r}.")

@@ -17,7 +17,7 @@ BUILT_IN_CREDITS = {
 
 def load_corpus(source: str | PathLike[str]) -> Corpus:
     """Read a corpus file, or the built-in corpus of that name if there is no such file."""
-    name, path = str(source), Path(source).expanduser()
+    name, path = str(source), Path(source)
     if name in BUILT_IN_CREDITS and not path.is_file():
         documents = read_documents(_built_in_folder() / f"{name}.jsonl.xz")
         return Corpus(documents, name=f"{name} (built in)", credit=BUILT_IN_CREDITS[name])

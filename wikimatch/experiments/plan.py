@@ -12,7 +12,7 @@ from wikimatch.corpus.documents import canonical_id
 from wikimatch.embedding.base import Dimension
 from wikimatch.errors import InputError, check_whole_number
 from wikimatch.experiments.dataset import Dataset, Source, as_dataset
-from wikimatch.experiments.options import Options, split_names
+from wikimatch.experiments.options import Options, parse_dimensions, split_names
 from wikimatch.files import numbered_lines
 from wikimatch.matching.methods import Method, Settings, make_method
 from wikimatch.memory import require_memory
@@ -42,9 +42,10 @@ class Plan:
 
 
 def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_held_out: int = 2) -> Plan:
-    methods = list(dict.fromkeys(split_names(options.methods))) or [""]
+    methods = list(dict.fromkeys(map(str.lower, split_names(options.methods)))) or [""]
     for name in methods:  # a misspelt name fails before a large corpus is read
         make_method(name, Settings(_DEFAULT_M, options.elbow, 0))
+    wanted_dimensions = parse_dimensions(options.m)
     options.progress("Counting words", 0, None)
     dataset = as_dataset(source, None if options.langs is None else split_names(options.langs), options.stem)
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
@@ -52,7 +53,7 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
     model_seed = int(np.random.SeedSequence(options.seed).generate_state(1)[0])
     variants = [
         Variant(name, Settings(m, options.elbow, model_seed))
-        for m in _dimensions(options.m, n_training)
+        for m in _dimensions(wanted_dimensions, n_training)
         for name in methods
     ]
     fitting = max(variant.build().peak_bytes(len(dataset.conditions), n_training) for variant in variants)
@@ -69,7 +70,7 @@ def _splits(dataset: Dataset, options: Options, default_repeats: int, wanted_hel
     n = len(dataset.ids)
     held_out: int | Integers
     if options.holdout is None:
-        default = max(min(_DEFAULT_CANDIDATES, n // 2), wanted_held_out)
+        default = max(min(_DEFAULT_CANDIDATES, n // 2), min(wanted_held_out, n - 2), 2)
         held_out = n_held_out = int(options.candidates or default)
     elif options.candidates is None:
         held_out = _holdout_positions(dataset, options.holdout)
@@ -93,12 +94,17 @@ def _splits(dataset: Dataset, options: Options, default_repeats: int, wanted_hel
 def _holdout_positions(dataset: Dataset, holdout: str | PathLike[str] | Iterable[str | int]) -> Integers:
     if isinstance(holdout, str | PathLike):
         listed = [(f"{holdout}, line {number}", line) for number, line in numbered_lines(Path(holdout))]
-    else:
+    elif isinstance(holdout, Iterable):
         listed = [("The holdout", str(identifier)) for identifier in holdout]
+    else:
+        raise InputError(f"holdout takes ids or a path, not {holdout!r}. For a number of pairs, use candidates.")
     positions = {identifier: position for position, identifier in enumerate(dataset.ids)}
     chosen = set()
     for place, written in listed:
-        if (identifier := canonical_id(written)) in positions:
+        identifier = canonical_id(written)
+        if identifier not in positions and identifier.removesuffix(".0").isdigit():
+            identifier = identifier.removesuffix(".0")
+        if identifier in positions:
             chosen.add(positions[identifier])
         elif identifier not in dataset.unusable_ids:
             raise InputError(f"{place}: there is no id {identifier!r} in {dataset.name}.")
@@ -107,11 +113,11 @@ def _holdout_positions(dataset: Dataset, holdout: str | PathLike[str] | Iterable
     return np.array(sorted(chosen))
 
 
-def _dimensions(m: Dimension | Iterable[Dimension] | None, n_training: int) -> list[Dimension]:
-    if m is None:
+def _dimensions(wanted: Iterable[Dimension] | None, n_training: int) -> list[Dimension]:
+    if wanted is None:
         return [min(_DEFAULT_M, n_training // 2)]
     dimensions: dict[Dimension, None] = {}
-    for dimension in m if isinstance(m, Iterable) and not isinstance(m, str) else [m]:
+    for dimension in wanted:
         if dimension != "elbow" and (dimension := check_whole_number(dimension, "m")) >= n_training:
             raise InputError(
                 f"Too few pairs: m = {dimension} needs at least {dimension + 1} to train on, and there are "

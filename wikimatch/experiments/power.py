@@ -13,7 +13,7 @@ from wikimatch.experiments.options import Options
 from wikimatch.experiments.plan import make_plan
 from wikimatch.experiments.results import Result
 from wikimatch.experiments.trials import Row, Setup, Trial, run_trials
-from wikimatch.stats.intervals import bootstrap_weights, interval
+from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
 from wikimatch.stats.power import fewest_matched_pairs, matched_and_unmatched, power_curve, resampled_power
 
 CURVE_ALPHAS = np.linspace(0, 1, 401)
@@ -48,13 +48,14 @@ def evaluate_power(source: Source, *, alpha: float = 0.05, **options: Any) -> Po
 
     `source` and the options are those of `evaluate_rank`.
     """
-    if not (isinstance(alpha, Real) and 0 < alpha < 1):
+    if not (isinstance(alpha, Real) and 1e-9 < alpha < 1):
         raise InputError(f"alpha must lie between 0 and 1, like 0.05, not {alpha!r}.")
     fewest = fewest_matched_pairs(alpha)
     plan = make_plan(source, Options(**options), default_repeats=_DEFAULT_REPEATS, wanted_held_out=fewest)
     _check_enough(len(plan.splits[0].held_out), alpha, "are held out")
     objects = np.unique([split.held_out for split in plan.splits])
-    weights = bootstrap_weights(len(objects), np.random.default_rng(plan.options.seed))
+    random = np.random.default_rng(plan.options.seed)
+    weights, prior = bootstrap_weights(len(objects), random), prior_weights(random)
 
     def powers(trial: Trial) -> _Powers:
         # A pair with an unmatchable document cannot be tested at all.
@@ -62,7 +63,7 @@ def evaluate_power(source: Source, *, alpha: float = 0.05, **options: Any) -> Po
         _check_enough(len(distances), alpha, "share any informative word with the training documents")
         columns = np.searchsorted(objects, trial.held_out[trial.matchable])
         return _Powers(
-            resampled_power(distances, alpha, weights[:, columns]),
+            resampled_power(distances, alpha, weights[:, columns], prior),
             power_curve(*matched_and_unmatched(distances), CURVE_ALPHAS),
         )
 

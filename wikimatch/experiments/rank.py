@@ -47,27 +47,28 @@ def evaluate_rank(source: Source, **options: Any) -> RankReport:
     """
     plan = make_plan(source, Options(**options), default_repeats=1)
     setup, rows = run_trials(plan, _ranks_both_ways)
-    weights = _weights(plan)
+    resampling = _resampling(plan)
     held_out = [[plan.dataset.ids[position] for position in split.held_out] for split in plan.splits]
-    return RankReport(setup, chance_metrics(setup.candidates), [_result(row, weights) for row in rows], held_out)
+    return RankReport(setup, chance_metrics(setup.candidates), [_result(row, *resampling) for row in rows], held_out)
 
 
 def _ranks_both_ways(trial: Trial) -> Integers:
     return np.array([true_match_ranks(trial.distances), true_match_ranks(trial.distances.T)])
 
 
-def _weights(plan: Plan) -> Floats:
-    """A column for each rank of each split, then one for the best rank and one for the worst."""
+def _resampling(plan: Plan) -> tuple[Integers, Floats]:
+    """Each rank's column, and the weights. The last two columns are an imagined best and worst rank."""
     random = np.random.default_rng(plan.options.seed)
     objects, columns = np.unique([split.held_out for split in plan.splits], return_inverse=True)
     appearances = columns.size / len(objects)
-    return np.hstack([bootstrap_weights(len(objects), random)[:, columns.ravel()], appearances * prior_weights(random)])
+    weights = np.hstack([bootstrap_weights(len(objects), random), appearances * prior_weights(random)])
+    return np.append(columns, [len(objects), len(objects) + 1]), weights
 
 
-def _result(row: Row[Integers], weights: Floats) -> RankResult:
+def _result(row: Row[Integers], columns: Integers, weights: Floats) -> RankResult:
     ranks, reverse_ranks = np.swapaxes(row.scores, 0, 1)
     extremes = [1, ranks.shape[1]]
-    metrics = rank_metrics(np.append(ranks, extremes), np.append(reverse_ranks, extremes), weights)
+    metrics = rank_metrics(np.append(ranks, extremes), np.append(reverse_ranks, extremes), columns, weights)
     return RankResult(
         method=row.method,
         m=row.m,

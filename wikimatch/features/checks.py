@@ -1,16 +1,20 @@
 """What makes an array a matrix of dissimilarities."""
 
 from collections.abc import Iterable, Mapping
+from math import ceil
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
 
 from wikimatch.arrays import Bools, Floats
 from wikimatch.errors import InputError
 
-# The share of the largest entry that may be put down to rounding, as in a file with three digits.
-_ROUNDING = 2e-3
+# The share of an entry that may be put down to rounding, as in a file with three digits.
+_ROUNDING = 5e-3
+_SAMPLED_OBJECTS = 60
+_FEWEST_TO_JUDGE = 15
 
 
 def checked_square(matrix: ArrayLike, name: str) -> Floats:
@@ -18,10 +22,11 @@ def checked_square(matrix: ArrayLike, name: str) -> Floats:
     delta = _finite_table(matrix, name)
     if delta.shape[0] != delta.shape[1]:
         raise InputError(f"{name} is not square: it has {delta.shape[0]} rows and {delta.shape[1]} columns.")
-    rounding = _ROUNDING * max(delta.max(), -delta.min())
+    rounding = _ROUNDING * _typical_size(delta)
     symmetric = delta + delta.T
     symmetric /= 2
-    if (uneven := np.abs(delta - symmetric) > rounding / 2).any():
+    gaps = np.abs(delta - symmetric)
+    if gaps.max() > rounding / 2 and (uneven := 2 * gaps > np.maximum(_ROUNDING * np.abs(symmetric), rounding)).any():
         i, j = _first(uneven)
         raise InputError(f"{name} is not symmetric: [{i}, {j}] is {delta[i, j]:g} and [{j}, {i}] is {delta[j, i]:g}.")
     diagonal = np.diag(delta)
@@ -34,9 +39,14 @@ def checked_square(matrix: ArrayLike, name: str) -> Floats:
         i = int(np.abs(diagonal).argmax())
         raise InputError(f"{name} must have a diagonal of 0, but [{i}, {i}] is {diagonal[i]:g}.")
     np.fill_diagonal(symmetric, 0)
-    _check_not_negative(symmetric, name)
+    _check_not_negative(symmetric, name, rounding)
     if not symmetric.any():
         raise InputError(f"{name} is 0 everywhere, so it tells no objects apart.")
+    if _alike_objects_score_high(symmetric):
+        raise InputError(
+            f"{name} holds similarities, not dissimilarities: the more alike two objects' rows are, the larger "
+            "their entry. Convert it first, for example to 1 - similarity with a diagonal of 0."
+        )
     return np.maximum(symmetric, 0, out=symmetric)
 
 
@@ -47,7 +57,7 @@ def checked_block(matrix: ArrayLike, n_training: int, name: str) -> Floats:
         raise InputError(
             f"{name} has {block.shape[1]} columns, and needs one for each of the {n_training} training objects."
         )
-    _check_not_negative(block, name, least_rounding=1e-6)
+    _check_not_negative(block, name, max(_ROUNDING * _typical_size(block), 1e-6))
     return np.maximum(block, 0)
 
 
@@ -66,10 +76,35 @@ def _finite_table(matrix: ArrayLike, name: str) -> Floats:
     return table
 
 
-def _check_not_negative(table: Floats, name: str, least_rounding: float = 0) -> None:
-    if (negative := table < -max(_ROUNDING * table.max(), least_rounding)).any():
+def _check_not_negative(table: Floats, name: str, rounding: float) -> None:
+    if (negative := table < -rounding).any():
         i, j = _first(negative)
         raise InputError(f"{name} has a negative dissimilarity: [{i}, {j}] is {table[i, j]:g}.")
+
+
+def _sample(table: Floats) -> Floats:
+    rows, columns = (ceil(size / _SAMPLED_OBJECTS) for size in table.shape)
+    return table[::rows, ::columns]
+
+
+def _typical_size(table: Floats) -> float:
+    """A median, so that one huge entry such as "unreachable" excuses nothing elsewhere."""
+    sizes = np.abs(_sample(table))
+    return float(np.median(sizes[sizes > 0])) if sizes.any() else 0.0
+
+
+def _alike_objects_score_high(delta: Floats) -> bool:
+    """The mark of similarities whose diagonal was set to 0. A metric is never taken for them."""
+    sample = _sample(delta)
+    if len(sample) < _FEWEST_TO_JUDGE or not sample.any():
+        return False
+    sample = sample / sample.max()
+    # Two rows are compared on the other objects alone, leaving out the entry between them.
+    entries = squareform(sample, checks=False)
+    row_distances = np.sqrt(np.maximum(pdist(sample, "sqeuclidean") - 2 * entries**2, 0))
+    if min(entries.std(), row_distances.std()) < 1e-6 or np.corrcoef(entries, row_distances)[0, 1] > -0.4:
+        return False
+    return bool((sample > (sample[:, :, None] + sample).min(axis=1) + _ROUNDING).any())
 
 
 def _first(mask: Bools) -> tuple[int, int]:

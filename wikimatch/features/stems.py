@@ -22,6 +22,8 @@ _SNOWBALL_NAMES = {
 }
 # Where stemming was measured to help: see docs/benchmarks.md.
 _STEMMED_BY_DEFAULT = {"english", "french"}
+# Tokens spell kaf and yeh the Persian way, and the Arabic stemmer's suffixes do not.
+_ARABIC_LETTERS = str.maketrans("کی", "كي")
 
 
 def stems_by_default(lang: str) -> bool:
@@ -35,7 +37,8 @@ def stemmer_for(lang: str) -> Callable[[str], str] | None:
         return None
     from nltk.stem.snowball import SnowballStemmer  # takes a second to import
 
-    return lru_cache(maxsize=1 << 18)(SnowballStemmer(name).stem)
+    stem = SnowballStemmer(name).stem
+    return lru_cache(maxsize=1 << 18)(lambda word: stem(word.translate(_ARABIC_LETTERS)))
 
 
 def _snowball_name(lang: str) -> str:

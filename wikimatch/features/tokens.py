@@ -3,10 +3,12 @@
 import unicodedata
 from collections import Counter
 from itertools import pairwise
+from math import inf
 
 import regex
 
 from wikimatch.corpus.documents import Document
+from wikimatch.errors import InputError
 from wikimatch.features.stems import stemmer_for
 
 _SPELLING_VARIANTS = {
@@ -57,6 +59,8 @@ def word_counts(document: Document) -> Counter[str]:
         return Counter(tokenize(document.text or "", document.lang))
     counts: Counter[str] = Counter()
     for word, count in document.counts.items():
+        if not 0 <= count < inf:
+            raise InputError(f"In document {document.id!r}, the count of {word!r} is {count}.")
         # Whoever counted has already cut unspaced scripts into words.
         for token in _WORD.findall(normalize(word)):
             counts[token] += count

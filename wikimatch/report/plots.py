@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.ticker import SymmetricalLogLocator
 
 from wikimatch.arrays import Integers
 from wikimatch.errors import InputError
@@ -22,7 +24,7 @@ AnyResult = TypeVar("AnyResult", bound=Result)
 _FORMATS = (".png", ".pdf", ".svg")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = {"jofc": "#0072B2", "pom": "#E69F00", "cca": "#009E73"}
-_OTHER_COLOUR = "0.7"
+_OTHER_COLOUR = "0.4"
 _CHANCE: dict[str, Any] = {"color": "0.4", "linestyle": "--", "linewidth": 1}
 
 
@@ -104,7 +106,8 @@ def _difference_boxes(axes: Axes, results: Sequence[RankResult], report: RankRep
     differences = [ranks["pom", m] - ranks["jofc", m] for m in dimensions]
     _boxes(axes, differences, report, range(len(dimensions)), 0.4, "pom − jofc")
     axes.axhline(0, **_CHANCE)
-    axes.set_yscale("symlog", linthresh=10)
+    axes.set_yscale("symlog", linthresh=3)
+    axes.yaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=3, subs=(1, 3)))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.set_ylabel("pom's rank − jofc's (above 0, jofc is better)")
     _dimension_axis(axes, dimensions)
@@ -123,8 +126,8 @@ def _boxes(
         notch=True,
         patch_artist=True,
         label=label,
-        boxprops={"facecolor": _colour(label)},
-        medianprops={"color": "black"},
+        boxprops={"facecolor": to_rgba(_colour(label), 0.45), "edgecolor": _colour(label)},
+        medianprops={"color": _colour(label), "linewidth": 2.5},
         flierprops={"marker": ".", "markersize": 2, "markeredgecolor": "0.5", "alpha": 0.4},
     )
 

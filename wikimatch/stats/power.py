@@ -29,12 +29,17 @@ def matched_and_unmatched(distances: Floats) -> tuple[Floats, Floats]:
     return np.diag(distances), distances[~np.eye(len(distances), dtype=bool)]
 
 
-def resampled_power(distances: Floats, alpha: float, weights: Floats) -> Floats:
-    """The power under each row of `weights`, which reweights the critical value and the rejections."""
+def resampled_power(distances: Floats, alpha: float, weights: Floats, prior: Floats) -> Floats:
+    """The power under each row of `weights`, which reweights the critical value and the rejections.
+
+    `prior` weights a best and a worst pair. Without them the critical value could never pass the
+    largest distance seen, and intervals from a few dozen pairs would be far too narrow.
+    """
     z = len(distances)
     if (order := float(_order(alpha, z))) > z:
         return np.zeros(len(weights))
-    critical = weighted_quantile(np.diag(distances), weights, (order - 0.5) / z)
+    matched = np.append(np.diag(distances), [np.diag(distances).min(), np.inf])
+    critical = weighted_quantile(matched, np.hstack([weights, prior]), (order - 0.5) / z)
     power = np.empty(len(weights))
     for value in np.unique(critical):
         rejected = distances > tie_limit(value)
@@ -42,4 +47,4 @@ def resampled_power(distances: Floats, alpha: float, weights: Floats) -> Floats:
         chosen = weights[critical == value].astype(np.float64)
         n_unmatched = chosen.sum(axis=1) ** 2 - np.square(chosen).sum(axis=1)
         power[critical == value] = np.einsum("ij,ij->i", chosen @ rejected, chosen) / n_unmatched
-    return np.minimum(power, 1)
+    return np.minimum((z * power + prior[:, 0]) / (z + prior.sum(axis=1)), 1)
