@@ -1,8 +1,13 @@
+import os
+import socket
 import sys
 
 import pytest
 from hypothesis import settings
 
+from tests.wikis import mediawiki
+from tests.wikis.pages import pages_by_lang
+from tests.wikis.proxy import running_proxy
 from wikimatch.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -35,3 +40,40 @@ class Command:
 def wikimatch(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     return Command(monkeypatch, capsys)
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path_factory):
+    """No test reaches past loopback, or touches the user's cache."""
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *arguments, **options):
+        assert host in ("127.0.0.1", "localhost"), f"a test tried to reach {host}"
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("WIKIMATCH_CACHE", str(tmp_path_factory.mktemp("cache") / "fetch.sqlite"))
+    monkeypatch.delenv("WIKIMATCH_CONTACT", raising=False)
+
+
+@pytest.fixture(scope="session")
+def wikis(tmp_path_factory):
+    if not mediawiki.is_installed():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs MediaWiki: {mediawiki.HOW_TO_INSTALL}")
+    with mediawiki.running_wikis(tmp_path_factory.mktemp("wikis"), pages_by_lang(), reply_cap=200_000) as running:
+        yield running
+
+
+@pytest.fixture
+def proxy(wikis):
+    with running_proxy(wikis.port) as running:
+        yield running
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The pauses that fetching asks for, which are noted instead of slept."""
+    asked = []
+    monkeypatch.setattr("wikimatch.wikipedia.api.pacing.sleep", asked.append)
+    return asked

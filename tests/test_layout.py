@@ -3,7 +3,7 @@ from pathlib import Path
 
 import wikimatch
 
-LAYERS = ["stats", "corpus", "wikipedia", "features", "embedding", "matching", "experiments", "report", "cli"]
+LAYERS = ["stats", "words", "corpus", "wikipedia", "features", "embedding", "matching", "experiments", "report", "cli"]
 
 
 def test_imports_point_only_up_the_layers():

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from tests.samples import cases
 from wikimatch import Document, tokenize
-from wikimatch.features.text import term_counts
-from wikimatch.features.tokens import word_counts
+from wikimatch.features.text import term_counts, word_counts
 
 texts = st.text(st.characters(max_codepoint=0x6FF)) | st.text("l’'œÉé 1۲\u200c\u064eكی東京のภาษา")
 

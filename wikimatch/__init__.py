@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from wikimatch.experiments.power import evaluate_power as evaluate_power
     from wikimatch.experiments.rank import evaluate_rank as evaluate_rank
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
-    from wikimatch.features.tokens import tokenize as tokenize
+    from wikimatch.wikipedia.fetching import fetch_corpus as fetch_corpus
+    from wikimatch.wikipedia.wikitext.plain_text import wikitext_to_text as wikitext_to_text
+    from wikimatch.words.tokens import tokenize as tokenize
 
 # Imported on first use, so that `wikimatch --help` does not wait for scikit-learn and numba.
 _MODULES = {
@@ -27,8 +29,10 @@ _MODULES = {
     "ProcrustesMDS": "embedding.procrustes",
     "evaluate_power": "experiments.power",
     "evaluate_rank": "experiments.rank",
+    "fetch_corpus": "wikipedia.fetching",
     "load_corpus": "corpus.loading",
-    "tokenize": "features.tokens",
+    "tokenize": "words.tokens",
+    "wikitext_to_text": "wikipedia.wikitext.plain_text",
 }
 __all__ = list(_MODULES)
 

@@ -1,5 +1,6 @@
 """Reading and writing files, with errors that name them."""
 
+import bz2
 import gzip
 import json
 import lzma
@@ -9,19 +10,26 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader, TextIOWrapper
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import regex
 
 from wikimatch.errors import InputError
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 _UNDECODED_BYTE = regex.compile(r"[\udc80-\udcff]")
 
 
-def open_bytes(path: Path, mode: str = "rb") -> Any:
-    """Open a file through the compression that its suffix names."""
-    return _OPENERS.get(path.suffix.lower(), open)(path, mode)
+def open_bytes(path: Path) -> Any:
+    """Open a file for reading, through the compression that its suffix names."""
+    return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+
+
+def compressing(raw: BinaryIO, path: Path) -> Any:
+    """Write to `raw` as the suffix of `path` says. No name or time goes in, so equal data gives equal files."""
+    if path.suffix.lower() == ".gz":
+        return gzip.GzipFile("", "wb", compresslevel=6, fileobj=raw, mtime=0)
+    return _OPENERS[path.suffix.lower()](raw, "wb") if path.suffix.lower() in _OPENERS else raw
 
 
 @contextmanager

@@ -4,7 +4,13 @@ from collections.abc import Callable
 
 # Called with what is being done now, the steps finished, and the steps in all if that is known.
 Progress = Callable[[str, int, int | None], None]
+# Called with a sentence that the user should see.
+Notify = Callable[[str], None]
 
 
 def silent(activity: str, done: int, total: int | None) -> None:
     """The progress of a caller who does not want to know."""
+
+
+def unheard(message: str) -> None:
+    """The same for messages."""

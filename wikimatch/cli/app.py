@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from wikimatch.cli import info, rank, test
+from wikimatch.cli import fetch, info, rank, test
 from wikimatch.cli.output import say
 from wikimatch.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command("fetch")(fetch.fetch)
 app.command("rank")(rank.Rank)
 app.command("test")(test.Test)
 app.command("info")(info.info)

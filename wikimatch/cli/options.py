@@ -1,11 +1,14 @@
 """The arguments and options that several commands take."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-_FETCHED_CORPUS = "corpus.jsonl.gz"
+from wikimatch.errors import InputError
+
+FETCHED_CORPUS = "corpus.jsonl.gz"
 _DEFAULT_CORPUS = "wiki-en-fr"
 
 CorpusName = Annotated[
@@ -13,7 +16,7 @@ CorpusName = Annotated[
     Argument(
         metavar="[CORPUS]",
         help=f"A corpus file, or the built-in wiki-en-fr or handbook-en-fr-fa. "
-        f"Default: ./{_FETCHED_CORPUS} if it exists, else {_DEFAULT_CORPUS}.",
+        f"Default: ./{FETCHED_CORPUS} if it exists, else {_DEFAULT_CORPUS}.",
     ),
 ]
 Dimensions = Annotated[
@@ -45,4 +48,18 @@ Json = Annotated[bool, Option("--json", help="Print the results as one JSON obje
 def corpus_or_default(name: str | None) -> str:
     if name is not None:
         return name
-    return _FETCHED_CORPUS if Path(_FETCHED_CORPUS).exists() else _DEFAULT_CORPUS
+    return FETCHED_CORPUS if Path(FETCHED_CORPUS).exists() else _DEFAULT_CORPUS
+
+
+def named_files(arguments: list[str] | None, option: str) -> dict[str, Path]:
+    """The files of an option that is repeated as NAME=FILE."""
+    files = {}
+    for argument in arguments or ():
+        name, _, path = argument.partition("=")
+        if not (name := name.strip().lower()) or not path:
+            raise InputError(f"{option} takes NAME=FILE, not {argument!r}.")
+        if name in files:
+            raise InputError(f"{option} names {name!r} twice.")
+        # The shell leaves a ~ after = alone.
+        files[name] = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    return files

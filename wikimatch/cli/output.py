@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from time import monotonic
 from typing import Any
 
@@ -49,9 +50,19 @@ def shown_progress() -> Iterator[Progress]:
 
 class _ProgressLog:
     def __init__(self) -> None:
-        self._next_line = monotonic()
+        self._next_line = self._started = monotonic()
+        self._done = self._done_at_start = 0
 
     def __call__(self, activity: str, done: int, total: int | None) -> None:
-        if monotonic() >= self._next_line:
-            self._next_line = monotonic() + _SECONDS_BETWEEN_LOG_LINES
-            say(f"{activity} ({done:,} of {total:,} done)" if total else activity)
+        now = monotonic()
+        if done < self._done or not done:  # a new stage
+            self._started, self._done_at_start = now, done
+        self._done = done
+        if now < self._next_line:
+            return
+        self._next_line = now + _SECONDS_BETWEEN_LOG_LINES
+        if total and done > self._done_at_start:
+            left = (now - self._started) * max(total - done, 0) / (done - self._done_at_start)
+            say(f"{activity}: {done:,} of {total:,}, about {timedelta(seconds=round(left))} remaining")
+        else:
+            say(f"{activity}: {done:,}" if done else activity)

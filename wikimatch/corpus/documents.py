@@ -18,7 +18,10 @@ def canonical_lang(label: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """One document. `counts` may stand in for `text`; `title` is for display and is never evidence."""
+    """One document. `counts` may stand in for `text`; `title` is for display and is never evidence.
+
+    The last four fields say where a fetched article came from.
+    """
 
     id: str
     lang: str
@@ -26,6 +29,10 @@ class Document:
     counts: Mapping[str, int] | None = None
     title: str | None = None
     links: tuple[str, ...] | None = None
+    revision: int | None = None
+    wikidata: str | None = None
+    url: str | None = None
+    licence: str | None = None
 
 
 class Corpus:

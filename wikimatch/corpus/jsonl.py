@@ -8,7 +8,7 @@ from typing import Any
 
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
 from wikimatch.errors import InputError
-from wikimatch.files import numbered_lines, open_bytes, written_whole
+from wikimatch.files import compressing, numbered_lines, written_whole
 
 _LARGEST_EXACT_FLOAT = 2**53
 
@@ -28,7 +28,7 @@ def read_documents(path: Path) -> Iterator[Document]:
 
 def write_documents(documents: Iterable[Document], path: Path) -> None:
     """Write a corpus file, which appears whole or not at all."""
-    with written_whole(path) as partial, open_bytes(partial, "wb") as stream:
+    with written_whole(path) as partial, partial.open("wb") as raw, compressing(raw, path) as stream:
         for document in documents:
             record = {key: value for key, value in asdict(document).items() if value is not None}
             line = json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n"
@@ -64,7 +64,14 @@ def _document(record: dict[str, Any]) -> Document:
         counts=_counts(record.get("counts")),
         title=None if title is None else str(title),
         links=None if links is None else tuple(_label(link, 'an id in "links"') for link in links),
+        revision=_if_of_type(record.get("revision"), int),
+        **{key: _if_of_type(record.get(key), str) for key in ("wikidata", "url", "licence")},
     )
+
+
+def _if_of_type(value: object, kind: type) -> Any:
+    """Other people's files may use these keys for other things, which are ignored like any other key."""
+    return value if isinstance(value, kind) else None
 
 
 def _is_whole(value: object) -> bool:

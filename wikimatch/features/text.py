@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Self
 
 import numpy as np
@@ -13,9 +14,23 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.corpus.documents import Document
+from wikimatch.errors import InputError
 from wikimatch.features.lin_pantel import LinPantel
-from wikimatch.features.stems import stemmer_for, stems_by_default
-from wikimatch.features.tokens import word_counts
+from wikimatch.words.stems import stemmer_for, stems_by_default
+from wikimatch.words.tokens import split_words, tokenize
+
+
+def word_counts(document: Document) -> Counter[str]:
+    """How often each token occurs, whether the document came as text or as counts."""
+    if document.text or document.counts is None:
+        return Counter(tokenize(document.text or "", document.lang))
+    counts: Counter[str] = Counter()
+    for word, count in document.counts.items():
+        if not 0 <= count < inf:
+            raise InputError(f"In document {document.id!r}, the count of {word!r} is {count}.")
+        for token in split_words(word):
+            counts[token] += count
+    return +counts
 
 
 def term_counts(documents: Iterable[Document], lang: str, *, stem: bool | None = None) -> list[Counter[str]]:

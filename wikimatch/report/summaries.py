@@ -1,10 +1,15 @@
-"""What `info` prints."""
+"""What `info` and `fetch` print."""
 
-from wikimatch.features.summary import CorpusSummary
-from wikimatch.report.terminal import table
+from typing import TYPE_CHECKING
+
+from wikimatch.report.terminal import counted, table
+
+if TYPE_CHECKING:  # each command loads only its own half
+    from wikimatch.features.summary import CorpusSummary
+    from wikimatch.wikipedia.fetching import FetchReport
 
 
-def corpus_lines(summary: CorpusSummary) -> list[str]:
+def corpus_lines(summary: "CorpusSummary") -> list[str]:
     header = ["lang", "documents", "unpaired", "empty", "median words", "distinct words"]
     rows = [
         [
@@ -21,3 +26,11 @@ def corpus_lines(summary: CorpusSummary) -> list[str]:
         "",
         *(f"Pairs in {langs}: {count:,}" for langs, count in summary.pairs.items()),
     ]
+
+
+def fetch_lines(report: "FetchReport") -> list[str]:
+    lines = [f"Kept {counted(report.kept, 'pair')} in {' and '.join(report.langs)}, written to {report.output}."]
+    if report.cut_short:
+        lines.append(f"The limit of {report.kept:,} cut the selection short. Raise it with --limit; 0 lifts it.")
+    lines.append(f"Dropped {sum(report.dropped.values()):,}{':' if report.dropped else '.'}")
+    return lines + [f"{count:>9,}  {reason}" for reason, count in report.dropped.items()]

@@ -1,15 +1,11 @@
 """Text to words. The rules go by script, so they hold whatever the language is called."""
 
 import unicodedata
-from collections import Counter
 from itertools import pairwise
-from math import inf
 
 import regex
 
-from wikimatch.corpus.documents import Document
-from wikimatch.errors import InputError
-from wikimatch.features.stems import stemmer_for
+from wikimatch.words.stems import stemmer_for
 
 _SPELLING_VARIANTS = {
     "œ": "oe",
@@ -53,18 +49,9 @@ def tokenize(text: str, lang: str, *, stem: bool = False) -> list[str]:
     return list(map(stemmer, tokens)) if stemmer else tokens
 
 
-def word_counts(document: Document) -> Counter[str]:
-    """How often each token occurs, whether the document came as text or as counts."""
-    if document.text or document.counts is None:
-        return Counter(tokenize(document.text or "", document.lang))
-    counts: Counter[str] = Counter()
-    for word, count in document.counts.items():
-        if not 0 <= count < inf:
-            raise InputError(f"In document {document.id!r}, the count of {word!r} is {count}.")
-        # Whoever counted has already cut unspaced scripts into words.
-        for token in _WORD.findall(normalize(word)):
-            counts[token] += count
-    return +counts
+def split_words(text: str) -> list[str]:
+    """Like `tokenize`, for text whose unspaced scripts have been cut into words already."""
+    return _WORD.findall(normalize(text))
 
 
 def normalize(text: str) -> str:

@@ -1,0 +1,108 @@
+import bz2
+import gzip
+from contextlib import closing
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.samples import real_data
+from wikimatch import InputError, load_corpus
+from wikimatch.wikipedia.dumps.langlinks import read_langlinks
+from wikimatch.wikipedia.dumps.pages import XmlDump
+
+ROWS = b"INSERT INTO `langlinks` VALUES (1,'fr','P1'),(2,'fr','P2');\n"
+HEADER, FOOTER = (
+    b"/*!40000 ALTER TABLE `langlinks` DISABLE KEYS */;\n",
+    b"/*!40000 ALTER TABLE `langlinks` ENABLE KEYS */;\n",
+)
+
+
+def page(number):
+    text = escape(f"Text of <b>page</b> {number}.")
+    revision = f"<revision><text>{text}</text></revision>"
+    return f"<page><title>P{number}</title><ns>0</ns><id>{number}</id>{revision}</page>\n".encode()
+
+
+START, END = b"<mediawiki>\n", b"</mediawiki>\n"
+XML = START + page(1) + page(2) + END
+
+
+@pytest.mark.parametrize(
+    ("name", "lang", "n_pages"),
+    [
+        ("enwiki-sample", "en", 27),
+        ("frwiki-pages-articles-head", "fr", 22),
+        ("fawiki-export-one-page", "fa", 1),
+        ("fawiki-pages-no-siteinfo", "fa", 6),
+    ],
+)
+def test_real_excerpts_are_read(name, lang, n_pages):
+    with closing(XmlDump(real_data("dumps") / f"{name}.xml.bz2", lang)) as dump:
+        pages = list(dump.scan())
+        assert len(pages) == n_pages
+        assert all(dump.page_at(offset, length) == page for offset, length, page in reversed(pages))
+        assert dump.site.address("A b") == f"https://{lang}.wikipedia.org/wiki/A_b"
+
+
+def test_real_language_links_are_read():
+    rows = list(read_langlinks(real_data("dumps") / "enwiki-langlinks-rows.sql", ["es", "fr"]))
+    assert len(rows) == 26
+    assert (23728564, "es", "Algernon Percy (diplomático)") in rows
+
+
+def test_real_excerpts_make_a_corpus(wikimatch):
+    folder = real_data("dumps")
+    Path("links.sql").write_text("INSERT INTO `langlinks` VALUES (33653136,'fa','آیزاک نیوتن');", encoding="utf-8")
+    english, persian = folder / "enwiki-sample.xml.bz2", folder / "fawiki-export-one-page.xml.bz2"
+    wikimatch("fetch", f"--dump=en={english}", f"--dump=fa={persian}", "--langlinks", "links.sql")
+    document = load_corpus("corpus.jsonl.gz").in_lang("fa")["? (film)"]
+    assert (document.revision, document.licence) == (28542813, "CC BY-SA 4.0")
+    swapped = [f"--dump=en={persian}", f"--dump=fa={english}", "--langlinks", "links.sql", "--force"]
+    assert "is a dump of the fa Wikipedia" in wikimatch.error("fetch", *swapped)
+
+
+@given(st.lists(st.text("a'\\\"(),;é fr1"), min_size=1), st.sampled_from([",", ",\n", ",\r\n"]))
+def test_sql_escapes_and_layouts(tmp_path_factory, titles, separator):
+    escaped = (title.replace("\\", "\\\\").replace("'", "\\'").replace('"', '\\"') for title in titles)
+    rows = separator.join(
+        f"({number},'de','{title}'),({number},'fr','{title}')" for number, title in enumerate(escaped)
+    )
+    path = tmp_path_factory.mktemp("sql") / "langlinks.sql"
+    path.write_bytes(f"INSERT INTO `langlinks` VALUES{separator[1:]}{rows};\n".encode())
+    assert list(read_langlinks(path, ["fr"])) == [(number, "fr", title) for number, title in enumerate(titles)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("fr.xml", XML[:-40], "truncated"),
+        ("fr.xml", START + page(1), "truncated"),
+        ("fr.xml", START + page(1)[:-20] + page(2) + END, "damaged"),
+        ("fr.xml", START + page(1) + page(2)[20:] + page(3) + END, "damaged"),
+        ("fr.xml.bz2", bz2.compress(XML)[:-20], "truncated"),
+        ("fr.xml.bz2", bz2.compress(START) + bz2.compress(page(1)), "truncated"),
+        ("fr.xml.bz2", b"<html>Not found</html>", "damaged"),
+        ("fr.xml", b"", "not a MediaWiki XML dump"),
+        ("links.sql", ROWS[:-9], "truncated"),
+        ("links.sql", HEADER + ROWS, "truncated"),
+        ("links.sql.gz", gzip.compress(HEADER + ROWS + FOOTER)[:-9], "truncated"),
+        ("links.sql", ROWS.replace(b"langlinks", b"iwlinks"), "no rows of a langlinks table"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_dump_is_named_and_gives_no_corpus(wikimatch, name, content, cause):
+    for good, whole in {"en.xml": XML, "fr.xml": XML, "links.sql": HEADER + ROWS + FOOTER, name: content}.items():
+        Path(good).write_bytes(whole)
+    french, links = (name, "links.sql") if name.startswith("fr") else ("fr.xml", name)
+    message = wikimatch.error("fetch", "--dump", "en=en.xml", "--dump", f"fr={french}", "--langlinks", links)
+    assert name in message
+    assert cause in message
+    assert not Path("corpus.jsonl.gz").exists()
+
+
+def test_a_missing_dump_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.xml\.bz2: No such file"):
+        XmlDump(tmp_path / "absent.xml.bz2", "en")

@@ -1,0 +1,1 @@
+"""Real MediaWikis on loopback, the pages in them, and a proxy that makes them misbehave."""

@@ -1,0 +1,1 @@
+"""Building corpora from Wikipedia's API or dumps."""

@@ -1,0 +1,1 @@
+"""A wiki reached through its API."""

@@ -1,0 +1,77 @@
+"""Opening the wikis of a run, with one client and one cache between them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from time import time
+from urllib.parse import urlsplit
+
+import requests
+from platformdirs import user_cache_path
+
+from wikimatch.errors import InputError
+from wikimatch.progress import Notify, Progress
+from wikimatch.wikipedia.api.cache import open_cache
+from wikimatch.wikipedia.api.client import Client
+from wikimatch.wikipedia.api.live_wiki import LiveWiki
+from wikimatch.wikipedia.api.pacing import RATE_WITH_CONTACT, RATE_WITHOUT_CONTACT
+from wikimatch.wikipedia.site import is_wikimedia
+
+WIKIPEDIA_API = "https://{lang}.wikipedia.org/w/api.php"
+_SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApiSettings:
+    url: str
+    contact: str | None
+    cache: str | PathLike[str] | None
+    refresh: bool
+    timeout: float
+
+    def __post_init__(self) -> None:
+        if "{lang}" not in self.url or not _is_web_address(self.url.replace("{lang}", "en")):
+            raise InputError(f"--api-url must be an http or https address with {{lang}} in it, like {WIKIPEDIA_API}")
+        if not 0 < self.timeout <= 3600:
+            raise InputError(f"--timeout must be above 0 and at most 3,600 seconds, not {self.timeout}.")
+
+
+@contextmanager
+def live_wikis(
+    langs: Sequence[str], settings: ApiSettings, *, job: str, progress: Progress, notify: Notify
+) -> Iterator[list[LiveWiki]]:
+    urls = [settings.url.replace("{lang}", lang) for lang in langs]
+    path = Path(settings.cache or user_cache_path("wikimatch") / "fetch.sqlite")
+    with (
+        closing(Client(settings.contact, timeout=settings.timeout, notify=notify)) as client,
+        open_cache(path, job=job, refresh=settings.refresh) as cache,
+    ):
+        if not client.has_contact and any(map(is_wikimedia, urls)):
+            notify(
+                f"With no contact, Wikimedia allows {RATE_WITHOUT_CONTACT} requests a minute. For {RATE_WITH_CONTACT}, "
+                "give your e-mail address or user page with --contact or WIKIMATCH_CONTACT."
+            )
+        try:
+            yield [
+                LiveWiki(lang, url, langs[1:] if lang == langs[0] else langs[:1], client, cache, progress)
+                for lang, url in zip(langs, urls, strict=True)
+            ]
+        finally:
+            if cache.oldest_used is not None:
+                age = _in_words(time() - cache.oldest_used)
+                notify(f"Used cached pages up to {age} old, from {path}. --refresh fetches them anew.")
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        requests.Request("GET", url).prepare()
+        return urlsplit(url).scheme in ("http", "https")
+    except ValueError:
+        return False
+
+
+def _in_words(seconds: float) -> str:
+    unit = next((unit for unit, size in _SECONDS_IN.items() if seconds >= 2 * size), "second")
+    return f"{max(round(seconds / _SECONDS_IN[unit]), 2):,} {unit}s"

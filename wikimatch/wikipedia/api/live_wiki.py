@@ -1,0 +1,158 @@
+"""A wiki behind its API. Every answer goes through the cache."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from wikimatch.batches import batches
+from wikimatch.progress import Progress
+from wikimatch.stats.order import shuffled
+from wikimatch.wikipedia.api.cache import Cache
+from wikimatch.wikipedia.api.client import Client, Parameters, Reply, continued
+from wikimatch.wikipedia.api.replies import merged_pages, page_record
+from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site
+from wikimatch.wikipedia.wiki import Page, Revision
+
+TITLES_PER_REQUEST = 50
+# Up to here, listing all of a wiki's links to a language takes at most 100 requests.
+SMALL_WIKI_PAGES = 50_000
+_VALID_TITLE = re.compile(r"[^|\x00-\x1f]{1,255}")
+
+
+class LiveWiki:
+    def __init__(
+        self, lang: str, url: str, linked_langs: Sequence[str], client: Client, cache: Cache, progress: Progress
+    ) -> None:
+        self._lang, self._linked_langs, self._cache, self._progress = lang, linked_langs, cache, progress
+        self._ask = partial(client.ask, url)
+        # A password in the address stays out of the cache and the corpus.
+        self._url = urlsplit(url)._replace(netloc=urlsplit(url).netloc.rpartition("@")[2]).geturl()
+        self._links_by_target: dict[str, dict[str, list[str]]] = {}
+
+    @cached_property
+    def _info(self) -> Reply:
+        wanted = "general|namespaces|namespacealiases|rightsinfo|statistics"
+        return next(self._listing({"meta": "siteinfo", "siprop": wanted}))
+
+    @cached_property
+    def site(self) -> Site:
+        general = self._info["general"]
+        names = {
+            namespace[key]: namespace["id"]
+            for namespace in (*self._info["namespaces"].values(), *self._info.get("namespacealiases", ()))
+            for key in ("name", "canonical", "alias")
+            if key in namespace
+        }
+        return Site(
+            self._lang,
+            names,
+            capitalizes=general.get("case") != "case-sensitive",
+            article_url=urljoin(self._url, general["server"]) + general["articlepath"],
+            licence=self._info.get("rightsinfo", {}).get("text") or None,
+        )
+
+    @property
+    def _is_small(self) -> bool:
+        return self._info.get("statistics", {}).get("pages", 0) <= SMALL_WIKI_PAGES
+
+    def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
+        kind = "page with links to " + ",".join(sorted(self._linked_langs))
+        valid = [title for title in titles if _VALID_TITLE.fullmatch(title)]
+        return {title: Page(**record) for title, record in self._by_title(kind, valid, self._ask_for_pages).items()}
+
+    def revisions(self, titles: Sequence[str]) -> dict[str, Revision]:
+        records = self._by_title("revision", titles, self._ask_for_revisions)
+        return {title: Revision(*record) for title, record in records.items()}
+
+    def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
+        if sample and not self._is_small:
+            return self._randomly_drawn(lang, seed)
+        return shuffled((title for title, _ in self._language_links(lang)), seed)
+
+    def linking_to(self, target: Page, target_site: Site, *, known: Page) -> Iterator[str]:
+        lang = target_site.lang
+        if self._is_small:
+            if lang not in self._links_by_target:
+                self._links_by_target[lang] = defaultdict(list)
+                for title, link in self._language_links(lang):
+                    if "#" not in link:
+                        self._links_by_target[lang][target_site.page_title(link)].append(title)
+            for name in target.names:
+                yield from self._links_by_target[lang].get(name, ())
+        # A large wiki costs a request a title, which a link back makes needless: Wikidata keeps those one to one.
+        elif self.site.page_title(target.langlinks.get(self._lang, "")) not in known.names:
+            for name in target.names:
+                yield from (title for title, _ in self._language_links(lang, name))
+
+    def category_members(self, name: str) -> tuple[list[str], list[str]]:
+        parameters = {"list": "categorymembers", "cmtitle": f"Category:{name}", "cmnamespace": "0|14", "cmlimit": "max"}
+        members = [member for query in self._listing(parameters) for member in query.get("categorymembers", ())]
+        return (
+            [member["title"] for member in members if member["ns"] == ARTICLE],
+            [self.site.category_name(member["title"]) for member in members if member["ns"] == CATEGORY],
+        )
+
+    def _language_links(self, lang: str, target: str | None = None) -> Iterator[tuple[str, str]]:
+        """Each article's title, and the target of its link to `lang`."""
+        parameters = {"list": "langbacklinks", "lbllang": lang, "lblprop": "lltitle", "lbllimit": "max"}
+        n_listed = 0
+        for query in self._listing(parameters if target is None else {**parameters, "lbltitle": target}):
+            rows = query.get("langbacklinks", ())
+            yield from (
+                (row["title"], row["lltitle"]) for row in rows if row["ns"] == ARTICLE and not row.get("redirect")
+            )
+            if target is None:
+                self._progress(f"Listing the links from {self._lang} to {lang}", n_listed := n_listed + len(rows), None)
+
+    def _randomly_drawn(self, lang: str, seed: int) -> Iterator[str]:
+        """The wiki's own random order, which visits each page once. The cache makes it repeatable."""
+        drawing: Parameters = {"generator": "random", "grnnamespace": ARTICLE, "grnlimit": "max", "requestid": seed}
+        for query in self._listing({**drawing, "prop": "langlinks", "lllang": lang, "lllimit": "max"}):
+            yield from shuffled((page["title"] for page in query.get("pages", ()) if page.get("langlinks")), seed)
+
+    def _listing(self, parameters: Parameters) -> Iterator[Reply]:
+        def ask_or_recall(asked: Parameters) -> Reply:
+            key = json.dumps(asked, sort_keys=True)
+            if (reply := self._cache.get(self._url, "reply", [key]).get(key)) is None:
+                self._cache.put(self._url, "reply", {key: (reply := self._ask(asked))})
+            return reply
+
+        return continued(ask_or_recall, parameters)
+
+    def _by_title(
+        self, kind: str, titles: Sequence[str], ask: Callable[[list[str]], Iterable[dict[str, Any]]]
+    ) -> dict[str, Any]:
+        """Records for the titles that have one. Each reply is stored as it comes, and so is each absence."""
+        found = self._cache.get(self._url, kind, titles)
+        for batch in batches([title for title in dict.fromkeys(titles) if title not in found], TITLES_PER_REQUEST):
+            for records in ask(batch):
+                self._cache.put(self._url, kind, records)
+                found.update(records)
+            self._cache.put(self._url, kind, {title: None for title in batch if title not in found})
+        return {title: found[title] for title in titles if found.get(title)}
+
+    def _ask_for_pages(self, titles: list[str]) -> Iterator[dict[str, Any]]:
+        common: Parameters = {"titles": "|".join(titles), "redirects": 1, "converttitles": 1, "lllimit": "max"}
+        details = {"ppprop": "disambiguation|wikibase_item", "rdprop": "title|fragment", "rdlimit": "max"}
+        # One language a request: unfiltered, fifty popular pages have thousands of language links.
+        first, *others = self._linked_langs
+        questions = [{**common, **details, "prop": "langlinks|pageprops|redirects", "lllang": first}]
+        questions += [{**common, "prop": "langlinks", "lllang": lang} for lang in others]
+        queries = [query for question in questions for query in continued(self._ask, question)]
+        pages, steps = merged_pages(queries)
+        yield {title: page_record(title, pages, steps) for title in titles}
+
+    def _ask_for_revisions(self, titles: list[str]) -> Iterator[dict[str, Any]]:
+        parameters = {"titles": "|".join(titles), "prop": "revisions", "rvprop": "ids|content", "rvslots": "main"}
+        for query in continued(self._ask, parameters):
+            # A reply that hits the size cap leaves some pages' revisions for a later one.
+            yield {
+                page["title"]: (revision["revid"], revision["slots"]["main"]["content"])
+                for page in query.get("pages", ())
+                for revision in page.get("revisions", ())
+                if "content" in revision["slots"]["main"]
+            }

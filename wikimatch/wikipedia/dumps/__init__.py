@@ -1,0 +1,1 @@
+"""A wiki read from its dumps."""

@@ -1,0 +1,132 @@
+"""A wiki read from its dump. One pass indexes the pages on disk, and text is read again only when wanted."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from wikimatch.batches import batches
+from wikimatch.errors import InputError
+from wikimatch.progress import Progress
+from wikimatch.stats.order import shuffled
+from wikimatch.wikipedia.dumps.langlinks import read_langlinks
+from wikimatch.wikipedia.dumps.pages import XmlDump
+from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site
+from wikimatch.wikipedia.wiki import Page, Revision
+from wikimatch.wikipedia.wikitext.structure import categories
+
+_SCHEMA = """
+CREATE TABLE pages (id INTEGER, title TEXT, namespace INTEGER, redirect TEXT, to_section INTEGER, offset, length);
+CREATE TABLE langlinks (page INTEGER, lang TEXT, written TEXT, target TEXT);
+CREATE TABLE members (category TEXT, title TEXT, namespace INTEGER);
+"""
+_PAGE_INDEXES = """
+CREATE INDEX page_ids ON pages (id);
+CREATE INDEX page_titles ON pages (title);
+CREATE INDEX redirect_targets ON pages (redirect) WHERE redirect IS NOT NULL;
+CREATE INDEX categories ON members (category);
+"""
+_LINK_INDEXES = "CREATE INDEX link_sources ON langlinks (page); CREATE INDEX link_targets ON langlinks (target, lang);"
+_LINKING_ARTICLES = "SELECT title FROM langlinks JOIN pages ON id = page WHERE namespace = 0 AND redirect IS NULL"
+_LONGEST_REDIRECT_CHAIN = 5
+
+
+class DumpWiki:
+    def __init__(self, dump: XmlDump, index: sqlite3.Connection) -> None:
+        self._dump, self._index = dump, index
+        self.site = dump.site
+        index.executescript(_SCHEMA)
+
+    def index_langlinks(self, path: Path, targets: Mapping[str, Site], progress: Progress) -> None:
+        rows = (
+            (page, lang, written, None if "#" in written else targets[lang].page_title(written))
+            for page, lang, written in read_langlinks(path, targets)
+        )
+        progress(f"Reading {path.name}", n_rows := 0, None)
+        for batch in batches(rows, 20_000):
+            self._index.executemany("INSERT INTO langlinks VALUES (?, ?, ?, ?)", batch)
+            progress(f"Reading {path.name}", n_rows := n_rows + len(batch), None)
+        self._index.executescript(_LINK_INDEXES)
+
+    def index_pages(self, progress: Progress, *, with_categories: bool) -> None:
+        activity, megabytes = f"Reading {self._dump.path.name} (MB)", self._dump.path.stat().st_size // 10**6 + 1
+        for number, (offset, length, page) in enumerate(self._dump.scan()):
+            if number % 1000 == 0:
+                progress(activity, min(self._dump.bytes_read() // 10**6, megabytes), megabytes)
+            target, _, fragment = (page.redirect or "").partition("#")
+            row = (page.id, page.title, page.namespace, None if page.redirect is None else target, bool(fragment))
+            self._index.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, offset, length))
+            if with_categories and page.namespace in (ARTICLE, CATEGORY):
+                members = [(name, page.title, page.namespace) for name in categories(page.wikitext, self.site)]
+                self._index.executemany("INSERT INTO members VALUES (?, ?, ?)", members)
+        self._index.executescript(_PAGE_INDEXES)
+
+    def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
+        return {title: page for title in titles if (page := self._page(title))}
+
+    def revisions(self, titles: Sequence[str]) -> dict[str, Revision]:
+        places = [
+            place
+            for title in titles
+            for place in self._index.execute("SELECT offset, length FROM pages WHERE title = ?", (title,))
+        ]
+        pages = (self._dump.page_at(*place) for place in sorted(places))
+        return {page.title: Revision(page.revision, page.wikitext) for page in pages}
+
+    def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
+        rows = self._index.execute(f"{_LINKING_ARTICLES} AND lang = ? ORDER BY offset", (lang,))
+        titles = [title for (title,) in rows]
+        # When all will be read, the order of the file is much the fastest.
+        return shuffled(titles, seed) if sample else titles
+
+    def linking_to(self, target: Page, target_site: Site, *, known: Page) -> Iterator[str]:
+        for name in target.names:
+            rows = self._index.execute(f"{_LINKING_ARTICLES} AND target = ? AND lang = ?", (name, target_site.lang))
+            yield from (title for (title,) in rows.fetchall())
+
+    def category_members(self, name: str) -> tuple[list[str], list[str]]:
+        rows = self._index.execute("SELECT title, namespace FROM members WHERE category = ?", (name,)).fetchall()
+        return (
+            [title for title, namespace in rows if namespace == ARTICLE],
+            [self.site.category_name(title) for title, namespace in rows if namespace == CATEGORY],
+        )
+
+    def _page(self, title: str) -> Page | None:
+        via_section = False
+        for _ in range(_LONGEST_REDIRECT_CHAIN):
+            found = self._index.execute(
+                "SELECT id, namespace, redirect, to_section FROM pages WHERE title = ?", (title,)
+            )
+            if (row := found.fetchone()) is None:
+                # The dumps of articles leave out most other namespaces.
+                namespace = self.site.namespace_of(title)
+                return None if namespace == ARTICLE else Page(title, namespace, {}, {})
+            page_id, namespace, redirect, to_section = row
+            if redirect is None:
+                links = self._index.execute("SELECT lang, written FROM langlinks WHERE page = ?", (page_id,))
+                redirects = self._index.execute("SELECT title, to_section FROM pages WHERE redirect = ?", (title,))
+                return Page(title, namespace, dict(links), dict(redirects), via_section)
+            title, via_section = redirect, via_section or bool(to_section)
+        return None
+
+
+@contextmanager
+def dump_wikis(
+    dumps: Mapping[str, Path], langlinks: Path, *, with_categories: bool, progress: Progress
+) -> Iterator[list[DumpWiki]]:
+    """The first dump is that of the wiki whose language links are given."""
+    with ExitStack() as stack:
+        # SQLite keeps a nameless database in a temporary file, which not even kill -9 leaves behind.
+        first, *others = wikis = [
+            DumpWiki(
+                stack.enter_context(closing(XmlDump(path, lang))), stack.enter_context(closing(sqlite3.connect("")))
+            )
+            for lang, path in dumps.items()
+        ]
+        try:
+            first.index_langlinks(langlinks, {wiki.site.lang: wiki.site for wiki in others}, progress)
+            for wiki in wikis:
+                wiki.index_pages(progress, with_categories=with_categories and wiki is first)
+            yield wikis
+        except sqlite3.OperationalError as error:
+            raise InputError(f"Cannot write temporary files ({error}). Point TMPDIR at a disk with room.") from error

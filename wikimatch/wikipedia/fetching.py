@@ -1,0 +1,105 @@
+"""`fetch_corpus`: choose articles, pair them, clean them and write the corpus."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed
+
+from wikimatch.corpus.jsonl import write_documents
+from wikimatch.errors import InputError
+from wikimatch.files import check_writable
+from wikimatch.progress import Notify, Progress, silent, unheard
+from wikimatch.wikipedia import selection
+from wikimatch.wikipedia.api.connection import WIKIPEDIA_API, ApiSettings, live_wikis
+from wikimatch.wikipedia.api.live_wiki import TITLES_PER_REQUEST
+from wikimatch.wikipedia.articles import ArticleReader
+from wikimatch.wikipedia.dumps.dump_wiki import dump_wikis
+from wikimatch.wikipedia.harvest import Harvest, Tally
+from wikimatch.wikipedia.options import DEFAULT_SEED_PAGE, FetchOptions
+from wikimatch.wikipedia.spool import Spool
+from wikimatch.wikipedia.wiki import Wiki
+
+_PAIRS_AT_ONCE_FROM_DUMPS = 200
+
+
+@dataclass(frozen=True)
+class FetchReport:
+    output: str
+    langs: list[str]
+    kept: int
+    dropped: dict[str, int]
+    cut_short: bool
+
+
+def fetch_corpus(
+    output: str | PathLike[str] = "corpus.jsonl.gz",
+    *,
+    force: bool = False,
+    progress: Progress = silent,
+    notify: Notify = unheard,
+    **options: Any,
+) -> FetchReport:
+    """Write a corpus of matched Wikipedia articles. The options are those of `FetchOptions`."""
+    settings, path = FetchOptions(**options), Path(output)
+    check_writable(path, force=force)
+    titles = None if settings.titles is None else selection.listed_titles(settings.titles)
+    with _wikis(settings, progress, notify) as wikis, closing(Spool([wiki.site for wiki in wikis])) as spool:
+        reader = delayed(ArticleReader([wiki.site for wiki in wikis], settings.min_words, settings.min_distinct))
+        # The API is paced, so cleaning its pages needs no more than this process.
+        with Parallel(n_jobs=-1 if settings.dumps else 1) as parallel:
+            harvest = Harvest(
+                wikis,
+                read=lambda matches: parallel(map(reader, matches)),
+                spool=spool,
+                batch_size=_PAIRS_AT_ONCE_FROM_DUMPS if settings.dumps else TITLES_PER_REQUEST,
+                limit=settings.pair_limit,
+                progress=progress,
+            )
+            tally = harvest.run([titles] if titles else _chosen_titles(wikis[0], settings, progress))
+        if not tally.kept:
+            raise InputError(_why_nothing(tally, settings))
+        progress(f"Writing {path}", 0, None)
+        check_writable(path, force=force)  # hours may have passed
+        write_documents(spool.documents(), path)
+    dropped = {str(reason): count for reason, count in tally.dropped.most_common()}
+    return FetchReport(str(path), settings.languages, tally.kept, dropped, tally.cut_short)
+
+
+def _wikis(options: FetchOptions, progress: Progress, notify: Notify) -> AbstractContextManager[Sequence[Wiki]]:
+    if options.dumps and options.langlinks:
+        dumps = {lang: Path(options.dumps[lang]) for lang in options.languages}
+        with_categories = options.category is not None
+        return dump_wikis(dumps, Path(options.langlinks), with_categories=with_categories, progress=progress)
+    settings = ApiSettings(
+        url=options.api_url or WIKIPEDIA_API,
+        contact=options.contact or os.environ.get("WIKIMATCH_CONTACT"),
+        cache=options.cache or os.environ.get("WIKIMATCH_CACHE"),
+        refresh=options.refresh,
+        timeout=options.timeout,
+    )
+    chosen = (options.languages, options.seed_page, options.all_pairs, options.category, options.titles, settings.url)
+    job = sha256(ascii(chosen).encode()).hexdigest()
+    return live_wikis(options.languages, settings, job=job, progress=progress, notify=notify)
+
+
+def _chosen_titles(wiki: Wiki, options: FetchOptions, progress: Progress) -> Iterable[Iterable[str]]:
+    if options.takes_neighbourhood:
+        page = DEFAULT_SEED_PAGE if options.seed_page is None else options.seed_page
+        return selection.neighbourhood(wiki, page, options.steps, options.seed, progress)
+    if options.category is not None:
+        return [selection.category_titles(wiki, options.category, options.steps, options.seed)]
+    return [wiki.linked_titles(options.languages[1], sample=options.pair_limit is not None, seed=options.seed)]
+
+
+def _why_nothing(tally: Tally, options: FetchOptions) -> str:
+    first, second, *_ = options.languages
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in tally.dropped.most_common())
+    cause = f"Dropped: {reasons}." if reasons else f"No {first} article has a language link to {second}."
+    hint = f" The langlinks file must be that of the {first} dump." if options.dumps else ""
+    return f"Found no pairs, so nothing was written. {cause}{hint}"

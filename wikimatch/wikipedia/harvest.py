@@ -1,0 +1,86 @@
+"""Going through the chosen titles until they run out or there are enough pairs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass, field
+
+from wikimatch.batches import batches
+from wikimatch.progress import Progress
+from wikimatch.wikipedia.articles import Article
+from wikimatch.wikipedia.pairing import Dropped, Match, Pairing
+from wikimatch.wikipedia.spool import Spool
+from wikimatch.wikipedia.wiki import Revision, Wiki
+
+Read = Callable[[Iterable[list[Revision | None]]], Iterable[list[Article] | Dropped]]
+
+
+@dataclass
+class Tally:
+    kept: int = 0
+    dropped: Counter[Dropped] = field(default_factory=Counter)
+    cut_short: bool = False
+
+
+@dataclass
+class Harvest:
+    """Titles come in levels, such as the steps from a seed page. A level is found only when it is needed."""
+
+    wikis: Sequence[Wiki]
+    read: Read
+    spool: Spool
+    batch_size: int
+    limit: int | None
+    progress: Progress
+    tally: Tally = field(default_factory=Tally)
+
+    def run(self, levels: Iterable[Iterable[str]]) -> Tally:
+        pairing = Pairing(self.wikis)
+        for level in levels:
+            for outcomes in self._in_full_batches(pairing, level):
+                if self._is_full or not self._take(outcomes):
+                    self.tally.cut_short = True
+                    return self.tally
+        return self.tally
+
+    @property
+    def _is_full(self) -> bool:
+        return self.tally.kept == self.limit
+
+    def _in_full_batches(self, pairing: Pairing, titles: Iterable[str]) -> Iterator[list[Match | Dropped]]:
+        """Outcomes in groups with a whole batch of matches, so that requests for their text go full."""
+        group: list[Match | Dropped] = []
+        n_matches, n_titles, kept_before = 0, 0, self.tally.kept
+        for batch in batches(titles, self.batch_size):
+            self._show_progress(kept_before, n_titles / len(titles) if isinstance(titles, Sized) else 0)
+            for outcome in pairing.outcomes(batch):
+                group.append(outcome)
+                n_matches += not isinstance(outcome, Dropped)
+                if n_matches == self.batch_size or self._is_full:
+                    yield group
+                    group, n_matches = [], 0
+            n_titles += len(batch)
+        if group:
+            yield group
+
+    def _show_progress(self, kept_before: int, share_seen: float) -> None:
+        kept = self.tally.kept
+        expected = round(kept_before + (kept - kept_before) / share_seen) if kept > kept_before and share_seen else None
+        self.progress("Pairs", kept, min(filter(None, (expected, self.limit)), default=None))
+
+    def _take(self, outcomes: list[Match | Dropped]) -> bool:
+        """Count or keep each outcome. False if the limit came first."""
+        matches = [outcome for outcome in outcomes if not isinstance(outcome, Dropped)]
+        by_side = [wiki.revisions([match[side].title for match in matches]) for side, wiki in enumerate(self.wikis)]
+        revisions = ([found.get(page.title) for page, found in zip(match, by_side, strict=True)] for match in matches)
+        read = iter(self.read(revisions))
+        for outcome in outcomes:
+            if self._is_full:
+                return False
+            if isinstance(outcome, Dropped):
+                self.tally.dropped[outcome] += 1
+            elif isinstance(articles := next(read), Dropped):
+                self.tally.dropped[articles] += 1
+            else:
+                self.spool.add(outcome, articles)
+                self.tally.kept += 1
+        return True

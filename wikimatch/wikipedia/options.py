@@ -1,0 +1,83 @@
+"""The options of a fetch, checked before anything is read."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from wikimatch.errors import InputError, check_whole_number
+
+DEFAULT_SEED_PAGE = "Algebraic geometry"
+_DEFAULT_LANGS = ("en", "fr")
+_NEIGHBOURHOOD_LIMIT = 2500
+_NEIGHBOURHOOD_DEPTH = 2
+_LANGUAGE_CODE = re.compile(r"[a-z][a-z0-9-]{0,30}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FetchOptions:
+    """The options of `wikimatch fetch`, which docs/fetching.md describes."""
+
+    langs: str | Sequence[str] | None = None
+    seed_page: str | None = None
+    all_pairs: bool = False
+    category: str | None = None
+    titles: str | PathLike[str] | Iterable[str] | None = None
+    depth: int | None = None
+    limit: int | None = None
+    min_words: int = 1
+    min_distinct: int = 1
+    seed: int = 0
+    contact: str | None = None
+    api_url: str | None = None
+    cache: str | PathLike[str] | None = None
+    refresh: bool = False
+    timeout: float = 30
+    dumps: Mapping[str, str | PathLike[str]] | None = None
+    langlinks: str | PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        if (
+            sum(choice is not None for choice in (self.seed_page, self.all_pairs or None, self.category, self.titles))
+            > 1
+        ):
+            raise InputError("Choose articles in one way only: --seed-page, --all, --category or --titles.")
+        for name in ("depth", "limit", "min_words", "min_distinct", "seed"):
+            if (value := getattr(self, name)) is not None:
+                check_whole_number(value, "--" + name.replace("_", "-"), minimum=0)
+        if self.depth is not None and (self.all_pairs or self.titles is not None):
+            raise InputError("--depth goes with --seed-page or --category.")
+        if bool(self.dumps) != (self.langlinks is not None):
+            raise InputError("--dump and --langlinks go together: a dump a language, and the first one's langlinks.")
+        self._check_langs()
+        if self.dumps and self.api_url:
+            raise InputError("Give either --dump or --api-url, not both.")
+        if self.dumps and set(self.dumps) != set(self.languages):
+            raise InputError(
+                f"The languages are {','.join(self.languages)}, but the dumps are of {','.join(self.dumps)}."
+            )
+
+    def _check_langs(self) -> None:
+        langs = self.languages
+        if len(set(langs)) < max(len(langs), 2) or not all(map(_LANGUAGE_CODE.fullmatch, langs)):
+            raise InputError(f"Name two or more different language codes, like en,fr, not {','.join(langs)!r}.")
+
+    @property
+    def languages(self) -> list[str]:
+        given = self.langs.split(",") if isinstance(self.langs, str) else self.langs or self.dumps or _DEFAULT_LANGS
+        return [lang.strip().lower() for lang in given]
+
+    @property
+    def takes_neighbourhood(self) -> bool:
+        """That is the default, except that dumps are read whole."""
+        if self.all_pairs or self.category is not None or self.titles is not None:
+            return False
+        return not self.dumps or self.seed_page is not None or self.depth is not None
+
+    @property
+    def pair_limit(self) -> int | None:
+        return _NEIGHBOURHOOD_LIMIT if self.limit is None and self.takes_neighbourhood else self.limit or None
+
+    @property
+    def steps(self) -> int:
+        return _NEIGHBOURHOOD_DEPTH if self.depth is None and self.takes_neighbourhood else self.depth or 0

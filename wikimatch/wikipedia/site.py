@@ -1,0 +1,68 @@
+"""One wiki's conventions: how it spells titles, names its namespaces and gives addresses."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib.resources import files
+from urllib.parse import quote, urlsplit
+
+ARTICLE, FILE, CATEGORY = 0, 6, 14
+WIKIPEDIA_LICENCE = "CC BY-SA 4.0"
+
+_NAMESPACES_EVERYWHERE = {"file": FILE, "image": FILE, "category": CATEGORY}
+_SPACES = re.compile(r"[\s_]+")
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
+_WIKIMEDIA_HOST = re.compile(
+    r"(^|\.)(wik(ipedia|imedia|idata|ibooks|inews|iquote|isource|iversity|ivoyage|ifunctions|tionary)|mediawiki)\.org\.?$"
+)
+
+
+def is_wikimedia(url: str) -> bool:
+    return bool(_WIKIMEDIA_HOST.search(urlsplit(url).hostname or ""))
+
+
+@cache
+def editions() -> dict[str, dict[str, int]]:
+    """For each language code, its names for the file and category namespaces."""
+    return json.loads(files(__package__).joinpath("editions.json").read_text(encoding="utf-8"))
+
+
+def _spaced(title: str) -> str:
+    return _SPACES.sub(" ", _DIRECTION_MARKS.sub("", unicodedata.normalize("NFC", title))).strip()
+
+
+@dataclass(frozen=True)
+class Site:
+    lang: str
+    namespaces: Mapping[str, int] = field(default_factory=dict)
+    capitalizes: bool = True
+    article_url: str | None = None  # with $1 for the title
+    licence: str | None = None
+
+    @cached_property
+    def _namespace_numbers(self) -> dict[str, int]:
+        names = {**_NAMESPACES_EVERYWHERE, **editions().get(self.lang, {}), **self.namespaces}
+        return {_spaced(name).casefold(): number for name, number in names.items() if name}
+
+    def namespace_of(self, title: str) -> int:
+        prefix, colon, _ = title.partition(":")
+        return self._namespace_numbers.get(_spaced(prefix).casefold(), ARTICLE) if colon else ARTICLE
+
+    def page_title(self, target: str) -> str:
+        """The title of the page that a link leads to, without any #fragment."""
+        title = _spaced(target.partition("#")[0]).removeprefix(":").lstrip()
+        first = title[:1].title()
+        return first + title[1:] if self.capitalizes and len(first) == 1 else title
+
+    def category_name(self, title: str) -> str:
+        """A category's name, whether or not it came with its namespace."""
+        title = self.page_title(title)
+        return self.page_title(title.partition(":")[2]) if self.namespace_of(title) == CATEGORY else title
+
+    def address(self, title: str) -> str | None:
+        if self.article_url is None:
+            return None
+        return self.article_url.replace("$1", quote(title.replace(" ", "_"), safe="/:(),!*;@$"))

@@ -1,0 +1,1 @@
+"""Reading wikitext: its prose, its links, and whether it is an article at all."""
