@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.sax.saxutils import escape
 
+from joblib import cpu_count
+
 from benchmarks.data import data_folder
 from benchmarks.measure import WIKIMATCH, run_measured
 from tests.wikis import mediawiki
@@ -43,7 +45,8 @@ def write_dump(path: Path, lang: str, n_pages: int) -> None:
         # One text short, so that every fifth page is not always the same few.
         for number, text in zip(range(1, n_pages + 1), cycle(texts[1:]))
     )
-    site = f"<siteinfo>\n<base>https://{lang}.wikipedia.org/wiki/Main_Page</base>\n</siteinfo>"
+    namespaces = '<namespaces>\n<namespace key="10">Template</namespace>\n</namespaces>'
+    site = f"<siteinfo>\n<base>https://{lang}.wikipedia.org/wiki/Main_Page</base>\n{namespaces}\n</siteinfo>"
     streams = (f"<mediawiki>\n{site}\n", *map("".join, batches(pages, PAGES_PER_STREAM)), "</mediawiki>\n")
     with path.open("wb") as file:
         for stream in streams:
@@ -63,9 +66,11 @@ def from_dumps(folder: Path, suffix: str, n_pages: int, *, with_peer: bool) -> N
         f"{2 * n_pages:,} pages, {size:,.0f} MB of {suffix}: {2 * n_pages / seconds:,.0f} pages/s, {megabytes:.0f} MB"
     )
     if with_peer:
-        # Its fastest settings. It cannot choose pages, so it cleans them all.
-        peer = [sys.executable, "-m", "wikiextractor.WikiExtractor", "--no-templates", "--json", "-q", "-o", "-"]
-        theirs = min(sum(run_measured([*peer, "--processes", n, path])[0] for path in dumps.values()) for n in (1, 2))
+        # Without templates it is at its fastest. It cannot choose pages, so it cleans them all.
+        peer = [sys.executable, "-m", "wikiextractor.WikiExtractor", "--no-templates", "--json", "-o", folder / "out"]
+        theirs = sum(run_measured([*peer, "--processes", cpu_count(), path])[0] for path in dumps.values())
+        if sum(len(part.read_bytes().splitlines()) for part in (folder / "out").glob("*/*")) < n_pages:
+            sys.exit("wikiextractor did not extract the pages.")
         line += f"; wikiextractor {2 * n_pages / theirs:,.0f} pages/s; {theirs / seconds:.1f} times as fast"
     print(line)
 

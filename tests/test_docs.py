@@ -1,5 +1,7 @@
 """The manual's examples run as written."""
 
+import bz2
+import gzip
 import re
 import shlex
 from pathlib import Path
@@ -19,9 +21,22 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("wikimatch ")]
 
 
+def on_local_wikis(arguments, wikis):
+    """The test wikis stand in for Wikipedia. They have fewer links and shorter articles."""
+    if "--dump" in arguments:
+        for lang in ("en", "fa"):
+            Path(f"{lang}wiki-pages-articles.xml.bz2").write_bytes(bz2.compress(wikis.dump(lang)))
+        Path("enwiki-langlinks.sql.gz").write_bytes(gzip.compress(wikis.langlinks_sql("en")))
+        return arguments
+    wider = [] if {"--all", "--category", "--titles"} & set(arguments) else ["--depth", "20"]
+    return [*arguments, "--api-url", wikis.api_url, "--min-words", "1", "--min-distinct", "1", *wider]
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name)
-def test_examples(page, wikimatch):
+def test_examples(page, wikimatch, request):
     for arguments in commands(page):
+        if arguments[0] == "fetch":
+            arguments = on_local_wikis(arguments, request.getfixturevalue("wikis"))
         wikimatch(*arguments, status=0)
     names = {}
     for block in blocks(page, "python"):

@@ -13,7 +13,6 @@ ARTICLE, FILE, CATEGORY = 0, 6, 14
 WIKIPEDIA_LICENCE = "CC BY-SA 4.0"
 
 _NAMESPACES_EVERYWHERE = {"file": FILE, "image": FILE, "category": CATEGORY}
-_SPACES = re.compile(r"[\s_]+")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _WIKIMEDIA_HOST = re.compile(
     r"(^|\.)(wik(ipedia|imedia|idata|ibooks|inews|iquote|isource|iversity|ivoyage|ifunctions|tionary)|mediawiki)\.org\.?$"
@@ -31,7 +30,9 @@ def editions() -> dict[str, dict[str, int]]:
 
 
 def _spaced(title: str) -> str:
-    return _SPACES.sub(" ", _DIRECTION_MARKS.sub("", unicodedata.normalize("NFC", title))).strip()
+    if not title.isascii():
+        title = _DIRECTION_MARKS.sub("", unicodedata.normalize("NFC", title))
+    return " ".join(title.replace("_", " ").split())
 
 
 @dataclass(frozen=True)

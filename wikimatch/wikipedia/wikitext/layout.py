@@ -4,15 +4,15 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 
-# The first character of a heading or table, which was hidden from the parser.
-_ESCAPED_LINE_MARK = re.compile(r"^&#61;|&#123;(?=\|)")
+# The first character of a table or heading inside a template, which was hidden from the parser.
+_ESCAPED_LINE_MARK = re.compile(r"&#61;(?<=\n&#61;)|&#123;(?=\|)")
 _HEADING = re.compile(r"(=++)(.*)=")
 _LIST_MARKS = re.compile(r"^(?:[*#:;\s]++|-{4,})")
 # What removed templates leave behind, as in "Berlin ( ; ) is".
 _EMPTY_BRACKETS = re.compile(r"\([ ,;:،؛]*+\)")
 _PUNCTUATION_AFTER_BRACKET = re.compile(r"\([ ,;:،؛]++")
 _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,.)،](?!\w))")
-_LEFTOVER_BRACKETS = re.compile(r"\{\{+|\}\}+|\[\[+|\]\]+")
+_LEFTOVER_BRACKETS = re.compile(r"[\[\]{}]{2,}")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _WORD_CHARACTER = re.compile(r"\w")
 
@@ -20,8 +20,7 @@ _WORD_CHARACTER = re.compile(r"\w")
 def paragraphs(text: str) -> Iterator[str]:
     """Each paragraph, list item and heading as one line. A heading over nothing is left out."""
     headings: list[tuple[int, str]] = []
-    lines = (_ESCAPED_LINE_MARK.sub(lambda mark: html.unescape(mark[0]), line.strip()) for line in text.split("\n"))
-    for line in _outside_tables(lines):
+    for line in _outside_tables(map(str.strip, _ESCAPED_LINE_MARK.sub(_unescaped, text).split("\n"))):
         if heading := _HEADING.fullmatch(line):
             level = len(heading[1])
             headings = [*(above for above in headings if above[0] < level), (level, _tidy(heading[2].rstrip("=")))]
@@ -46,6 +45,10 @@ def _outside_tables(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _tidy(line: str) -> str:
-    line = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _LEFTOVER_BRACKETS.sub(" ", line))
+    line = _ENTITY.sub(_unescaped, _LEFTOVER_BRACKETS.sub(" ", line))
     line = _PUNCTUATION_AFTER_BRACKET.sub("(", _EMPTY_BRACKETS.sub("", " ".join(line.split())))
     return _SPACE_BEFORE_PUNCTUATION.sub("", " ".join(line.split()))
+
+
+def _unescaped(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0])

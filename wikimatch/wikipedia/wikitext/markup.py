@@ -1,13 +1,7 @@
-"""The markup that is removed before parsing, each kind in one linear pass.
-
-mwparserfromhell backtracks on whatever is left unclosed, which can take minutes, and then gives up
-and returns markup as text. After this it sees only balanced links and templates.
-"""
+"""The markup that is removed before links and templates are read, each kind in one linear pass."""
 
 import re
 from xml.sax.saxutils import unescape
-
-_DEEPEST_NESTING = 10
 
 _HIDDEN_TAGS = (
     "ref|references|math|chem|ce|gallery|imagemap|timeline|score|graph|hiero|mapframe|maplink|syntaxhighlight|source"
@@ -22,16 +16,13 @@ _BLOCK_TAG = re.compile(
 )
 _ENTITY_OR_SPECIAL = re.compile(r"&#?\w++;|[\[\]{}|<>'=*#:;!_]")
 
-_BOLD_OR_ITALIC = re.compile(r"'{2,}")
+_BOLD_OR_ITALIC = re.compile(r"''+")
 # In L'''Odyssée'' the first quote is an apostrophe, since what follows is closed as italics.
-_ELISION_BEFORE_ITALICS = re.compile(r"(?<=\w)'''(?=[\w\[](?:[^'\n]++|'(?!'))*+''(?!'))")
+_ELISION_BEFORE_ITALICS = re.compile(r"'''(?<=\w''')(?=[\w\[](?:[^'\n]++|'(?!'))*+''(?!'))")
 _ADDRESS = r"(?:(?:https?|ftps?|ircs?)://|mailto:)[^\s\[\]<>|{}]*+"
 _EXTERNAL_LINK = re.compile(rf"\[(?:{_ADDRESS}|//[^\s\[\]]++)((?:[^\[\]\n]|\[\[[^\[\]\n]*+\]\])*+)\]", re.IGNORECASE)
-_BARE_ADDRESS = re.compile(_ADDRESS, re.IGNORECASE)
+_BARE_ADDRESS = re.compile(r"https?://[^\s\[\]<>|{}]*+")
 _SWITCH = re.compile(r"__([^\W\d_]++(?:_[^\W\d_]++)*+)__")
-# Where the parser would try a tag, table, external link, argument or heading, and scan far before giving up.
-_FALSE_START = re.compile(r"<|(?<!\{)\{(?!\{)|\{(?=\{\{)|(?<!\[)\[(?!\[)|(?<=\[)/|^=", re.MULTILINE)
-_BRACKET = re.compile(r"\{\{|\}\}|\[\[(?!\[[^\[])|\]\]")
 
 
 def without_hidden_parts(source: str) -> str:
@@ -50,7 +41,7 @@ def without_hidden_parts(source: str) -> str:
         if end is None:
             never_closed.add(name)
         elif name in ("nowiki", "pre"):
-            pieces.append(_ENTITY_OR_SPECIAL.sub(_as_entity, source[position : end.start()]))
+            pieces.append(_ENTITY_OR_SPECIAL.sub(as_entity, source[position : end.start()]))
         position = end.end() if end else position
         if name and name != "nowiki":
             pieces.append(" ")
@@ -63,47 +54,13 @@ def only_links_and_templates(source: str) -> str:
     text = _BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", without_hidden_parts(source)))
     text = _without_emphasis(text)
     text = _BARE_ADDRESS.sub("", _EXTERNAL_LINK.sub(r"\1", text))
-    text = _SWITCH.sub(lambda match: match[0] if match[1] != match[1].upper() else "", text)
-    return _FALSE_START.sub(_as_entity, _balanced(text))
+    return _SWITCH.sub(lambda match: match[0] if match[1] != match[1].upper() else "", text)
 
 
-def _as_entity(match: re.Match[str]) -> str:
+def as_entity(match: re.Match[str]) -> str:
     return match[0] if len(match[0]) > 1 else f"&#{ord(match[0])};"
 
 
 def _without_emphasis(text: str) -> str:
     text = _ELISION_BEFORE_ITALICS.sub("&#39;", text)
     return _BOLD_OR_ITALIC.sub(lambda match: "&#39;" if len(match[0]) == 4 else "", text)
-
-
-def _balanced(text: str) -> str:
-    """Blank the double brackets that have no partner or lie too deep."""
-    brackets = list(_BRACKET.finditer(text))
-    paired = _paired(brackets)
-    pieces, position, depth = [], 0, 0
-    for bracket in brackets:
-        closes = bracket[0] in ("}}", "]]")
-        if bracket.start() in paired:
-            depth += -1 if closes else 1
-            if depth + closes <= _DEEPEST_NESTING:
-                continue
-        pieces += [text[position : bracket.start()], " "]
-        position = bracket.end()
-    return "".join([*pieces, text[position:]])
-
-
-def _paired(brackets: list[re.Match[str]]) -> set[int]:
-    """Where the brackets with a partner start. Closing a template gives up the links still open in it."""
-    paired = set()
-    open_at: dict[str, list[int]] = {"{{": [], "[[": []}
-    templates, links = open_at.values()
-    for bracket in brackets:
-        if bracket[0] in open_at:
-            open_at[bracket[0]].append(bracket.start())
-        elif bracket[0] == "}}" and templates:
-            while links and links[-1] > templates[-1]:
-                links.pop()
-            paired |= {templates.pop(), bracket.start()}
-        elif bracket[0] == "]]" and links and not (templates and templates[-1] > links[-1]):
-            paired |= {links.pop(), bracket.start()}
-    return paired

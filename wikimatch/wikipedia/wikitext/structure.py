@@ -8,11 +8,11 @@ from wikimatch.wikipedia.wikitext.markup import without_hidden_parts
 
 _LINK_TARGET = re.compile(r"\[\[([^\[\]{}<>|\n]{1,500}+)(?=\||\]\])")
 _DISAMBIGUATION_TEMPLATES = (
-    r"(?:[\w-]+ ){0,3}disambiguation|disambig|disamb|dab|hndis|geodis|numberdis|homonymie|patronymie|toponymie|sigle"
+    r"(?:[\w-]++ ){0,3}disambiguation|disambig|disamb|dab|hndis|geodis|numberdis|homonymie|patronymie|toponymie|sigle"
     r"|ابهام[\u200c ]?زدایی|رفع ابهام|begriffsklärung|desambiguación|desambiguação|disambigua|dp|ujednoznacznienie"
     r"|förgrening|неоднозначность|многозначность|توضيح|aimai|曖昧さ回避|消歧义|消歧義"
 )
-_DISAMBIGUATION = re.compile(rf"__DISAMBIG__|\{{\{{\s*+(?:{_DISAMBIGUATION_TEMPLATES})\s*+[|}}]", re.IGNORECASE)
+_DISAMBIGUATION = re.compile(rf"\{{\{{\s*+(?:{_DISAMBIGUATION_TEMPLATES})\s*+[|}}]", re.IGNORECASE)
 # Hatnotes and maintenance notes on ordinary articles.
 _ABOUT_DISAMBIGUATION = re.compile(r"italic|needs|requires|incoming", re.IGNORECASE)
 
@@ -32,8 +32,9 @@ def categories(source: str, site: Site) -> set[str]:
 
 
 def is_disambiguation(source: str) -> bool:
-    marks = _DISAMBIGUATION.findall(without_hidden_parts(source))
-    return any(not _ABOUT_DISAMBIGUATION.search(mark) for mark in marks)
+    visible = without_hidden_parts(source)
+    marks = _DISAMBIGUATION.findall(visible)
+    return "__DISAMBIG__" in visible or any(not _ABOUT_DISAMBIGUATION.search(mark) for mark in marks)
 
 
 def _is_foreign(title: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import count, takewhile
 
 # A template's arguments by name, with "1", "2", … for those given by position, and its own name as "0".
@@ -78,6 +79,7 @@ _ANY_PRINTER = re.compile("|".join(f"(?P<p{number}>{pattern})" for number, (patt
 _NUMBER_FORMATTER = "formatnum:"
 
 
+@lru_cache(maxsize=4096)
 def printer_for(name: str) -> Printer | None:
     folded = name.replace("_", " ").lower()
     if folded.startswith(_NUMBER_FORMATTER):
