@@ -106,3 +106,9 @@ def test_a_bad_dump_is_named_and_gives_no_corpus(wikimatch, name, content, cause
 def test_a_missing_dump_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.xml\.bz2: No such file"):
         XmlDump(tmp_path / "absent.xml.bz2", "en")
+
+
+def test_not_even_force_replaces_an_input(wikimatch):
+    Path("links.sql").write_bytes(ROWS)
+    dumps = ["--dump", "en=en.xml", "--dump", "fr=fr.xml", "--langlinks", "links.sql"]
+    assert "also an input" in wikimatch.error("fetch", *dumps, "-o", "./links.sql", "--force")

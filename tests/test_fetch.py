@@ -125,6 +125,7 @@ def test_a_category(fetch):
 
 def test_titles_as_people_list_them(fetch):
     lines = ["topic_01 ", "", "[[Topic 02]]", "https://en.wikipedia.org/wiki/Old_name#Top", "Moved", "Twin one"]
+    lines += ["http://[x/index.php?title=Topic_02&oldid=1"]
     Path("titles.txt").write_text("\r\n".join([*lines, "Nope", "a|b", "<>", "Loop", "Category:Curves"]), "utf-16")
     report, corpus = fetch("--titles", "titles.txt")
     assert ids(corpus) == {"Topic 01", "Topic 02", "Moved"}
@@ -148,6 +149,7 @@ def test_a_large_wiki_is_sampled_and_checked_without_listing_all_its_links(fetch
         (["--category", "Nothing"], "no articles in the category"),
         (["--all", "--min-words", 999], "Found no pairs, so nothing was written. Dropped: too few words"),
         (["--langs", "de,en"], "HTTP 404"),
+        (["--seed-page", "\udcff"], "not text"),
         (["--langs", "en"], "two or more"),
         (["--langs", "en,f/r"], "language codes"),
         (["--all", "--category", "A"], "one way only"),

@@ -163,3 +163,9 @@ def test_a_foreign_cache_is_refused_and_left_alone(wikimatch, command, script, c
     before = Path("cache").read_bytes()
     assert cause in wikimatch.error(*command, "--cache", "cache")
     assert Path("cache").read_bytes() == before
+
+
+def test_a_refresh_that_got_its_answer_asks_again(wikimatch, proxy):
+    for n_requests in (3, 6):
+        wikimatch.error("fetch", "--api-url", proxy.api_url, "--seed-page", "Nowhere", "--refresh")
+        assert len(proxy.requests) == n_requests

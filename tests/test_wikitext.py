@@ -54,6 +54,9 @@ def test_cases(case):
         ("en", "a\n{|\n|b\n{|\n|c\n|}\nd\n|}\ne\n{|\n|f\n{{end}}\n== G ==\nh", "a\ne\nG\nh"),
         ("en", "H<sub>2</sub>O, 1 < 2 <nowiki>[[x]] &amp;</nowiki> R&D &copy=1", "H2O, 1 < 2 [[x]] & R&D &copy=1"),
         ("en", "Berlin ({{IPA|x}}; {{lang-de|Berlin}}) {{convert|1|to|2|km|mi|0}}", "Berlin (Berlin) 1 to 2 km"),
+        ("en", "a\nb\n{|\n|c\n{{end}}\nd<ref name=x / > e<ref>f</ref>\n\ng{{Henry VIII}}", "a b\nd e\ng"),
+        ("en", "a [[File:x.jpg|on [0,1]]] [[b|[c]]] {{convert|5|ft|6|in|m}}", "a [c] 5 ft 6 in"),
+        ("zh", "-{zh-hans:计算机;zh-hant:電腦}-是-{机器}-", "计算机是机器"),
         ("en", "a {{open [[b|c]] d<ref>e", "a open c d e"),
         ("en", "a{{Infobox|b=[[c|d=}} e", "a e"),
         ("en", "a&lt;ref&gt;b&lt;/ref&gt; c&amp;nbsp;d", "a c d"),
@@ -81,6 +84,7 @@ units = ["{{a|", "[[a|", "{{a|[[b|", "<ref>", "<div ", "[http://a ", "[//a", "{|
 for unit in units:
     for closer in ["", "}}]]"]:
         assert wikitext_to_text("Start.\\n" + unit * 20_000 + closer * 20_000, "en").startswith("Start.")
+wikitext_to_text("[[" + ":" * 2_000_000 + "a]]", "en")
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
 
@@ -95,5 +99,6 @@ def test_real_pages_keep_their_prose_and_lose_their_markup(lang):
 
 
 def test_links_are_to_articles_as_the_wiki_would_spell_them():
-    source = "[[a_b#c|d]] [[Image:E.png|[[f]]]] <!-- [[G]] --> [[fr:H]] [[#I]] {{box|[[J&amp;K]]}} [[A b]]"
-    assert linked_titles(source, Site("en")) == ["A b", "F", "J&K"]
+    source = "[[a_b#c|d]] [[Image:E.png|[[f]]]] <!-- [[G]] --> [[fr:H]] [[#I]] {{box|[[J&amp;K]]}}"
+    source += "[[A b]] [[C%2B%2B]] [[wikt:x]]"
+    assert linked_titles(source, Site("en")) == ["A b", "F", "J&K", "C++"]

@@ -6,7 +6,7 @@ import json
 import lzma
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader, TextIOWrapper
 from pathlib import Path
@@ -55,10 +55,13 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
                 yield number, content
 
 
-def check_writable(path: Path, *, force: bool) -> None:
+def check_writable(path: Path, *, force: bool, inputs: Iterable[object] = ()) -> None:
     """Fail now, not after the work, if `path` cannot or may not be written."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
+    sources = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
+    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+        raise InputError(f"{path} is also an input. Choose another name for the output.")
     if path.exists() and not force:
         raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
     if not path.parent.is_dir():

@@ -47,7 +47,7 @@ def fetch_corpus(
 ) -> FetchReport:
     """Write a corpus of matched Wikipedia articles. The options are those of `FetchOptions`."""
     settings, path = FetchOptions(**options), Path(output)
-    check_writable(path, force=force)
+    check_writable(path, force=force, inputs=settings.input_files)
     titles = None if settings.titles is None else selection.listed_titles(settings.titles)
     with _wikis(settings, progress, notify) as wikis, closing(Spool([wiki.site for wiki in wikis])) as spool:
         reader = delayed(ArticleReader([wiki.site for wiki in wikis], settings.min_words, settings.min_distinct))
@@ -74,8 +74,13 @@ def fetch_corpus(
 def _wikis(options: FetchOptions, progress: Progress, notify: Notify) -> AbstractContextManager[Sequence[Wiki]]:
     if options.dumps and options.langlinks:
         dumps = {lang: Path(options.dumps[lang]) for lang in options.languages}
-        with_categories = options.category is not None
-        return dump_wikis(dumps, Path(options.langlinks), with_categories=with_categories, progress=progress)
+        return dump_wikis(
+            dumps,
+            Path(options.langlinks),
+            with_categories=options.category is not None,
+            all_pairs=not (options.takes_neighbourhood or options.category or options.titles or options.pair_limit),
+            progress=progress,
+        )
     settings = ApiSettings(
         url=options.api_url or WIKIPEDIA_API,
         contact=options.contact or os.environ.get("WIKIMATCH_CONTACT"),

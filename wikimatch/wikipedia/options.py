@@ -11,6 +11,7 @@ DEFAULT_SEED_PAGE = "Algebraic geometry"
 _DEFAULT_LANGS = ("en", "fr")
 _NEIGHBOURHOOD_LIMIT = 2500
 _NEIGHBOURHOOD_DEPTH = 2
+_UNDECODED_BYTE = re.compile(r"[\ud800-\udfff]")
 _LANGUAGE_CODE = re.compile(r"[a-z][a-z0-9-]{0,30}")
 
 
@@ -49,6 +50,8 @@ class FetchOptions:
             raise InputError("--depth goes with --seed-page or --category.")
         if bool(self.dumps) != (self.langlinks is not None):
             raise InputError("--dump and --langlinks go together: a dump a language, and the first one's langlinks.")
+        if any(_UNDECODED_BYTE.search(text or "") for text in (self.seed_page, self.category, self.contact)):
+            raise InputError("An option holds bytes that are not text in this terminal's encoding.")
         self._check_langs()
         if self.dumps and self.api_url:
             raise InputError("Give either --dump or --api-url, not both.")
@@ -81,3 +84,7 @@ class FetchOptions:
     @property
     def steps(self) -> int:
         return _NEIGHBOURHOOD_DEPTH if self.depth is None and self.takes_neighbourhood else self.depth or 0
+
+    @property
+    def input_files(self) -> list[object]:
+        return [self.titles, self.langlinks, self.cache, *(self.dumps or {}).values()]

@@ -1,10 +1,11 @@
 """Which articles of the first language to consider, and in what order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from wikimatch.batches import batches
 from wikimatch.errors import InputError
@@ -16,12 +17,13 @@ from wikimatch.wikipedia.wiki import Wiki
 from wikimatch.wikipedia.wikitext.structure import linked_titles
 
 _PAGES_AT_ONCE = 50
+_ARTICLE_ADDRESS = re.compile(r"https?://.*?(?:/(?:wiki|index\.php)/([^?#]+)|[?&]title=([^&#]+))")
 
 
 def title_as_typed(text: str) -> str:
     """A title, from itself, from a [[link]] or from its pasted address."""
-    if text.startswith(("http://", "https://")) and "/wiki/" in text:
-        return unquote(urlsplit(text).path.partition("/wiki/")[2])
+    if address := _ARTICLE_ADDRESS.match(text):
+        return unquote(address[1] or address[2])
     return text[2:-2].partition("|")[0] if text.startswith("[[") and text.endswith("]]") else text
 
 

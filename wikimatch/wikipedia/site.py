@@ -10,6 +10,7 @@ from importlib.resources import files
 from urllib.parse import quote, urlsplit
 
 ARTICLE, FILE, CATEGORY = 0, 6, 14
+_SISTER_PROJECTS = {"w", "wikt", "wiktionary", "s", "wikisource", "q", "wikiquote", "b", "n", "v", "d", "c", "commons"}
 WIKIPEDIA_LICENCE = "CC BY-SA 4.0"
 
 _NAMESPACES_EVERYWHERE = {"file": FILE, "image": FILE, "category": CATEGORY}
@@ -27,6 +28,10 @@ def is_wikimedia(url: str) -> bool:
 def editions() -> dict[str, dict[str, int]]:
     """For each language code, its names for the file and category namespaces."""
     return json.loads(files(__package__).joinpath("editions.json").read_text(encoding="utf-8"))
+
+
+def is_other_wiki(prefix: str) -> bool:
+    return (folded := prefix.strip().lower()) in _SISTER_PROJECTS or folded in editions()
 
 
 def _spaced(title: str) -> str:

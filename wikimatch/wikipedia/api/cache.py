@@ -10,9 +10,11 @@ from time import time
 from typing import Any
 
 from wikimatch.errors import InputError
+from wikimatch.wikipedia.api.errors import FetchError
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"wkmc")
+_REFRESH_RESUMES_FOR = 7 * 86400
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS entries (
@@ -51,18 +53,19 @@ class Cache:
 
 @contextmanager
 def open_cache(path: Path, *, job: str, refresh: bool) -> Iterator[Cache]:
-    """With `refresh`, older entries count as absent. Until that job ends, "older" keeps its first meaning."""
+    """With `refresh`, older entries count as absent. If the job is cut off, "older" keeps its first meaning."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=60)) as database:
             _prepare(database, path)
-            with database:
-                if refresh:
-                    database.execute("INSERT OR IGNORE INTO unfinished_refreshes VALUES (?, ?)", (job, time()))
-                started = database.execute("SELECT started FROM unfinished_refreshes WHERE job = ?", (job,)).fetchone()
-            yield Cache(database, started[0] if started else 0)
-            with database:
-                database.execute("DELETE FROM unfinished_refreshes WHERE job = ?", (job,))
+            started = _refresh_start(database, job) if refresh else 0
+            try:
+                yield Cache(database, started)
+            except InputError as error:
+                if not isinstance(error, FetchError):  # the wiki has answered, as with a missing page
+                    _end_refresh(database, job)
+                raise
+            _end_refresh(database, job)
     except (sqlite3.Error, zlib.error) as error:
         raise InputError(f"Cannot use the cache {path}: {error}. Name another with --cache, or delete it.") from error
 
@@ -77,3 +80,15 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
         raise InputError(f"{path} is some other program's database. Name another cache with --cache.")
     elif version > FORMAT_VERSION:
         raise InputError(f"The cache {path} is from a newer wikimatch. Upgrade, or name another with --cache.")
+
+
+def _refresh_start(database: sqlite3.Connection, job: str) -> float:
+    with database:
+        database.execute("DELETE FROM unfinished_refreshes WHERE started < ?", (time() - _REFRESH_RESUMES_FOR,))
+        database.execute("INSERT OR IGNORE INTO unfinished_refreshes VALUES (?, ?)", (job, time()))
+        return database.execute("SELECT started FROM unfinished_refreshes WHERE job = ?", (job,)).fetchone()[0]
+
+
+def _end_refresh(database: sqlite3.Connection, job: str) -> None:
+    with database:
+        database.execute("DELETE FROM unfinished_refreshes WHERE job = ?", (job,))

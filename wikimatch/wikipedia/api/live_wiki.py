@@ -31,6 +31,7 @@ class LiveWiki:
         self._ask = partial(client.ask, url)
         # A password in the address stays out of the cache and the corpus.
         self._url = urlsplit(url)._replace(netloc=urlsplit(url).netloc.rpartition("@")[2]).geturl()
+        self._fully_listed: set[str] = set()
         self._links_by_target: dict[str, dict[str, list[str]]] = {}
 
     @cached_property
@@ -71,11 +72,12 @@ class LiveWiki:
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
         if sample and not self._is_small:
             return self._randomly_drawn(lang, seed)
+        self._fully_listed.add(lang)
         return shuffled((title for title, _ in self._language_links(lang)), seed)
 
     def linking_to(self, target: Page, target_site: Site, *, known: Page) -> Iterator[str]:
         lang = target_site.lang
-        if self._is_small:
+        if self._is_small or lang in self._fully_listed:
             if lang not in self._links_by_target:
                 self._links_by_target[lang] = defaultdict(list)
                 for title, link in self._language_links(lang):

@@ -1,6 +1,7 @@
 """A wiki read from its dump. One pass indexes the pages on disk, and text is read again only when wanted."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ from wikimatch.wikipedia.wikitext.structure import categories
 _SCHEMA = """
 CREATE TABLE pages (id INTEGER, title TEXT, namespace INTEGER, redirect TEXT, to_section INTEGER, offset, length);
 CREATE TABLE langlinks (page INTEGER, lang TEXT, written TEXT, target TEXT);
+CREATE TABLE copies (title TEXT PRIMARY KEY, revision INTEGER, text BLOB);
 CREATE TABLE members (category TEXT, title TEXT, namespace INTEGER);
 """
 _PAGE_INDEXES = """
@@ -64,14 +66,31 @@ class DumpWiki:
     def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
         return {title: page for title in titles if (page := self._page(title))}
 
+    def link_targets(self, lang: str) -> Iterator[str]:
+        rows = self._index.execute("SELECT DISTINCT target FROM langlinks WHERE lang = ? AND target != ''", (lang,))
+        return (target for (target,) in rows)
+
+    def copy_out(self, titles: Iterable[str], progress: Progress) -> None:
+        """Read many pages in the file's order now. Scattered, each would cost a whole block of bzip2."""
+        places = self._places({found.title for title in titles if (found := self._page(title))})
+        for number, place in enumerate(places):
+            progress(f"Reading the linked pages of {self._dump.path.name}", number, len(places))
+            page = self._dump.page_at(*place)
+            row = (page.title, page.revision, zlib.compress(page.wikitext.encode(), level=1))
+            self._index.execute("REPLACE INTO copies VALUES (?, ?, ?)", row)
+
     def revisions(self, titles: Sequence[str]) -> dict[str, Revision]:
-        places = [
-            place
+        copied = {
+            title: Revision(revision, zlib.decompress(text).decode())
             for title in titles
-            for place in self._index.execute("SELECT offset, length FROM pages WHERE title = ?", (title,))
-        ]
-        pages = (self._dump.page_at(*place) for place in sorted(places))
-        return {page.title: Revision(page.revision, page.wikitext) for page in pages}
+            for revision, text in self._index.execute("SELECT revision, text FROM copies WHERE title = ?", (title,))
+        }
+        pages = (self._dump.page_at(*place) for place in self._places(set(titles) - copied.keys()))
+        return copied | {page.title: Revision(page.revision, page.wikitext) for page in pages}
+
+    def _places(self, titles: Iterable[str]) -> list[tuple[int, int]]:
+        query = "SELECT offset, length FROM pages WHERE title = ?"
+        return sorted(place for title in titles for place in self._index.execute(query, (title,)))
 
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
         rows = self._index.execute(f"{_LINKING_ARTICLES} AND lang = ? ORDER BY offset", (lang,))
@@ -112,7 +131,7 @@ class DumpWiki:
 
 @contextmanager
 def dump_wikis(
-    dumps: Mapping[str, Path], langlinks: Path, *, with_categories: bool, progress: Progress
+    dumps: Mapping[str, Path], langlinks: Path, *, with_categories: bool, all_pairs: bool, progress: Progress
 ) -> Iterator[list[DumpWiki]]:
     """The first dump is that of the wiki whose language links are given."""
     with ExitStack() as stack:
@@ -127,6 +146,8 @@ def dump_wikis(
             first.index_langlinks(langlinks, {wiki.site.lang: wiki.site for wiki in others}, progress)
             for wiki in wikis:
                 wiki.index_pages(progress, with_categories=with_categories and wiki is first)
+                if all_pairs and wiki is not first and dumps[wiki.site.lang].suffix.lower() != ".xml":
+                    wiki.copy_out(first.link_targets(wiki.site.lang), progress)
             yield wikis
         except sqlite3.OperationalError as error:
             raise InputError(f"Cannot write temporary files ({error}). Point TMPDIR at a disk with room.") from error

@@ -37,6 +37,7 @@ class XmlDump:
         self.path = path
         self._compressed = path.suffix.lower() == ".bz2"
         with self._reading():
+            path.open("rb").close()  # for Python's own words on a missing file or a folder
             # Decodes single and multistream bzip2 on every core, and can seek in both.
             self._stream = indexed_bzip2.open(str(path), cpu_count()) if self._compressed else open_bytes(path)
             header = self._stream.read(1 << 20).partition(_PAGE_START)[0]
@@ -77,7 +78,6 @@ class XmlDump:
     @contextmanager
     def _reading(self) -> Iterator[None]:
         with reading(self.path):
-            self.path.stat()
             try:
                 yield
             except InputError:

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from wikimatch.wikipedia.wikitext.markup import as_entity
 
 _DEEPEST_NESTING = 10
-_BRACKET = re.compile(r"\{\{|\}\}|\[\[(?!\[[^\[])|\]\]")
+# The last kind is text in single brackets, whose end must not be taken for a link's in [[a|[0,1]]].
+_BRACKET = re.compile(r"\{\{|\}\}|\[\[(?!\[[^\[])|\]\]|\[[^\[\]{}\n]{1,99}+\](?=\]\])")
 # Where the parser would try a tag, table, external link, argument or heading, and scan far before giving up.
-_FALSE_START = re.compile(r"<|(?<!\{)\{(?!\{)|\{(?=\{\{)|(?<!\[)\[(?!\[)|(?<=\[)/|^=", re.MULTILINE)
+_FALSE_START = re.compile(r"<|(?<!\{)\{(?!\{)|\{(?=\{\{)|(?<!\[)\[(?!\[)|\](?=\]\](?!\]))|(?<=\[)/|^=", re.MULTILINE)
 
 
 def outermost_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -31,6 +32,8 @@ def safe_to_parse(span: str) -> str:
 
     def kept(bracket: re.Match[str]) -> str:
         nonlocal depth
+        if len(bracket[0]) > 2:
+            return bracket[0]
         opens, closes = bracket.start() in partners, bracket.start() in closings
         depth += opens - closes
         return bracket[0] if (opens or closes) and depth + closes <= _DEEPEST_NESTING else " "

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 # The first character of a table or heading inside a template, which was hidden from the parser.
 _ESCAPED_LINE_MARK = re.compile(r"&#61;(?<=\n&#61;)|&#123;(?=\|)")
@@ -20,7 +21,8 @@ _WORD_CHARACTER = re.compile(r"\w")
 def paragraphs(text: str) -> Iterator[str]:
     """Each paragraph, list item and heading as one line. A heading over nothing is left out."""
     headings: list[tuple[int, str]] = []
-    for line in _outside_tables(map(str.strip, _ESCAPED_LINE_MARK.sub(_unescaped, text).split("\n"))):
+    lines = _outside_tables(map(str.strip, _ESCAPED_LINE_MARK.sub(_unescaped, text).split("\n")))
+    for line in _running_lines_joined(lines):
         if heading := _HEADING.fullmatch(line):
             level = len(heading[1])
             headings = [*(above for above in headings if above[0] < level), (level, _tidy(heading[2].rstrip("=")))]
@@ -30,11 +32,18 @@ def paragraphs(text: str) -> Iterator[str]:
             yield paragraph
 
 
+def _running_lines_joined(lines: Iterable[str]) -> Iterator[str]:
+    for is_running_text, group in groupby(lines, key=lambda line: bool(line) and line[0] not in "=*#:;-"):
+        run = list(group)
+        yield from [" ".join(run)] if is_running_text else run
+
+
 def _outside_tables(lines: Iterable[str]) -> Iterator[str]:
     depth = 0
     for line in lines:
         if line.lstrip(": ").startswith("{|"):
             depth += 1
+            yield ""
         elif line.startswith("|}"):
             depth = max(depth - 1, 0)
         elif line.startswith("==") and line.endswith("=="):  # a table that a template closes must end somewhere

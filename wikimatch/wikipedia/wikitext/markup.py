@@ -22,6 +22,8 @@ _ELISION_BEFORE_ITALICS = re.compile(r"'''(?<=\w''')(?=[\w\[](?:[^'\n]++|'(?!'))
 _ADDRESS = r"(?:(?:https?|ftps?|ircs?)://|mailto:)[^\s\[\]<>|{}]*+"
 _EXTERNAL_LINK = re.compile(rf"\[(?:{_ADDRESS}|//[^\s\[\]]++)((?:[^\[\]\n]|\[\[[^\[\]\n]*+\]\])*+)\]", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"https?://[^\s\[\]<>|{}]*+")
+# In Chinese and Serbian, -{zh-hans:A;zh-hant:B}- prints one of its spellings.
+_SCRIPT_VARIANTS = re.compile(r"-\{(?:[A-Z]\|)?\s*+(?:[a-z-]++:)?([^{};]*+)[^{}]*+\}-")
 _SWITCH = re.compile(r"__([^\W\d_]++(?:_[^\W\d_]++)*+)__")
 
 
@@ -33,7 +35,7 @@ def without_hidden_parts(source: str) -> str:
         pieces.append(source[position : start.start()])
         position = start.end()
         name = (start[1] or "").lower()
-        if start[0].endswith("/>") or name in never_closed:
+        if start[0].rstrip("> ").endswith("/") or name in never_closed:
             continue
         end = re.compile(rf"</{name}\s*>" if name else "-->", re.IGNORECASE).search(source, position)
         if end is None and not name:  # an open comment runs to the end, as on the wiki
@@ -52,7 +54,7 @@ def only_links_and_templates(source: str) -> str:
     if "<" not in source and "&lt;/ref&gt;" in source:  # copied out of an XML export, and still escaped
         source = unescape(source, {"&quot;": '"'})
     text = _BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", without_hidden_parts(source)))
-    text = _without_emphasis(text)
+    text = _without_emphasis(_SCRIPT_VARIANTS.sub(r"\1", text))
     text = _BARE_ADDRESS.sub("", _EXTERNAL_LINK.sub(r"\1", text))
     return _SWITCH.sub(lambda match: match[0] if match[1] != match[1].upper() else "", text)
 

@@ -7,7 +7,7 @@ import mwparserfromhell
 from mwparserfromhell.nodes import Argument, Node, Template, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
-from wikimatch.wikipedia.site import CATEGORY, FILE, Site, editions
+from wikimatch.wikipedia.site import CATEGORY, FILE, Site, editions, is_other_wiki
 from wikimatch.wikipedia.wikitext.brackets import outermost_spans, safe_to_parse
 from wikimatch.wikipedia.wikitext.layout import paragraphs
 from wikimatch.wikipedia.wikitext.markup import only_links_and_templates
@@ -16,7 +16,7 @@ from wikimatch.wikipedia.wikitext.templates import printer_for
 _MEDIA_FILE = re.compile(r"\.(jpe?g|png|svg|gif|tiff?|webp|og[agv]|webm|wav|mp3|mid|flac|pdf|djvu)$", re.IGNORECASE)
 _PLAIN_LINK = re.compile(r"\[\[([^\[\]{}|:#_]++)(?:\|([^\[\]{}]*+))?\]\]")
 _NAME = re.compile(r"([^\[\]{}|]*+)[|\]}]")
-_SISTER_PROJECTS = {"w", "wikt", "wiktionary", "s", "wikisource", "q", "wikiquote", "b", "n", "v", "d", "c", "commons"}
+_MOST_PREFIXES = 4
 
 
 def wikitext_to_text(source: str, lang: str | Site) -> str:
@@ -67,8 +67,10 @@ def _printed_link(link: Wikilink, site: Site) -> str:
         return " "
     if link.text is not None and (label := _printed(link.text, site)).strip():
         return label
-    while (parts := target.partition(":"))[1] and _is_prefix(parts[0], site):
-        target = parts[2]
+    for _ in range(_MOST_PREFIXES):  # as in [[:wikt:fr:sable]]
+        prefix, colon, rest = target.partition(":")
+        if colon and (not prefix or is_other_wiki(prefix) or site.namespace_of(target)):
+            target = rest
     return target.replace("_", " ").replace("#", " ")
 
 
@@ -79,11 +81,6 @@ def _is_invisible_link(target: str, site: Site) -> bool:
         return False
     is_file_or_category = site.namespace_of(target) in (FILE, CATEGORY) or _MEDIA_FILE.search(rest)
     return bool(is_file_or_category) or prefix.strip().lower() in editions()
-
-
-def _is_prefix(prefix: str, site: Site) -> bool:
-    folded = prefix.strip().lower()
-    return not folded or folded in _SISTER_PROJECTS or folded in editions() or bool(site.namespace_of(f"{prefix}:"))
 
 
 def _printed_template(template: Template, site: Site) -> str:

@@ -2,8 +2,9 @@
 
 import html
 import re
+from urllib.parse import unquote
 
-from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site, editions
+from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site, is_other_wiki
 from wikimatch.wikipedia.wikitext.markup import without_hidden_parts
 
 _LINK_TARGET = re.compile(r"\[\[([^\[\]{}<>|\n]{1,500}+)(?=\||\]\])")
@@ -18,7 +19,7 @@ _ABOUT_DISAMBIGUATION = re.compile(r"italic|needs|requires|incoming", re.IGNOREC
 
 
 def _targets(source: str) -> list[str]:
-    return [html.unescape(target) for target in _LINK_TARGET.findall(without_hidden_parts(source))]
+    return [html.unescape(unquote(target)) for target in _LINK_TARGET.findall(without_hidden_parts(source))]
 
 
 def linked_titles(source: str, site: Site) -> list[str]:
@@ -39,4 +40,4 @@ def is_disambiguation(source: str) -> bool:
 
 def _is_foreign(title: str) -> bool:
     prefix, colon, _ = title.partition(":")
-    return bool(colon) and prefix.strip().lower() in editions()
+    return bool(colon) and is_other_wiki(prefix)

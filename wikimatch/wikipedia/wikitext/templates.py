@@ -28,7 +28,10 @@ def _measure(arguments: Arguments) -> str:
     """The numbers and their unit, without the unit converted to."""
     words = _positional(arguments)
     amount = list(takewhile(lambda word: word in _RANGE_WORDS or any(map(str.isdigit, word[:2])), words))
-    return " ".join(words[: len(amount) + 1])
+    end = len(amount) + 1
+    while end + 1 < len(words) and words[end].isdigit():  # as in 5 ft 6 in
+        end += 2
+    return " ".join(words[:end])
 
 
 def _centuries(arguments: Arguments) -> str:
@@ -64,7 +67,7 @@ _PRINTERS: list[tuple[str, Printer]] = [
     (r"numéro|n°", lambda arguments: f"n° {_joined(arguments)}"),
     (r"-?s2?-?|-?sp-?|siècle", _centuries),
     (r"s mini-?", lambda arguments: f"{arguments.get('1', '')}e"),
-    (r"(\d+|[ivx]+)(e|er|re)( siècle| \w+)?|\w+ (ier|[iv]{2,})|mme|mlle|dr|cie|etc\.", _first_of("0")),
+    (r"(\d+|[ivx]+)(e|er|re)( siècle| \w+)?|\w+ ier|mme|mlle|dr|cie|etc\.", _first_of("0")),
     (r"e|er|re", _first_of("0")),
     (r"av\.? ?j\.?-?c\.?", lambda arguments: f"{_joined(arguments)} av. J.-C."),
     (r"['`]|' \"|\" '", _fixed("&#39;")),
@@ -73,6 +76,7 @@ _PRINTERS: list[tuple[str, Printer]] = [
     (r"ndash|en dash|–", _fixed("–")),
     (r"mdash|em dash|—", _fixed("—")),
     (r"=", _fixed("&#61;")),
+    (r"(s-|fs )?end|fin|پایان|!\)", _fixed("\n|}\n")),  # these close a table
     (r"!", _fixed("|")),
 ]
 _ANY_PRINTER = re.compile("|".join(f"(?P<p{number}>{pattern})" for number, (pattern, _) in enumerate(_PRINTERS)))
