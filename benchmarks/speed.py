@@ -12,12 +12,13 @@ from wikimatch.embedding.classical import inner_products
 from wikimatch.embedding.eigen import top_eigenpairs
 from wikimatch.embedding.omnibus import omnibus_matrix, root_mean_square
 from wikimatch.experiments.dataset import as_dataset
+from wikimatch.experiments.options import Options
 
 M, N_TRAINING = 25, 1448
 
 
 def solver_against_smacof() -> None:
-    dataset = as_dataset("wiki-en-fr")
+    dataset = as_dataset("wiki-en-fr", Options())
     training = np.sort(np.random.default_rng(0).permutation(len(dataset.ids))[:N_TRAINING])
     fitted = [condition.take(training).fit() for condition in dataset.conditions]
     deltas = [condition.dissimilarities(condition.training) for condition in fitted]

@@ -8,6 +8,7 @@ from sklearn.exceptions import NotFittedError
 from tests.samples import noisy_views
 from wikimatch import CCA, JOFC, InputError, ProcrustesMDS
 from wikimatch.experiments.dataset import as_dataset
+from wikimatch.experiments.options import Options
 
 every_estimator = pytest.mark.parametrize("estimator", [JOFC, ProcrustesMDS, CCA])
 
@@ -15,7 +16,7 @@ every_estimator = pytest.mark.parametrize("estimator", [JOFC, ProcrustesMDS, CCA
 @pytest.fixture(scope="module")
 def text():
     """Real training matrices, and blocks of new documents."""
-    sides = as_dataset("handbook-en-fr-fa", ["en", "fa"], stem=False).conditions
+    sides = as_dataset("handbook-en-fr-fa", Options(langs="en,fa", stem=False)).conditions
     fitted = [side.take(np.arange(100)).fit() for side in sides]
     blocks = [each.dissimilarities(side.take(np.arange(100, 160))) for each, side in zip(fitted, sides, strict=True)]
     return [each.dissimilarities(each.training) for each in fitted], blocks

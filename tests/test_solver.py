@@ -12,6 +12,7 @@ from wikimatch.embedding.dimension import zhu_ghodsi
 from wikimatch.embedding.eigen import approximate_top_eigenpairs
 from wikimatch.embedding.stress import Anchors, stress_and_gradient
 from wikimatch.experiments.dataset import as_dataset
+from wikimatch.experiments.options import Options
 
 
 @given(st.integers(2, 12), st.integers(1, 4), st.integers(0, 99))
@@ -49,7 +50,7 @@ def test_solver_reaches_the_oracles_minimum():
 
 
 def test_solver_is_as_good_as_the_oracle_on_text_in_float32():
-    fitted = [side.take(np.arange(550)).fit() for side in as_dataset("wiki-en-fr", stem=False).conditions]
+    fitted = [side.take(np.arange(550)).fit() for side in as_dataset("wiki-en-fr", Options(stem=False)).conditions]
     deltas = [side.dissimilarities(side.training) for side in fitted]
     omnibus = oracle.omnibus(*map(oracle.scaled, deltas))
     expected = oracle.smacof(omnibus, oracle.classical_mds(omnibus, 10), 150)

@@ -10,10 +10,18 @@ if TYPE_CHECKING:
     from wikimatch.embedding.cca import CCA as CCA
     from wikimatch.embedding.jofc import JOFC as JOFC
     from wikimatch.embedding.procrustes import ProcrustesMDS as ProcrustesMDS
+    from wikimatch.embedding.three_way import ThreeWayMDS as ThreeWayMDS
     from wikimatch.errors import InputError as InputError
     from wikimatch.experiments.power import evaluate_power as evaluate_power
     from wikimatch.experiments.rank import evaluate_rank as evaluate_rank
+    from wikimatch.experiments.simulation import simulate as simulate
+    from wikimatch.features.divergences import alpha_divergence as alpha_divergence
+    from wikimatch.features.divergences import hellinger as hellinger
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
+    from wikimatch.report.power_plots import plot_hausdorff as plot_hausdorff
+    from wikimatch.report.power_plots import plot_power as plot_power
+    from wikimatch.report.rank_plots import plot_ranks as plot_ranks
+    from wikimatch.stats.power import sign_test as sign_test
     from wikimatch.wikipedia.fetching import fetch_corpus as fetch_corpus
     from wikimatch.wikipedia.wikitext.plain_text import wikitext_to_text as wikitext_to_text
     from wikimatch.words.tokens import tokenize as tokenize
@@ -27,10 +35,18 @@ _MODULES = {
     "JOFC": "embedding.jofc",
     "LinPantel": "features.lin_pantel",
     "ProcrustesMDS": "embedding.procrustes",
+    "ThreeWayMDS": "embedding.three_way",
+    "alpha_divergence": "features.divergences",
     "evaluate_power": "experiments.power",
     "evaluate_rank": "experiments.rank",
     "fetch_corpus": "wikipedia.fetching",
+    "hellinger": "features.divergences",
     "load_corpus": "corpus.loading",
+    "plot_hausdorff": "report.power_plots",
+    "plot_power": "report.power_plots",
+    "plot_ranks": "report.rank_plots",
+    "sign_test": "stats.power",
+    "simulate": "experiments.simulation",
     "tokenize": "words.tokens",
     "wikitext_to_text": "wikipedia.wikitext.plain_text",
 }

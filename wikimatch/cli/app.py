@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wikimatch.cli import fetch, info, rank, test
+from wikimatch.cli import fetch, info, rank, simulate, test
 from wikimatch.cli.output import say
 from wikimatch.errors import InputError
 
@@ -14,6 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=N
 app.command("fetch")(fetch.fetch)
 app.command("rank")(rank.Rank)
 app.command("test")(test.Test)
+app.command("simulate")(simulate.simulate)
 app.command("info")(info.info)
 
 

@@ -16,8 +16,15 @@ class Evaluation(ABC):
     corpus: options.CorpusName = None
     m: options.Dimensions = None
     elbow: options.Elbow = 2
+    w: options.Weights = None
+    alpha: options.Alpha = 0.05
     methods: options.Methods = "jofc,pom,cca"
     langs: options.Langs = None
+    graph: options.Graphs = None
+    matrix: options.Matrices = None
+    allow_missing: options.AllowMissing = False
+    dissimilarity: options.TextDissimilarity = "cosine"
+    graph_dissimilarity: options.GraphDissimilarity = "profile"
     candidates: options.Candidates = None
     holdout: options.Holdout = None
     train: options.Train = None
@@ -29,7 +36,7 @@ class Evaluation(ABC):
     as_json: options.Json = False
 
     @abstractmethod
-    def evaluate(self, source: str, **shared: Any) -> Any: ...
+    def evaluate(self, source: str | None, **shared: Any) -> Any: ...
 
     @abstractmethod
     def lines(self, report: Any) -> list[str]: ...
@@ -39,16 +46,23 @@ class Evaluation(ABC):
 
     def __post_init__(self) -> None:
         if self.plot:
-            from wikimatch.report.plots import check_plot_path, save_plot
+            from wikimatch.report.figures import check_plot_path, save_plot
 
             check_plot_path(self.plot, force=self.force)
         with shown_progress() as progress:
             report = self.evaluate(
-                options.corpus_or_default(self.corpus),
+                self.corpus if self.graph or self.matrix else options.corpus_or_default(self.corpus),
                 m=self.m,
                 elbow=self.elbow,
+                w=self.w,
+                alpha=self.alpha,
                 methods=self.methods,
                 langs=self.langs,
+                graphs=options.named_files(self.graph, "--graph"),
+                matrices=options.named_files(self.matrix, "--matrix"),
+                allow_missing=self.allow_missing,
+                dissimilarity=self.dissimilarity,
+                graph_dissimilarity=self.graph_dissimilarity,
                 candidates=self.candidates,
                 holdout=self.holdout,
                 train=self.train,

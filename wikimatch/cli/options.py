@@ -21,13 +21,38 @@ CorpusName = Annotated[
 ]
 Dimensions = Annotated[
     str | None,
-    Option("--m", metavar="M", help="The dimension: 25, 5,25, FROM:TO:STEP or elbow. Default: 25, less if tiny."),
+    Option("--m", metavar="M", help="The dimension: 25, 5,25, FROM:TO:STEP, elbow or auto. Default: 25, less if tiny."),
 ]
 Elbow = Annotated[int, Option(metavar="N", help="Which Zhu-Ghodsi elbow `--m elbow` takes.")]
-Methods = Annotated[str, Option("--method", metavar="NAMES", help="The methods to compare.")]
+Methods = Annotated[
+    str,
+    Option(
+        "--method",
+        metavar="NAMES",
+        help="Any of jofc, pom, cca, cca-paper, three-way, jofc-rms, jofc-classical, "
+        "pom-classical and (not to rank) jofc-paired.",
+    ),
+]
+Weights = Annotated[
+    str | None, Option("--w", metavar="W", help="Weighted jofc: a w between 0 and 1, a list like 0.5,0.99, or auto.")
+]
+Alpha = Annotated[float, Option(metavar="A", help="The share of matched pairs that a test may reject.")]
+Compare = Annotated[
+    str | None, Option(metavar="A,B", help="Test whether row A has more power than B: jofc,pom or jofc:0.99,jofc:0.5.")
+]
+Graphs = Annotated[list[str] | None, Option(metavar="NAME=FILE", help="An edge list as a condition. Repeatable.")]
+Matrices = Annotated[
+    list[str] | None, Option(metavar="NAME=FILE", help="Dissimilarities (.npy or CSV) as a condition. Repeatable.")
+]
+AllowMissing = Annotated[bool, Option("--allow-missing", help="Blank, NA or NaN entries of a matrix are unknown.")]
+TextDissimilarity = Annotated[str, Option(metavar="NAME", help="For text: cosine, hellinger or divergence:A.")]
+GraphDissimilarity = Annotated[str, Option(metavar="NAME", help="For graphs: profile or hops.")]
 Langs = Annotated[
     str | None,
-    Option(metavar="A,B", help="Documents in B look for their match in A. Default: the two with most pairs."),
+    Option(
+        metavar="A,B",
+        help="Documents in B look for their match in A. en:links is a link graph. Default: the two with most pairs.",
+    ),
 ]
 Candidates = Annotated[
     int | None, Option(metavar="Z", help="Pairs to hold out. Default: 1,000, or half of a small corpus.")

@@ -8,7 +8,7 @@ from wikimatch.cli.evaluation import Evaluation
 class Rank(Evaluation):
     """Measure how well each method finds the true match among held-out candidates."""
 
-    def evaluate(self, source: str, **shared: Any) -> Any:
+    def evaluate(self, source: str | None, **shared: Any) -> Any:
         from wikimatch.experiments.rank import evaluate_rank
 
         return evaluate_rank(source, **shared)
@@ -19,6 +19,6 @@ class Rank(Evaluation):
         return rank_lines(report)
 
     def figure(self, report: Any) -> Any:
-        from wikimatch.report.plots import plot_ranks
+        from wikimatch.report.rank_plots import plot_ranks
 
         return plot_ranks(report)

@@ -29,6 +29,11 @@ def load_corpus(source: str | PathLike[str]) -> Corpus:
     return corpus
 
 
+def fetched_or_built_in(path: str | PathLike[str]) -> Corpus:
+    """The corpus at `path` if it has been fetched, else the built-in wiki-en-fr. Its `name` says which."""
+    return load_corpus(path if Path(path).exists() else "wiki-en-fr")
+
+
 def _built_in_folder() -> Path:
     """`corpora/` lies inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]

@@ -20,10 +20,10 @@ _MEAN_EIGENVALUE = 0.5
 
 
 class Spectrum:
-    """A condition's classical embedding in every dimension that it has."""
+    """A condition's classical embedding in every dimension that it has, or in the `most` largest."""
 
-    def __init__(self, delta: Floats) -> None:
-        values, vectors = top_eigenpairs(inner_products(delta), len(delta))
+    def __init__(self, delta: Floats, most: int | None) -> None:
+        values, vectors = top_eigenpairs(inner_products(delta), min(most or len(delta), len(delta)))
         rank = np.count_nonzero(significant(values, delta.dtype))
         self.values, self.vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
         self.mean_squares = column_mean_squares(delta)
@@ -45,17 +45,17 @@ class CanonicalMap:
 class CanonicalProblem:
     """The work that all ridges share."""
 
-    def __init__(self, deltas: Sequence[Floats]) -> None:
-        self._spectra = [Spectrum(delta) for delta in deltas]
+    def __init__(self, deltas: Sequence[Floats], rank: int | None = None) -> None:
+        self._spectra = [Spectrum(delta, rank) for delta in deltas]
         self._overlaps = {
             (first, second): self._spectra[first].vectors.T @ self._spectra[second].vectors
             for first, second in combinations(range(len(deltas)), 2)
         }
 
-    def solve(self, n_components: int, ridge: float) -> list[CanonicalMap]:
+    def solve(self, n_components: int, ridge: float, *, weighted: bool = True) -> list[CanonicalMap]:
         """Maximise the summed correlations between conditions.
 
-        Each variate gets a standard deviation equal to its correlation, so that weak ones add little
+        A `weighted` variate has its correlation as its standard deviation, so that weak ones add little
         noise to a distance. Variates beyond the conditions' rank are zero.
         """
         shrinkage = [np.sqrt(s.values / (s.values + ridge * _MEAN_EIGENVALUE)) for s in self._spectra]
@@ -65,7 +65,7 @@ class CanonicalProblem:
         maps = []
         for spectrum, shrink, direction in zip(self._spectra, shrinkage, directions, strict=True):
             variates = np.zeros((len(shrink), n_components))
-            spread = correlations * np.sqrt(len(spectrum.vectors))
+            spread = (correlations if weighted else 1) * np.sqrt(len(spectrum.vectors))
             variates[:, :count] = normalize(shrink[:, None] * direction, axis=0) * spread
             maps.append(CanonicalMap(spectrum, variates))
         return maps

@@ -1,28 +1,22 @@
 """cca: canonical correlation analysis, with its settings chosen inside the training set."""
 
 from collections import defaultdict
-from itertools import islice, permutations, product
-from math import ceil, isfinite
+from math import isfinite
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from sklearn.model_selection import KFold
 from sklearn.preprocessing import normalize
 
 from wikimatch.arrays import Floats
 from wikimatch.embedding.base import Dimension, ManifoldMatcher, Seed
 from wikimatch.embedding.canonical import CanonicalProblem
-from wikimatch.errors import InputError
-from wikimatch.stats.ranks import true_match_ranks
+from wikimatch.embedding.validation import FEWEST_TO_VALIDATE, folds, mean_log_rank
+from wikimatch.errors import InputError, check_whole_number
 
 # The first of each is used where there are too few objects to choose.
 _RIDGES = (1.0, 0.3, 3.0, 0.1, 10.0, 0.01, 100.0)
 _UNIT_LENGTHS = (False, True)
-_FOLDS = 5
-_FEWEST_TO_VALIDATE = 3 * _FOLDS
-_ENOUGH_VALIDATED = 500
 
 
 class CCA(ManifoldMatcher):
@@ -38,6 +32,10 @@ class CCA(ManifoldMatcher):
     unit_length : bool or "auto"
         Scale every point to length 1. The ridge shrinks short documents towards the centre, where
         they would otherwise be everyone's neighbours.
+    weighted : bool
+        Scale each variate by its correlation, and not to a variance of 1.
+    rank : int, optional
+        d′, the most dimensions that each condition is first embedded in.
     random_state : int, RandomState or None
         Seeds the folds on which "auto" picks the setting with the best mean log rank.
 
@@ -54,20 +52,31 @@ class CCA(ManifoldMatcher):
         elbow: int = 2,
         ridge: float | Literal["auto"] = "auto",
         unit_length: bool | Literal["auto"] = "auto",
+        weighted: bool = True,
+        rank: int | None = None,
         random_state: Seed = 0,
     ) -> None:
         self.n_components = n_components
         self.elbow = elbow
         self.ridge = ridge
         self.unit_length = unit_length
+        self.weighted = weighted
+        self.rank = rank
         self.random_state = random_state
+
+    @classmethod
+    def paper(cls, n_components: Dimension = 25, **parameters: Any) -> Self:
+        """The papers' own cca, which has no ridge and scales nothing."""
+        return cls(n_components, ridge=0, unit_length=False, weighted=False, **parameters)
 
     def working_bytes(self, n_conditions: int, n: int) -> int:
         return 8 * n**2 * (7 if n_conditions == 2 else 4 * n_conditions**2)
 
     def _embed(self, deltas: list[Floats], n_components: int, random: np.random.RandomState) -> Floats:
+        if self.rank is not None:
+            check_whole_number(self.rank, "rank, which is at least n_components,", minimum=n_components)
         self.ridge_, self.unit_length_ = self._choose_settings(deltas, n_components, random)
-        self._maps = CanonicalProblem(deltas).solve(n_components, self.ridge_)
+        self._maps = CanonicalProblem(deltas, self.rank).solve(n_components, self.ridge_, weighted=self.weighted)
         return np.array([_scaled(each.training, self.unit_length_) for each in self._maps])
 
     def _place(self, to_training: Floats, condition: int) -> Floats:
@@ -83,20 +92,17 @@ class CCA(ManifoldMatcher):
         ridges = _RIDGES if self.ridge == "auto" else (float(self.ridge),)
         unit_lengths = _UNIT_LENGTHS if self.unit_length == "auto" else (bool(self.unit_length),)
         n = len(deltas[0])
-        if n < _FEWEST_TO_VALIDATE or len(ridges) * len(unit_lengths) == 1:
+        if n < FEWEST_TO_VALIDATE or len(ridges) * len(unit_lengths) == 1:
             return ridges[0], unit_lengths[0]
 
         losses: dict[tuple[float, bool], float] = defaultdict(float)
-        folds = KFold(_FOLDS, shuffle=True, random_state=random).split(deltas[0])
-        for inner, held_out in islice(folds, ceil(_ENOUGH_VALIDATED * _FOLDS / n)):
-            problem = CanonicalProblem([delta[np.ix_(inner, inner)] for delta in deltas])
-            blocks = [delta[np.ix_(held_out, inner)] for delta in deltas]
+        for fold in folds(deltas, self._fold_seed(deltas, random, "the ridge")):
+            problem = CanonicalProblem(fold.training, self.rank)
             for ridge in ridges:
-                maps = problem.solve(n_components, ridge)
-                placed = [each.place(block) for each, block in zip(maps, blocks, strict=True)]
-                for unit_length, sides in product(unit_lengths, permutations(placed, 2)):
-                    distances = cdist(*(_scaled(side, unit_length) for side in sides))
-                    losses[ridge, unit_length] += np.log(true_match_ranks(distances)).sum()
+                maps = problem.solve(n_components, ridge, weighted=self.weighted)
+                placed = [each.place(block) for each, block in zip(maps, fold.held_out, strict=True)]
+                for unit_length in unit_lengths:
+                    losses[ridge, unit_length] += mean_log_rank([_scaled(side, unit_length) for side in placed])
         return min(losses, key=losses.__getitem__)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from wikimatch.arrays import Floats
 from wikimatch.embedding.classical import inner_products, significant
 from wikimatch.embedding.eigen import approximate_top_eigenpairs
+from wikimatch.embedding.mds import filled
 from wikimatch.embedding.omnibus import omnibus_matrix
 
 # The elbows move with the length of the scree, so it is fixed.
@@ -29,7 +30,7 @@ def zhu_ghodsi(scree: Floats, n_elbows: int) -> list[int]:
 
 def elbow_dimension(deltas: Sequence[Floats], elbow: int, random: np.random.RandomState) -> int:
     """The dimension at that elbow of the square roots of the omnibus's top positive eigenvalues."""
-    products = inner_products(omnibus_matrix(deltas))
+    products = inner_products(omnibus_matrix([filled(delta) for delta in deltas]))
     count = min(_SCREE_LENGTH, len(deltas[0]) - 1)
     values = significant(approximate_top_eigenpairs(products, count, random, depth=_DEPTH)[0], products.dtype)
     return zhu_ghodsi(np.sqrt(values[values > 0]), elbow)[-1]

@@ -12,7 +12,9 @@ from sklearn.utils import gen_batches
 
 from wikimatch.arrays import Floats
 from wikimatch.embedding.classical import column_mean_squares, inner_products_with_training
-from wikimatch.embedding.stress import Anchors
+from wikimatch.embedding.mds import filled, split_missing
+from wikimatch.embedding.solver import minimize_stress
+from wikimatch.embedding.stress import Anchors, stress_and_gradient, stress_between
 
 # Both were chosen on splits of the training parts of four corpora.
 _PENALTY = 0.015
@@ -36,31 +38,53 @@ class OutOfSample:
     """
 
     def __init__(self, delta: Floats, own_cloud: Floats, clouds: Floats, mean_stress: float) -> None:
+        delta = filled(delta)
         self._centre = own_cloud.mean(axis=0)
         self._cloud = own_cloud - self._centre
         self._pseudo_inverse = np.linalg.pinv(self._cloud, rcond=1e-6)
         self._mean_squares = column_mean_squares(delta)
         self._n_clouds = len(clouds)
-        self._anchors = Anchors(np.concatenate(clouds))
+        self._anchor_points = np.concatenate(clouds)
+        self._anchors = Anchors(self._anchor_points)
 
         n = len(delta)
         variance = self._mean_squares.sum() / (n - 1) - (delta.sum() / (n * (n - 1))) ** 2
         # Near 1 on text, where the errors dwarf the differences between dissimilarities.
         self.misfit = mean_stress / (mean_stress + max(float(variance), 1e-12))
 
-    def place(self, to_training: Floats) -> Floats:
-        """(z, n) dissimilarities to (z, m) coordinates."""
-        batch_size = max(32, _ENTRIES_PER_BATCH // (self._n_clouds * len(self._cloud)))
-        points = np.empty((len(to_training), self._cloud.shape[1]))
-        for batch in gen_batches(len(to_training), batch_size):
-            rows = to_training[batch]
-            targets = np.ascontiguousarray(np.tile(rows, self._n_clouds))
-            points[batch] = self._descend(self.start(rows), targets)
+    def place(self, *to_training: Floats) -> Floats:
+        """(z, n) dissimilarities, one block for all the clouds or one for each, to (z, m) coordinates."""
+        n_new = len(to_training[0])
+        points = np.empty((n_new, self._cloud.shape[1]))
+        for batch in gen_batches(n_new, max(32, _ENTRIES_PER_BATCH // len(self._anchor_points))):
+            blocks = [block[batch] for block in to_training]
+            points[batch] = self._descend(self.start(np.mean(blocks, axis=0)), *self._targets(blocks))
         return points
+
+    def place_jointly(self, to_training: Floats, among_new: Floats) -> Floats:
+        """Also fit the new objects' (z, z) dissimilarities to each other."""
+        start, (targets, weights) = self.start(to_training), self._targets([to_training])
+        among, observed = split_missing(among_new)
+        penalty = _PENALTY * self.misfit * targets.shape[1]
+
+        def objective(points: Floats) -> tuple[float, Floats]:
+            stress, gradient = stress_and_gradient(points, among, observed)
+            stress += stress_between(points, self._anchor_points, targets, weights)
+            gradient += self._anchors.gradient(points, targets, weights)
+            return stress + penalty * np.square(points - start).sum(), gradient + 2 * penalty * (points - start)
+
+        curvature = 2 * (len(among) + targets.shape[1] + penalty)
+        alone = self.place(to_training)
+        return minimize_stress(objective, alone, guttman=lambda g: g / curvature, tol=1e-9, max_iter=_MAX_STEPS).points
+
+    def _targets(self, blocks: list[Floats]) -> tuple[Floats, Floats | None]:
+        return split_missing(np.hstack(blocks * (self._n_clouds // len(blocks))))
 
     def start(self, to_training: Floats) -> Floats:
         """A linear estimate, which is best for long documents, turned towards the nearest training
         points, which are best for short ones, at the radius that the dissimilarities imply."""
+        if np.isnan(to_training.max()):
+            to_training = np.where(np.isnan(to_training), np.nanmean(to_training, axis=1, keepdims=True), to_training)
         linear = inner_products_with_training(to_training, self._mean_squares) @ self._pseudo_inverse.T
         nearness = np.maximum(to_training.mean(axis=1, keepdims=True) - to_training, 0)
         local = normalize(nearness, norm="max") ** _NEIGHBOUR_POWER @ self._cloud
@@ -68,15 +92,17 @@ class OutOfSample:
         squared_radius = np.square(to_training).mean(axis=1) - np.square(self._cloud).sum(axis=1).mean()
         return self._centre + direction * np.sqrt(np.maximum(squared_radius, 0))[:, None]
 
-    def _descend(self, start: Floats, targets: Floats) -> Floats:
+    def _descend(self, start: Floats, targets: Floats, weights: Floats | None) -> Floats:
         """Majorisation with Nesterov's momentum. Each point restarts and stops by itself."""
         penalty = _PENALTY * self.misfit
+        if weights is not None:
+            weights = weights / weights.mean(axis=1, keepdims=True)
         placed = np.empty_like(start)
         moving = np.arange(len(start))
         points = ahead = start
         age = np.zeros((len(start), 1))
         for _ in range(_MAX_STEPS):
-            slope = self._anchors.gradient(ahead, targets) / (2 * targets.shape[1]) + penalty * (ahead - start)
+            slope = self._anchors.gradient(ahead, targets, weights) / (2 * targets.shape[1]) + penalty * (ahead - start)
             placed[moving] = stepped = ahead - slope / (1 + penalty)
             overshot = np.einsum("ij,ij->i", slope, stepped - points) > 0
             age = np.where(overshot[:, None], 0, age + 1)
@@ -85,6 +111,7 @@ class OutOfSample:
             if not unsettled.any():
                 break
             if not unsettled.all():
+                weights = None if weights is None else weights[unsettled]
                 moving, points, ahead, age, start, targets = (
                     rows[unsettled] for rows in (moving, points, ahead, age, start, targets)
                 )

@@ -4,9 +4,7 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from wikimatch.arrays import Floats
-from wikimatch.embedding.base import Dimension, ManifoldMatcher, Seed
-from wikimatch.embedding.mds import raw_stress_mds
-from wikimatch.embedding.out_of_sample import OutOfSample
+from wikimatch.embedding.scaling import ScalingMatcher
 
 _MAX_ROUNDS = 100
 
@@ -26,50 +24,17 @@ def generalized_procrustes(clouds: Floats) -> Floats:
     return rotated @ orthogonal_procrustes(rotated[0], clouds[0])[0]
 
 
-class ProcrustesMDS(ManifoldMatcher):
-    """Embed each condition alone by raw-stress MDS, then rotate the embeddings onto each other.
+class ProcrustesMDS(ScalingMatcher):
+    """Embed each condition alone, then rotate the embeddings onto each other.
 
-    The parameters are those of `JOFC`.
-
-    Attributes
-    ----------
-    stress_ : float
-        The sum of the conditions' raw stresses.
-    n_iter_ : int
-        The most steps that a condition took.
+    The parameters are those of `ScalingMatcher`. `stress_` is the sum over the conditions.
     """
 
-    def __init__(
-        self,
-        n_components: Dimension = 25,
-        *,
-        elbow: int = 2,
-        tol: float | None = None,
-        max_iter: int = 300,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.elbow = elbow
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-
-    def working_bytes(self, n_conditions: int, n: int) -> int:
-        return 2 * 4 * n**2
-
     def _embed(self, deltas: list[Floats], n_components: int, random: np.random.RandomState) -> Floats:
-        solutions = [
-            raw_stress_mds(delta, n_components, tol=self.tol, max_iter=self.max_iter, random=random) for delta in deltas
-        ]
+        solver = self._solver(n_components, random)
+        solutions = [self._scale(delta, solver) for delta in deltas]
         self.stress_ = sum(solution.stress for solution in solutions)
         self.n_iter_ = max(solution.n_iter for solution in solutions)
         clouds = generalized_procrustes(np.array([solution.points for solution in solutions]))
-        n_pairs = len(deltas[0]) * (len(deltas[0]) - 1) / 2
-        self._out_of_sample = [
-            OutOfSample(delta, cloud, cloud[None], solution.stress / n_pairs)
-            for delta, cloud, solution in zip(deltas, clouds, solutions, strict=True)
-        ]
+        self._placers = self._against_own_cloud(deltas, clouds)
         return clouds
-
-    def _place(self, to_training: Floats, condition: int) -> Floats:
-        return self._out_of_sample[condition].place(to_training)

@@ -8,8 +8,8 @@ from wikimatch.arrays import Floats
 _TILE = 256
 
 
-def stress_and_gradient(points: Floats, delta: Floats) -> tuple[float, Floats]:
-    """Σ (dᵢⱼ − δᵢⱼ)² over i < j, and its gradient, of shape (n, m).
+def stress_and_gradient(points: Floats, delta: Floats, weights: Floats | None = None) -> tuple[float, Floats]:
+    """Σ wᵢⱼ·(dᵢⱼ − δᵢⱼ)² over i < j, and its gradient, of shape (n, m).
 
     The tiles are computed in the precision of `delta`, and summed in float64.
     """
@@ -24,7 +24,7 @@ def stress_and_gradient(points: Floats, delta: Floats) -> tuple[float, Floats]:
             tile = left[rows] @ right[columns].T
             if first == top:
                 np.fill_diagonal(tile, 0)
-            tile_stress = _squares_to_ratios(tile, delta, top, first)
+            tile_stress = _squares_to_ratios(tile, delta, weights, top, first)
             pulls[rows] += tile @ left[columns]
             if first == top:
                 stress += tile_stress / 2
@@ -34,16 +34,23 @@ def stress_and_gradient(points: Floats, delta: Floats) -> tuple[float, Floats]:
     return stress, _gradient(points, pulls)
 
 
+def stress_between(first: Floats, second: Floats, targets: Floats, weights: Floats | None = None) -> float:
+    """Σ wᵢⱼ·(‖firstᵢ − secondⱼ‖ − targetsᵢⱼ)² over all i and j."""
+    left, right = _left_factor(first).astype(targets.dtype), _right_factor(second).astype(targets.dtype)
+    tops = range(0, len(first), _TILE // 4)
+    return sum(_squares_to_ratios(left[top : top + tops.step] @ right.T, targets, weights, top, 0) for top in tops)
+
+
 class Anchors:
     """Fixed points, against which other points each have a stress of their own."""
 
     def __init__(self, points: Floats) -> None:
         self._left, self._right = _left_factor(points), _right_factor(points)
 
-    def gradient(self, points: Floats, targets: Floats) -> Floats:
-        """Row i is the gradient of Σⱼ (‖pointsᵢ − anchorⱼ‖ − targetsᵢⱼ)²."""
+    def gradient(self, points: Floats, targets: Floats, weights: Floats | None = None) -> Floats:
+        """Row i is the gradient of Σⱼ wᵢⱼ·(‖pointsᵢ − anchorⱼ‖ − targetsᵢⱼ)²."""
         tile = _left_factor(points) @ self._right.T
-        _squares_to_ratios(tile, targets, 0, 0)
+        _squares_to_ratios(tile, targets, weights, 0, 0)
         return _gradient(points, tile @ self._left)
 
 
@@ -62,8 +69,8 @@ def _gradient(points: Floats, pulls: Floats) -> Floats:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _squares_to_ratios(tile: Floats, delta: Floats, top: int, first: int) -> float:
-    """Replace each squared distance d² by (d − δ)/d, and return the tile's stress."""
+def _squares_to_ratios(tile: Floats, delta: Floats, weights: Floats | None, top: int, first: int) -> float:
+    """Replace each squared distance d² by w·(d − δ)/d, and return the tile's stress."""
     zero = tile.dtype.type(0)
     # Below this a squared distance is rounding error, and the pair has no direction to push in.
     tiny = tile.dtype.type(np.finfo(tile.dtype).eps)
@@ -75,7 +82,8 @@ def _squares_to_ratios(tile: Floats, delta: Floats, top: int, first: int) -> flo
             square = row[j]
             distance = np.sqrt(max(square, zero))
             residual = distance - targets[j]
-            row_stress += residual * residual
-            row[j] = residual / distance if square > tiny else zero
+            pull = residual if weights is None else residual * weights[top + i, first + j]
+            row_stress += pull * residual
+            row[j] = pull / distance if square > tiny else zero
         stress += float(row_stress)
     return stress

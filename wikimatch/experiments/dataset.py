@@ -1,22 +1,24 @@
-"""Matched objects under several conditions, from a corpus or from matrices."""
+"""Matched objects under several conditions, joined on their ids."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from os import PathLike
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from wikimatch.corpus.documents import Corpus, canonical_lang
 from wikimatch.corpus.loading import load_corpus
 from wikimatch.errors import InputError
-from wikimatch.features.checks import checked_matrices
+from wikimatch.experiments.options import Options, split_names
+from wikimatch.experiments.views import LINKS, View, graph_view, links_view, matrix_view, text_view
+from wikimatch.features.checks import named_matrices
 from wikimatch.features.conditions import Condition
-from wikimatch.features.matrix import MatrixCondition
-from wikimatch.features.text import TextCondition, term_counts
+from wikimatch.features.text import TextCondition
 
-Source = Corpus | str | PathLike[str] | Mapping[str, ArrayLike] | Iterable[ArrayLike]
+Source = Corpus | str | PathLike[str] | Mapping[str, Any] | Iterable[Any] | None
 
 
 @dataclass(frozen=True)
@@ -26,57 +28,91 @@ class Dataset:
     name: str
     ids: Sequence[str]
     conditions: Sequence[Condition]
-    unusable_ids: frozenset[str] = frozenset()
-    unpaired_documents: int = 0
-    empty_documents: int = 0
+    unusable_ids: frozenset[str]
+    unpaired_documents: int
+    empty_documents: int
 
 
-def as_dataset(source: Source, langs: Sequence[str] | None = None, stem: bool | None = None) -> Dataset:
-    if langs is not None and (len(langs) < 2 or len(set(map(canonical_lang, langs))) < len(langs)):
-        raise InputError(f"Name two or more different languages, like en,fr, not {','.join(langs)!r}.")
+def as_dataset(source: Source, options: Options) -> Dataset:
     if isinstance(source, str | PathLike):
         source = load_corpus(source)
-    if isinstance(source, Corpus):
-        return _from_corpus(source, langs or _best_paired_langs(source), stem)
-    return _from_matrices(source, langs)
+    corpus = source if isinstance(source, Corpus) else None
+    matrices = {} if source is None or corpus is not None else named_matrices(source)
+    given: list[tuple[str, Callable[[], View]]] = [
+        *((name, partial(matrix_view, name, each, options)) for name, each in matrices.items()),
+        *((name, partial(matrix_view, name, each, options)) for name, each in (options.matrices or {}).items()),
+        *((name, partial(graph_view, name, each, options)) for name, each in (options.graphs or {}).items()),
+    ]
+    given_names = [name for name, _ in given]
+    names = (
+        split_names(options.langs)
+        if options.langs is not None
+        else [*_default_langs(corpus, given_names), *given_names]
+    )
+    if len(names) < 2 or len(set(map(canonical_lang, names))) < len(names):
+        raise InputError(f"Matching needs two or more different languages, graphs or matrices, not {names}.")
+    views = [_view(name, corpus, given, options) for name in names]
+    name = corpus.name if corpus else "graphs" if options.graphs and len(given) == len(options.graphs) else "matrices"
+    other_ids = {identifier for lang in corpus.langs for identifier in corpus.in_lang(lang)} if corpus else set()
+    return _joined(name, views, other_ids)
 
 
-def _best_paired_langs(corpus: Corpus) -> Sequence[str]:
+def _default_langs(corpus: Corpus | None, given_names: list[str]) -> Sequence[str]:
     """The two languages with the most pairs, English first."""
+    if corpus is None:
+        return []
     if len(corpus.langs) < 2:
-        raise InputError(f"Matching needs two languages, and {corpus.name} has only {corpus.langs}.")
+        if not given_names:
+            raise InputError(f"Matching needs two languages, and {corpus.name} has only {corpus.langs}.")
+        return corpus.langs
     langs = sorted(corpus.langs, key=lambda lang: lang != "en")
     return max(combinations(langs, 2), key=lambda pair: len(corpus.matched_ids(pair)))
 
 
-def _from_corpus(corpus: Corpus, langs: Sequence[str], stem: bool | None) -> Dataset:
-    matched = corpus.matched_ids(langs)
-    if not matched:
-        raise InputError(
-            f"{corpus.name} has no pairs in {' and '.join(langs)}: documents that match must have the same id."
-        )
-    bags = [term_counts((corpus.in_lang(lang)[id_] for id_ in matched), lang, stem=stem) for lang in langs]
-    has_words = np.array([[bool(bag) for bag in side] for side in bags])
-    usable = np.flatnonzero(has_words.all(axis=0))
-    ids = [matched[position] for position in usable]
+def _view(name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], View]]], options: Options) -> View:
+    folded = canonical_lang(name)
+    makers = [make for other, make in given if canonical_lang(other) == folded]
+    if len(makers) + (corpus is not None and folded in corpus.langs) > 1:
+        raise InputError(f"Two conditions are called {name!r}. Give each language, graph and matrix its own name.")
+    if makers:
+        return makers[0]()
+    if corpus is None:
+        raise InputError(f"Unknown condition {name!r}: there are {', '.join(other for other, _ in given)}.")
+    if folded.endswith(LINKS) and folded not in corpus.langs:
+        return links_view(corpus, folded.removesuffix(LINKS), options)
+    return text_view(corpus, folded, options)
+
+
+def _joined(name: str, views: list[View], other_ids: set[str]) -> Dataset:
+    ids = _common_ids(name, views)
+    conditions = [view.condition(ids) for view in views]
+    empty = [each.counts.getnnz(axis=1) == 0 for each in conditions if isinstance(each, TextCondition)]
+    usable = np.flatnonzero(~np.any([np.zeros(len(ids), dtype=bool), *empty], axis=0))
+    usable_ids = [ids[position] for position in usable]
     return Dataset(
-        name=corpus.name,
-        ids=ids,
-        conditions=[
-            TextCondition.from_bags(canonical_lang(lang), side).take(usable)
-            for lang, side in zip(langs, bags, strict=True)
-        ],
-        unusable_ids=frozenset(id_ for lang in corpus.langs for id_ in corpus.in_lang(lang)).difference(ids),
-        unpaired_documents=sum(len(corpus.in_lang(lang)) - len(matched) for lang in langs),
-        empty_documents=int(np.count_nonzero(~has_words)),
+        name=name,
+        ids=usable_ids,
+        conditions=[condition.take(usable) for condition in conditions],
+        unusable_ids=frozenset(other_ids.union(*(view.ids for view in views)).difference(usable_ids)),
+        unpaired_documents=sum(len(view.ids) - len(ids) for view in views if view.kind != "edges"),
+        empty_documents=int(np.sum(empty)),
     )
 
 
-def _from_matrices(source: Mapping[str, ArrayLike] | Iterable[ArrayLike], names: Sequence[str] | None) -> Dataset:
-    matrices = checked_matrices(source)
-    for name in names or ():
-        if name not in matrices:
-            raise InputError(f"Unknown condition {name!r}: the matrices are {', '.join(matrices)}.")
-    rows = np.arange(len(next(iter(matrices.values()))))
-    conditions = [MatrixCondition(name, matrices[name], rows) for name in names or matrices]
-    return Dataset("matrices", [str(row) for row in rows], conditions)
+def _common_ids(name: str, views: list[View]) -> list[str]:
+    if numbered := [view for view in views if view.kind == "numbered"]:
+        if len(numbered) < len(views):
+            raise InputError(
+                f"Matrix {numbered[0].name} has no labels, so its rows cannot be joined to the others' ids. "
+                "Give it as a CSV with the ids in its first row and column."
+            )
+        if len({len(view.ids) for view in views}) > 1:
+            sizes = ", ".join(f"matrix {view.name} has {len(view.ids)} rows" for view in views)
+            raise InputError(f"Matrices without labels must describe the same objects, but {sizes}.")
+        return list(views[0].ids)
+    listed = [set(view.ids) for view in views if view.kind == "labelled"]
+    ids = set.intersection(*listed) if listed else {vertex for view in views for vertex in view.ids}
+    if ids.intersection(*(view.ids for view in views)):
+        return sorted(ids)
+    sides = " and ".join(view.name for view in views)
+    raise InputError(f"There are no pairs in {sides} of {name}: objects that match must have the same id.")

@@ -9,28 +9,17 @@ import numpy as np
 
 from wikimatch.arrays import Integers
 from wikimatch.corpus.documents import canonical_id
-from wikimatch.embedding.base import Dimension
-from wikimatch.errors import InputError, check_whole_number
+from wikimatch.errors import InputError
 from wikimatch.experiments.dataset import Dataset, Source, as_dataset
-from wikimatch.experiments.options import Options, parse_dimensions, split_names
+from wikimatch.experiments.options import Options
+from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.files import numbered_lines
-from wikimatch.matching.methods import Method, Settings, make_method
+from wikimatch.matching.methods import Settings
 from wikimatch.memory import require_memory
+from wikimatch.stats.power import checked_alpha
 from wikimatch.stats.splits import Split, draw_split
 
-_DEFAULT_M = 25
 _DEFAULT_CANDIDATES = 1000
-
-
-@dataclass(frozen=True)
-class Variant:
-    """A method with its settings: one row of the results."""
-
-    method: str
-    settings: Settings
-
-    def build(self) -> Method:
-        return make_method(self.method, self.settings)
 
 
 @dataclass(frozen=True)
@@ -42,22 +31,18 @@ class Plan:
 
 
 def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_held_out: int = 2) -> Plan:
-    methods = list(dict.fromkeys(map(str.lower, split_names(options.methods)))) or [""]
-    for name in methods:  # a misspelt name fails before a large corpus is read
-        make_method(name, Settings(_DEFAULT_M, options.elbow, 0))
-    wanted_dimensions = parse_dimensions(options.m)
-    options.progress("Counting words", 0, None)
-    dataset = as_dataset(source, None if options.langs is None else split_names(options.langs), options.stem)
+    seed = int(np.random.SeedSequence(options.seed).generate_state(1)[0])
+    common = Settings(
+        elbow=options.elbow, alpha=checked_alpha(options.alpha), allow_missing=options.allow_missing, seed=seed
+    )
+    grid = Grid(options.methods, options.m, options.w, common)
+    options.progress("Reading", 0, None)
+    dataset = as_dataset(source, options)
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
     n_training, n_held_out = map(len, splits[0])
-    model_seed = int(np.random.SeedSequence(options.seed).generate_state(1)[0])
-    variants = [
-        Variant(name, Settings(m, options.elbow, model_seed))
-        for m in _dimensions(wanted_dimensions, n_training)
-        for name in methods
-    ]
+    variants = grid.variants(n_training)
     fitting = max(variant.build().peak_bytes(len(dataset.conditions), n_training) for variant in variants)
-    scoring = 8 * n_held_out * (3 * n_training + 4 * n_held_out)
+    scoring = 8 * n_held_out * (3 * n_training + (2 + len(dataset.conditions) ** 2) * n_held_out)
     require_memory(
         max(fitting, scoring),
         f"Training on {n_training:,} pairs with {n_held_out:,} held out",
@@ -111,19 +96,3 @@ def _holdout_positions(dataset: Dataset, holdout: str | PathLike[str] | Iterable
     if len(chosen) < 2:
         raise InputError(f"Too few pairs: the holdout needs at least 2, and names {len(chosen)}.")
     return np.array(sorted(chosen))
-
-
-def _dimensions(wanted: Iterable[Dimension] | None, n_training: int) -> list[Dimension]:
-    if wanted is None:
-        return [min(_DEFAULT_M, n_training // 2)]
-    dimensions: dict[Dimension, None] = {}
-    for dimension in wanted:
-        if dimension != "elbow" and (dimension := check_whole_number(dimension, "m")) >= n_training:
-            raise InputError(
-                f"Too few pairs: m = {dimension} needs at least {dimension + 1} to train on, and there are "
-                f"{n_training:,}. Lower m, or hold out fewer."
-            )
-        dimensions[dimension] = None
-    if not dimensions:
-        raise InputError("m names no dimension.")
-    return list(dimensions)

@@ -1,7 +1,8 @@
 """The testing experiment: how often is an unmatched pair told from a matched one?"""
 
-from dataclasses import asdict, dataclass, field
-from numbers import Real
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,32 +11,78 @@ from wikimatch.arrays import Floats
 from wikimatch.errors import InputError
 from wikimatch.experiments.dataset import Source
 from wikimatch.experiments.options import Options
-from wikimatch.experiments.plan import make_plan
-from wikimatch.experiments.results import Result
-from wikimatch.experiments.trials import Row, Setup, Trial, run_trials
+from wikimatch.experiments.plan import Plan, make_plan
+from wikimatch.experiments.results import Comparison, Heading, PowerResult, position_of, two_labels
+from wikimatch.experiments.trials import Setup, Trial, run_trials
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
-from wikimatch.stats.power import fewest_matched_pairs, matched_and_unmatched, power_curve, resampled_power
+from wikimatch.stats.power import (
+    CURVE_ALPHAS,
+    checked_alpha,
+    fewest_matched_pairs,
+    matched_and_unmatched,
+    power_curve,
+    resampled_power,
+)
 
-CURVE_ALPHAS = np.linspace(0, 1, 401)
 _DEFAULT_REPEATS = 3
-
-
-@dataclass(frozen=True, kw_only=True)
-class PowerResult(Result):
-    """`curve` is the power at each of `CURVE_ALPHAS`."""
-
-    alpha: float
-    power: float
-    curve: Floats = field(repr=False, compare=False)
+_LEAVE_TWO_OUT_REPEATS, _MOST_LEAVE_TWO_OUT_REPEATS = 100, 5000
 
 
 @dataclass(frozen=True)
 class PowerReport:
     setup: Setup
     results: list[PowerResult]
+    comparisons: list[Comparison] = field(default_factory=list)
+
+    def compare(self, first: str, second: str) -> Comparison:
+        """Two rows by their labels. Splits share documents, so the test resamples those, for both alike."""
+        labels = [result.label for result in self.results]
+        differences = np.subtract(*(self.results[position_of(label, labels)].samples for label in (first, second)))
+        p_value = (1 + np.count_nonzero(differences[1:] <= 0)) / len(differences)
+        return Comparison(
+            first, second, float(differences[0]), interval(differences), float(p_value), "paired bootstrap"
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        return {**asdict(self.setup), "results": [result.to_dict() for result in self.results]}
+        results = [result.to_dict() for result in self.results]
+        return {**asdict(self.setup), "results": results, "comparisons": list(map(asdict, self.comparisons))}
+
+
+def evaluate_power(
+    source: Source = None, *, leave_two_out: bool = False, compare: str | Sequence[str] | None = None, **options: Any
+) -> PowerReport:
+    """The power at level `alpha` of the test of "matched", averaged over repeated hold-outs.
+
+    `source` and the options are those of `evaluate_rank`. `leave_two_out` is the 2013 paper's protocol:
+    each repeat holds out two pairs, and the distances of all repeats are pooled. `compare` names two rows.
+    """
+    plan = _plan(source, Options(**options), leave_two_out=leave_two_out)
+    rows_each = 1 if len(plan.dataset.conditions) == 2 else 2
+    compared = None if compare is None else two_labels(compare, [each.label for each in plan.variants] * rows_each)
+    scorer = _Scorer(plan)
+    if leave_two_out:
+        setup, trials = run_trials(plan, lambda trial: trial, tuples=True)
+        results = [scorer.result(row.heading, [scorer(_pooled(row.scores))]) for row in trials]
+    else:
+        setup, rows = run_trials(plan, scorer, tuples=True)
+        results = [scorer.result(row.heading, row.scores) for row in rows]
+    report = PowerReport(setup, results)
+    return replace(report, comparisons=[report.compare(*compared)]) if compared else report
+
+
+def _plan(source: Source, options: Options, *, leave_two_out: bool) -> Plan:
+    fewest = fewest_matched_pairs(checked_alpha(options.alpha))
+    if not leave_two_out:
+        plan = make_plan(source, options, default_repeats=_DEFAULT_REPEATS, wanted_held_out=fewest)
+        _check_enough(len(plan.splits[0].held_out), options.alpha, "are held out")
+        return plan
+    if options.candidates is not None or options.holdout is not None:
+        raise InputError("Leaving two pairs out takes neither a number of candidates nor a holdout.")
+    repeats = options.repeats or max(_LEAVE_TWO_OUT_REPEATS, ceil(fewest / 2))
+    if repeats > _MOST_LEAVE_TWO_OUT_REPEATS:
+        raise InputError(f"Leaving two pairs out takes at most {_MOST_LEAVE_TWO_OUT_REPEATS:,} repeats.")
+    _check_enough(2 * repeats, options.alpha, f"are held out in {repeats} repeats")
+    return make_plan(source, replace(options, candidates=2), default_repeats=repeats)
 
 
 class _Powers(NamedTuple):
@@ -43,32 +90,46 @@ class _Powers(NamedTuple):
     curve: Floats
 
 
-def evaluate_power(source: Source, *, alpha: float = 0.05, **options: Any) -> PowerReport:
-    """The power at level `alpha` of the test of "matched", averaged over repeated hold-outs.
+class _Scorer:
+    """Gives each object the same weights in every trial, and so pairs the methods' resamples."""
 
-    `source` and the options are those of `evaluate_rank`.
-    """
-    if not (isinstance(alpha, Real) and 1e-9 < alpha < 1):
-        raise InputError(f"alpha must lie between 0 and 1, like 0.05, not {alpha!r}.")
-    fewest = fewest_matched_pairs(alpha)
-    plan = make_plan(source, Options(**options), default_repeats=_DEFAULT_REPEATS, wanted_held_out=fewest)
-    _check_enough(len(plan.splits[0].held_out), alpha, "are held out")
-    objects = np.unique([split.held_out for split in plan.splits])
-    random = np.random.default_rng(plan.options.seed)
-    weights, prior = bootstrap_weights(len(objects), random), prior_weights(random)
+    def __init__(self, plan: Plan) -> None:
+        self._alpha = float(plan.options.alpha)
+        self._objects = np.unique([split.held_out for split in plan.splits])
+        random = np.random.default_rng(plan.options.seed)
+        self._weights, self._prior = bootstrap_weights(len(self._objects), random), prior_weights(random)
 
-    def powers(trial: Trial) -> _Powers:
+    def __call__(self, trial: Trial) -> _Powers:
         # A pair with an unmatchable document cannot be tested at all.
         distances = trial.distances[np.ix_(trial.matchable, trial.matchable)]
-        _check_enough(len(distances), alpha, "share any informative word with the training documents")
-        columns = np.searchsorted(objects, trial.held_out[trial.matchable])
+        _check_enough(len(distances), self._alpha, "share any informative word with the training documents")
+        weights = self._weights[:, np.searchsorted(self._objects, trial.held_out[trial.matchable])]
         return _Powers(
-            resampled_power(distances, alpha, weights[:, columns], prior),
+            resampled_power(distances, self._alpha, weights, self._prior),
             power_curve(*matched_and_unmatched(distances), CURVE_ALPHAS),
         )
 
-    setup, rows = run_trials(plan, powers)
-    return PowerReport(setup, [_result(row, float(alpha)) for row in rows])
+    def result(self, heading: Heading, by_split: Sequence[_Powers]) -> PowerResult:
+        resampled, curve = (np.mean(arrays, axis=0) for arrays in zip(*by_split, strict=True))
+        return PowerResult.under(
+            heading,
+            alpha=self._alpha,
+            power=float(resampled[0]),
+            intervals={"power": interval(resampled)},
+            curve=curve,
+            samples=resampled,
+        )
+
+
+def _pooled(trials: Sequence[Trial]) -> Trial:
+    """All repeats as one trial, in which objects from different repeats never meet."""
+    distances = np.full((2 * len(trials), 2 * len(trials)), np.nan)
+    for start, trial in zip(range(0, len(distances), 2), trials, strict=True):
+        distances[start : start + 2, start : start + 2] = trial.distances
+    held_out, matchable = (
+        np.concatenate([getattr(trial, name) for trial in trials]) for name in ("held_out", "matchable")
+    )
+    return Trial(held_out, distances, matchable)
 
 
 def _check_enough(n_pairs: int, alpha: float, which: str) -> None:
@@ -76,17 +137,3 @@ def _check_enough(n_pairs: int, alpha: float, which: str) -> None:
         raise InputError(
             f"Too few pairs: a test at α = {alpha:g} needs {fewest:,} held-out pairs, and {n_pairs:,} {which}."
         )
-
-
-def _result(row: Row[_Powers], alpha: float) -> PowerResult:
-    resampled = np.mean([powers.resampled for powers in row.scores], axis=0)
-    return PowerResult(
-        method=row.method,
-        m=row.m,
-        candidate_lang=row.candidate_lang,
-        query_lang=row.query_lang,
-        alpha=alpha,
-        power=float(resampled[0]),
-        intervals={"power": interval(resampled)},
-        curve=np.mean([powers.curve for powers in row.scores], axis=0),
-    )

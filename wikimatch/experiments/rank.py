@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from wikimatch.arrays import Floats, Integers
+from wikimatch.errors import InputError
 from wikimatch.experiments.dataset import Source
 from wikimatch.experiments.options import Options
 from wikimatch.experiments.plan import Plan, make_plan
@@ -39,13 +40,16 @@ class RankReport:
         return {**asdict(self.setup), "chance": self.chance, "results": results}
 
 
-def evaluate_rank(source: Source, **options: Any) -> RankReport:
+def evaluate_rank(source: Source = None, **options: Any) -> RankReport:
     """Hold out pairs, and let each second-language document rank the first-language ones.
 
     `source` is a corpus, its path or built-in name, or a list or dict of dissimilarity matrices.
     The options are those of `wikimatch.experiments.options.Options`.
     """
     plan = make_plan(source, Options(**options), default_repeats=1)
+    for variant in plan.variants:
+        if not variant.build().ranks:
+            raise InputError(f"{variant.name} places each pair with its supposed partner, so it can test but not rank.")
     setup, rows = run_trials(plan, _ranks_both_ways)
     resampling = _resampling(plan)
     held_out = [[plan.dataset.ids[position] for position in split.held_out] for split in plan.splits]
@@ -69,11 +73,8 @@ def _result(row: Row[Integers], columns: Integers, weights: Floats) -> RankResul
     ranks, reverse_ranks = np.swapaxes(row.scores, 0, 1)
     extremes = [1, ranks.shape[1]]
     metrics = rank_metrics(np.append(ranks, extremes), np.append(reverse_ranks, extremes), columns, weights)
-    return RankResult(
-        method=row.method,
-        m=row.m,
-        candidate_lang=row.candidate_lang,
-        query_lang=row.query_lang,
+    return RankResult.under(
+        row.heading,
         **{name: float(resampled[0]) for name, resampled in metrics.items()},
         intervals={name: interval(resampled) for name, resampled in metrics.items()},
         ranks=ranks,

@@ -1,16 +1,19 @@
 """Running every method over every split."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from statistics import median_low
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.experiments.plan import Plan
+from wikimatch.experiments.results import TUPLE, Heading
+from wikimatch.features.conditions import Condition
+from wikimatch.matching.methods import Method
+from wikimatch.stats.power import tuple_distances
 
 Score = TypeVar("Score")
 
@@ -26,13 +29,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Row(Generic[Score]):
-    """One method's scores, a split each, for one pair of conditions."""
-
-    method: str
-    m: int
-    candidate_lang: str
-    query_lang: str
-    scores: list[Score]
+    heading: Heading
+    scores: list[Score]  # one a split
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,10 @@ class Setup:
     unmatchable_documents: int
 
 
-def run_trials(plan: Plan, score: Callable[[Trial], Score]) -> tuple[Setup, list[Row[Score]]]:
-    """Score each trial as it ends, so that only one matrix of distances is alive at a time."""
+def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = False) -> tuple[Setup, list[Row[Score]]]:
+    """Score each trial as it ends, so that few matrices of distances are alive at a time."""
     conditions = plan.dataset.conditions
-    scores, dimensions = defaultdict(list), defaultdict(list)
+    scores, settings = defaultdict(list), defaultdict(list)
     unmatchable: set[tuple[int, int]] = set()
     for repeat, split in enumerate(plan.splits):
         fitted = [condition.take(split.training).fit() for condition in conditions]
@@ -64,20 +62,30 @@ def run_trials(plan: Plan, score: Callable[[Trial], Score]) -> tuple[Setup, list
         unmatchable.update((k, i) for k, mask in enumerate(matchable) for i in split.held_out[~mask])
         for number, variant in enumerate(plan.variants):
             done, total = repeat * len(plan.variants) + number, len(plan.splits) * len(plan.variants)
-            plan.options.progress(f"{variant.method}, m = {variant.settings.m}", done, total)
+            plan.options.progress(f"{variant.label}, m = {variant.settings.m}", done, total)
             method = variant.build().fit(fitted)
-            dimensions[variant].append(method.dimension)
-            placed = [method.represent(objects, side) for side, objects in enumerate(held_out)]
-            for first, second in combinations(range(len(conditions)), 2):
-                distances = method.distances(placed[second], placed[first])
-                distances[~matchable[second]] = distances[:, ~matchable[first]] = np.inf
-                trial = Trial(split.held_out, distances, matchable[first] & matchable[second])
-                scores[variant, first, second].append(score(trial))
+            settings[number].append((method.dimension, method.w))
+            for sides, distances, usable in _compared(method, held_out, matchable, tuples=tuples):
+                scores[number, sides].append(score(Trial(split.held_out, distances, usable)))
     rows = [
-        Row(variant.method, median_low(dimensions[variant]), conditions[a].name, conditions[b].name, by_split)
-        for (variant, a, b), by_split in scores.items()
+        Row(Heading.of(plan.variants[number], settings[number], sides), by_split)
+        for (number, sides), by_split in scores.items()
     ]
     return _setup(plan, len(unmatchable)), rows
+
+
+def _compared(
+    method: Method, held_out: Sequence[Condition], matchable: Sequence[Bools], *, tuples: bool
+) -> Iterator[tuple[tuple[str, str], Floats, Bools]]:
+    """Each pair of conditions and, if there are more than two, whole tuples."""
+    placed = [method.represent(objects, side) for side, objects in enumerate(held_out)]
+    between = {}
+    for first, second in combinations(range(len(held_out)), 2):
+        between[second, first] = distances = method.distances(placed[second], placed[first])
+        distances[~matchable[second]] = distances[:, ~matchable[first]] = np.inf
+        yield (held_out[first].name, held_out[second].name), distances, matchable[first] & matchable[second]
+    if tuples and len(held_out) > 2:
+        yield (TUPLE, TUPLE), tuple_distances(between, len(held_out)), np.all(matchable, axis=0)
 
 
 def _setup(plan: Plan, n_unmatchable: int) -> Setup:

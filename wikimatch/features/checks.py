@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from math import ceil
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.spatial.distance import pdist, squareform
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import squareform
+from sklearn.preprocessing import normalize
 
 from wikimatch.arrays import Bools, Floats
 from wikimatch.errors import InputError
@@ -17,11 +20,26 @@ _SAMPLED_OBJECTS = 60
 _FEWEST_TO_JUDGE = 15
 
 
-def checked_square(matrix: ArrayLike, name: str) -> Floats:
+def checked_square(matrix: ArrayLike, name: str, *, allow_missing: bool = False) -> Floats:
     """A symmetric, hollow, non-negative float64 copy of `matrix`, or an error that says why not."""
-    delta = _finite_table(matrix, name)
+    delta = _finite_table(matrix, name, allow_missing)
     if delta.shape[0] != delta.shape[1]:
         raise InputError(f"{name} is not square: it has {delta.shape[0]} rows and {delta.shape[1]} columns.")
+    if not np.isnan(delta.max()):
+        return _checked_complete(delta, name, judge_rows=True)
+    delta = np.where(np.isnan(delta), delta.T, delta)
+    np.fill_diagonal(delta, np.nan_to_num(np.diag(delta)))
+    missing = np.isnan(delta)
+    n_groups, groups = connected_components(~missing, directed=False)
+    if n_groups > 1:
+        row = int(np.argmax(groups == np.bincount(groups).argmin()))
+        raise InputError(f"{name} has so many missing entries that they leave object {row} unconnected.")
+    symmetric = _checked_complete(np.where(missing, np.nanmean(delta), delta), name, judge_rows=False)
+    symmetric[missing] = np.nan
+    return symmetric
+
+
+def _checked_complete(delta: Floats, name: str, *, judge_rows: bool) -> Floats:
     rounding = _ROUNDING * _typical_size(delta)
     symmetric = delta + delta.T
     symmetric /= 2
@@ -42,7 +60,7 @@ def checked_square(matrix: ArrayLike, name: str) -> Floats:
     _check_not_negative(symmetric, name, rounding)
     if not symmetric.any():
         raise InputError(f"{name} is 0 everywhere, so it tells no objects apart.")
-    if _alike_objects_score_high(symmetric):
+    if judge_rows and _alike_objects_score_high(symmetric):
         raise InputError(
             f"{name} holds similarities, not dissimilarities: the more alike two objects' rows are, the larger "
             "their entry. Convert it first, for example to 1 - similarity with a diagonal of 0."
@@ -50,18 +68,29 @@ def checked_square(matrix: ArrayLike, name: str) -> Floats:
     return np.maximum(symmetric, 0, out=symmetric)
 
 
-def checked_block(matrix: ArrayLike, n_training: int, name: str) -> Floats:
+def checked_block(matrix: ArrayLike, n_training: int, name: str, *, allow_missing: bool = False) -> Floats:
     """The same for new objects' dissimilarities to the training objects, one row each."""
-    block = _finite_table(matrix, name)
+    block = _finite_table(matrix, name, allow_missing)
     if block.shape[1] != n_training:
         raise InputError(
             f"{name} has {block.shape[1]} columns, and needs one for each of the {n_training} training objects."
         )
     _check_not_negative(block, name, max(_ROUNDING * _typical_size(block), 1e-6))
+    if (unknown := np.isnan(block).all(axis=1)).any():
+        raise InputError(f"{name} has only missing entries in row {unknown.argmax()}.")
     return np.maximum(block, 0)
 
 
-def _finite_table(matrix: ArrayLike, name: str) -> Floats:
+def checked_among_new(matrix: ArrayLike, n_new: int, *, allow_missing: bool) -> Floats:
+    """New objects' dissimilarities to each other, which may all be 0."""
+    name = "The matrix among the new objects"
+    table = _finite_table(matrix, name, allow_missing)
+    if table.shape != (n_new, n_new):
+        raise InputError(f"{name} must have a row and a column for each of the {n_new}, not shape {table.shape}.")
+    return checked_square(table, name, allow_missing=allow_missing) if table.any() else table
+
+
+def _finite_table(matrix: ArrayLike, name: str, allow_missing: bool) -> Floats:
     if sparse.issparse(matrix):
         raise InputError(f"{name} is sparse. Dissimilarities must be a dense array.")
     try:
@@ -70,9 +99,10 @@ def _finite_table(matrix: ArrayLike, name: str) -> Floats:
         raise InputError(f"{name} must be a table of real numbers, with rows of equal length.") from None
     if table.ndim != 2 or not table.size:
         raise InputError(f"{name} must be a matrix with rows and columns, but its shape is {table.shape}.")
-    if not (finite := np.isfinite(table)).all():
+    if not (finite := ~np.isinf(table) if allow_missing else np.isfinite(table)).all():
         i, j = _first(~finite)
-        raise InputError(f"{name} is not finite: [{i}, {j}] is {table[i, j]}.")
+        hint = " If it is missing, say so with --allow-missing (allow_missing=True)." if np.isnan(table[i, j]) else ""
+        raise InputError(f"{name} is not finite: [{i}, {j}] is {table[i, j]}.{hint}")
     return table
 
 
@@ -90,7 +120,7 @@ def _sample(table: Floats) -> Floats:
 def _typical_size(table: Floats) -> float:
     """A median, so that one huge entry such as "unreachable" excuses nothing elsewhere."""
     sizes = np.abs(_sample(table))
-    return float(np.median(sizes[sizes > 0])) if sizes.any() else 0.0
+    return float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 0.0
 
 
 def _alike_objects_score_high(delta: Floats) -> bool:
@@ -99,10 +129,14 @@ def _alike_objects_score_high(delta: Floats) -> bool:
     if len(sample) < _FEWEST_TO_JUDGE or not sample.any():
         return False
     sample = sample / sample.max()
-    # Two rows are compared on the other objects alone, leaving out the entry between them.
     entries = squareform(sample, checks=False)
-    row_distances = np.sqrt(np.maximum(pdist(sample, "sqeuclidean") - 2 * entries**2, 0))
-    if min(entries.std(), row_distances.std()) < 1e-6 or np.corrcoef(entries, row_distances)[0, 1] > -0.4:
+    if entries.std() < 1e-6:
+        return False
+    # Rows are compared by correlation, without the diagonal, which is the one thing out of place.
+    row_means = sample.sum(axis=1, keepdims=True) / (len(sample) - 1)
+    centred = normalize((sample - row_means) * (1 - np.eye(len(sample))))
+    likeness = squareform(centred @ centred.T, checks=False)
+    if likeness.std() < 1e-6 or np.corrcoef(entries, likeness)[0, 1] < 0.5:
         return False
     return bool((sample > (sample[:, :, None] + sample).min(axis=1) + _ROUNDING).any())
 
@@ -111,17 +145,26 @@ def _first(mask: Bools) -> tuple[int, int]:
     return divmod(int(mask.argmax()), mask.shape[1])
 
 
-def checked_matrices(matrices: Mapping[str, ArrayLike] | Iterable[ArrayLike]) -> dict[str, Floats]:
-    """Two or more square matrices over the same objects, by name. A list is named by position."""
+def named_matrices(matrices: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
+    """A list is named by position. A lone matrix is no collection of them, and gives nothing."""
     if isinstance(matrices, Mapping):
-        named = {str(name): matrix for name, matrix in matrices.items()}
-    elif isinstance(matrices, Iterable) and len(getattr(matrices, "shape", ())) != 2:
-        named = {str(position): matrix for position, matrix in enumerate(matrices)}
-    else:
-        named = {}
+        return {str(name): matrix for name, matrix in matrices.items()}
+    if isinstance(matrices, Iterable) and len(getattr(matrices, "shape", ())) != 2:
+        return {str(position): matrix for position, matrix in enumerate(matrices)}
+    return {}
+
+
+def checked_matrices(matrices: Mapping[str, Any] | Iterable[Any], *, allow_missing: bool) -> dict[str, Floats]:
+    """Two or more square matrices over the same objects in the same order, by name."""
+    named = named_matrices(matrices)
     if len(named) < 2:
         raise InputError("Matching needs a list of two or more dissimilarity matrices, one a condition.")
-    checked = {name: checked_square(matrix, f"Matrix {name}") for name, matrix in named.items()}
+    frames = [matrix for matrix in named.values() if hasattr(matrix, "columns")]
+    if len({tuple(frame.index) for frame in frames}) > 1:
+        raise InputError("The data frames' labels differ, or differ in order. Reorder them: frame.loc[ids, ids].")
+    checked = {
+        name: checked_square(matrix, f"Matrix {name}", allow_missing=allow_missing) for name, matrix in named.items()
+    }
     if len({len(delta) for delta in checked.values()}) > 1:
         sizes = ", ".join(f"matrix {name} has {len(delta)} rows" for name, delta in checked.items())
         raise InputError(f"The matrices must describe the same objects, but {sizes}.")

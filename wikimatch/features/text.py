@@ -15,6 +15,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.corpus.documents import Document
 from wikimatch.errors import InputError
+from wikimatch.features.divergences import alpha_divergence
 from wikimatch.features.lin_pantel import LinPantel
 from wikimatch.words.stems import stemmer_for, stems_by_default
 from wikimatch.words.tokens import split_words, tokenize
@@ -53,11 +54,12 @@ class TextCondition:
 
     name: str
     counts: sparse.csr_matrix
+    divergence: float | None = None  # α, or None for the cosine
 
     @classmethod
-    def from_bags(cls, name: str, bags: Sequence[Mapping[str, int]]) -> Self:
+    def from_bags(cls, name: str, bags: Sequence[Mapping[str, int]], divergence: float | None = None) -> Self:
         counts = DictVectorizer().fit_transform(bags) if any(bags) else sparse.csr_matrix((len(bags), 1))
-        return cls(name, counts)
+        return cls(name, counts, divergence)
 
     def __len__(self) -> int:
         return self.counts.shape[0]
@@ -65,8 +67,8 @@ class TextCondition:
     def take(self, positions: Integers) -> Self:
         return replace(self, counts=self.counts[positions])
 
-    def fit(self) -> "FittedText":
-        return FittedText(self)
+    def fit(self) -> "FittedText | FittedHistograms":
+        return FittedText(self) if self.divergence is None else FittedHistograms(self, self.divergence)
 
 
 class FittedText:
@@ -88,3 +90,17 @@ class FittedText:
 
     def _directions(self, objects: TextCondition) -> sparse.csr_matrix:
         return normalize(self._weighting.transform(objects.counts))
+
+
+class FittedHistograms:
+    """Documents as distributions over the training vocabulary."""
+
+    def __init__(self, training: TextCondition, alpha: float) -> None:
+        self.training, self._alpha = training, alpha
+        self._known = np.unique(training.counts.indices)
+
+    def dissimilarities(self, objects: TextCondition) -> Floats:
+        return alpha_divergence(objects.counts[:, self._known], self.training.counts[:, self._known], self._alpha)
+
+    def matchable(self, objects: TextCondition) -> Bools:
+        return objects.counts[:, self._known].getnnz(axis=1) > 0

@@ -2,25 +2,36 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, Self
 
-from scipy.spatial.distance import cdist
+from sklearn.base import clone
 
 from wikimatch.arrays import Floats
 from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.cca import CCA
-from wikimatch.embedding.jofc import JOFC
+from wikimatch.embedding.jofc import JOFC, Weight
 from wikimatch.embedding.procrustes import ProcrustesMDS
+from wikimatch.embedding.three_way import ThreeWayMDS
 from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition, FittedCondition
+from wikimatch.matching.embedded import EmbeddingMethod, PairImputedMethod
 
 
 class Method(Protocol):
     """Learns from the training objects of K conditions, then compares new objects across them."""
 
     @property
+    def ranks(self) -> bool:
+        """False if it only tests given pairs, and gives NaN for most others."""
+
+    @property
     def dimension(self) -> int:
         """The dimension of the common space, once fitted."""
+
+    @property
+    def w(self) -> float | None:
+        """The weight of commensurability, once fitted, if it has one."""
 
     def peak_bytes(self, n_conditions: int, n_training: int) -> int: ...
 
@@ -33,47 +44,49 @@ class Method(Protocol):
         """Shape (queries, candidates). Smaller is a better match."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
-    m: Dimension
-    elbow: int
-    seed: int
+    m: Dimension = 25
+    w: Weight | None = None
+    elbow: int = 2
+    alpha: float = 0.05
+    allow_missing: bool = False
+    seed: int = 0
 
 
-class EmbeddingMethod:
-    """Euclidean distance in the space of one of the papers' estimators."""
-
-    def __init__(self, estimator: type[ManifoldMatcher], settings: Settings) -> None:
-        self.estimator = estimator(settings.m, elbow=settings.elbow, random_state=settings.seed)
-
-    @property
-    def dimension(self) -> int:
-        return self.estimator.n_components_
-
-    def peak_bytes(self, n_conditions: int, n_training: int) -> int:
-        matrices_and_copies = 2 * n_conditions * 8 * n_training**2
-        return matrices_and_copies + self.estimator.working_bytes(n_conditions, n_training)
-
-    def fit(self, conditions: Sequence[FittedCondition]) -> Self:
-        self._conditions = conditions
-        self.estimator.fit([condition.dissimilarities(condition.training) for condition in conditions])
-        return self
-
-    def represent(self, objects: Condition, side: int) -> Floats:
-        return self.estimator.transform(self._conditions[side].dissimilarities(objects), side)
-
-    def distances(self, queries: Floats, candidates: Floats) -> Floats:
-        return cdist(queries, candidates)
+def _embedding(
+    estimator: ManifoldMatcher, settings: Settings, wrap: type[EmbeddingMethod] = EmbeddingMethod
+) -> EmbeddingMethod:
+    """A copy of the estimator, with those settings that it takes and that were asked for."""
+    parameters: dict[str, Any] = {"n_components": settings.m, "random_state": settings.seed}
+    if settings.m == "elbow":
+        parameters["elbow"] = settings.elbow
+    if settings.w is not None:
+        parameters.update(w=settings.w, alpha=settings.alpha)
+    if settings.allow_missing:
+        if isinstance(estimator, CCA):
+            raise InputError("cca cannot leave out missing dissimilarities. Choose the others: --method jofc,pom")
+        parameters["allow_missing"] = True
+    return wrap(clone(estimator).set_params(**parameters))
 
 
 METHODS: dict[str, Callable[[Settings], Method]] = {
-    "jofc": lambda settings: EmbeddingMethod(JOFC, settings),
-    "pom": lambda settings: EmbeddingMethod(ProcrustesMDS, settings),
-    "cca": lambda settings: EmbeddingMethod(CCA, settings),
+    "jofc": partial(_embedding, JOFC()),
+    "pom": partial(_embedding, ProcrustesMDS()),
+    "cca": partial(_embedding, CCA()),
+    "cca-paper": partial(_embedding, CCA.paper()),
+    "three-way": partial(_embedding, ThreeWayMDS()),
+    "jofc-rms": partial(_embedding, JOFC(between="rms")),
+    "jofc-classical": partial(_embedding, JOFC(mds="classical")),
+    "pom-classical": partial(_embedding, ProcrustesMDS(mds="classical")),
+    "jofc-paired": partial(_embedding, JOFC(), wrap=PairImputedMethod),
 }
 
 
-def make_method(name: str, settings: Settings) -> Method:
-    if name not in METHODS:
-        raise InputError(f"Unknown method {name!r}. The methods are {', '.join(METHODS)}.")
-    return METHODS[name](settings)
+def make_method(method: str | ManifoldMatcher, settings: Settings) -> Method:
+    """From a name in the table, or from an estimator set up by the caller."""
+    if isinstance(method, ManifoldMatcher):
+        return _embedding(method, settings)
+    if method not in METHODS:
+        raise InputError(f"Unknown method {method!r}. The methods are {', '.join(METHODS)}.")
+    return METHODS[method](settings)

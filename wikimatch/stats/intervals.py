@@ -4,6 +4,7 @@ Repeated hold-outs share objects, so an object keeps one weight in all of them.
 """
 
 import numpy as np
+from scipy.stats import t
 
 from wikimatch.arrays import Floats, Integers
 
@@ -39,3 +40,11 @@ def weighted_quantile(values: Floats | Integers, weights: Floats, level: float) 
     cumulative = np.cumsum(weights[:, order], axis=1, dtype=np.float64)
     positions = np.count_nonzero(cumulative < level * cumulative[:, -1:], axis=1)
     return values[order][positions].astype(np.float64)
+
+
+def mean_interval(values: Floats, lowest: float) -> Interval:
+    """Student's interval for the mean of independent values between `lowest` and 1."""
+    if len(values) < 2:
+        return lowest, 1
+    reach = t.ppf((1 + LEVEL) / 2, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
+    return float(max(values.mean() - reach, lowest)), float(min(values.mean() + reach, 1))

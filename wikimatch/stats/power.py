@@ -1,12 +1,24 @@
 """The papers' test. The null hypothesis is "matched", and a large distance rejects it."""
 
+from collections.abc import Mapping
 from math import ceil
+from numbers import Real
 
 import numpy as np
+from scipy.stats import binom
 
-from wikimatch.arrays import Floats
+from wikimatch.arrays import Bools, Floats
+from wikimatch.errors import InputError
 from wikimatch.stats.intervals import weighted_quantile
 from wikimatch.stats.ranks import tie_limit
+
+CURVE_ALPHAS = np.linspace(0, 1, 401)
+
+
+def checked_alpha(alpha: object) -> float:
+    if not (isinstance(alpha, Real) and 1e-9 < float(alpha) < 1):
+        raise InputError(f"alpha must lie between 0 and 1, like 0.05, not {alpha!r}.")
+    return float(alpha)
 
 
 def fewest_matched_pairs(alpha: float) -> int:
@@ -26,7 +38,27 @@ def power_curve(matched: Floats, unmatched: Floats, alphas: Floats) -> Floats:
 
 
 def matched_and_unmatched(distances: Floats) -> tuple[Floats, Floats]:
-    return np.diag(distances), distances[~np.eye(len(distances), dtype=bool)]
+    """The diagonal, and the rest. NaN marks an unmatched pair that was not tested."""
+    return np.diag(distances), distances[_tested_unmatched(distances)]
+
+
+def _tested_unmatched(distances: Floats) -> Bools:
+    return ~np.eye(len(distances), dtype=bool) & ~np.isnan(distances)
+
+
+def tuple_distances(between: Mapping[tuple[int, int], Floats], n_conditions: int) -> Floats:
+    """Entry (i, j) is the root mean square distance within object i's tuple, with one member taken from j.
+
+    That is the hardest alternative, and which member it is goes round in turn. `between[a, b]` holds the
+    distances from condition a's objects to condition b's.
+    """
+    z = len(next(iter(between.values())))
+    replaced = np.add.outer(np.arange(z), np.arange(z)) % n_conditions
+    squares = np.zeros((z, z))
+    for (a, b), distances in between.items():
+        untouched = np.diag(distances)[:, None]
+        squares += np.square(np.where(replaced == a, distances.T, np.where(replaced == b, distances, untouched)))
+    return np.sqrt(squares / len(between))
 
 
 def resampled_power(distances: Floats, alpha: float, weights: Floats, prior: Floats) -> Floats:
@@ -40,11 +72,19 @@ def resampled_power(distances: Floats, alpha: float, weights: Floats, prior: Flo
         return np.zeros(len(weights))
     matched = np.append(np.diag(distances), [np.diag(distances).min(), np.inf])
     critical = weighted_quantile(matched, np.hstack([weights, prior]), (order - 0.5) / z)
-    power = np.empty(len(weights))
+    tested, weights = _tested_unmatched(distances), weights.astype(np.float64)
+    power = 1 / np.einsum("ij,ij->i", weights @ tested, weights)
     for value in np.unique(critical):
-        rejected = distances > tie_limit(value)
-        np.fill_diagonal(rejected, False)
-        chosen = weights[critical == value].astype(np.float64)
-        n_unmatched = chosen.sum(axis=1) ** 2 - np.square(chosen).sum(axis=1)
-        power[critical == value] = np.einsum("ij,ij->i", chosen @ rejected, chosen) / n_unmatched
+        chosen = weights[critical == value]
+        power[critical == value] *= np.einsum("ij,ij->i", chosen @ (tested & (distances > tie_limit(value))), chosen)
     return np.minimum((z * power + prior[:, 0]) / (z + prior.sum(axis=1)), 1)
+
+
+def sign_test(first: Floats, second: Floats) -> float:
+    """Adali and Priebe's one-sided p-value for "the first test is no better than the second".
+
+    The arrays hold each test's share of right decisions on the same pairs, in independent replicates.
+    One is larger exactly when that test alone was right more often. Ties say nothing, and are left out.
+    """
+    differences = np.round(np.asarray(first) - np.asarray(second), 12)
+    return float(binom.sf(np.count_nonzero(differences > 0) - 1, np.count_nonzero(differences), 0.5))

@@ -1,0 +1,110 @@
+"""Everything that can become a condition, each with its own ids: languages, link graphs and matrices."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from wikimatch.corpus.documents import Corpus, canonical_id
+from wikimatch.corpus.edge_lists import read_edges
+from wikimatch.corpus.matrix_files import LabelledMatrix, read_matrix
+from wikimatch.errors import InputError
+from wikimatch.experiments.options import Options
+from wikimatch.features.checks import checked_square
+from wikimatch.features.conditions import Condition
+from wikimatch.features.divergences import parse_divergence
+from wikimatch.features.graph import GraphCondition
+from wikimatch.features.matrix import MatrixCondition
+from wikimatch.features.text import TextCondition, term_counts
+
+LINKS = ":links"
+
+
+@dataclass(frozen=True)
+class View:
+    """`kind` says how ids join: an edge list may leave isolated vertices out, and row numbers are no labels."""
+
+    name: str
+    kind: Literal["labelled", "numbered", "edges"]
+    ids: Collection[str]
+    condition: Callable[[Sequence[str]], Condition]
+
+
+def text_view(corpus: Corpus, lang: str, options: Options) -> View:
+    documents, divergence = corpus.in_lang(lang), parse_divergence(options.dissimilarity, "cosine")
+
+    def condition(ids: Sequence[str]) -> Condition:
+        bags = term_counts((documents[identifier] for identifier in ids), lang, stem=options.stem)
+        return TextCondition.from_bags(lang, bags, divergence)
+
+    return View(lang, "labelled", documents.keys(), condition)
+
+
+def links_view(corpus: Corpus, lang: str, options: Options) -> View:
+    documents, name = corpus.in_lang(lang), lang + LINKS
+    edges = [(source, canonical_id(target)) for source, each in documents.items() for target in each.links or ()]
+    if not edges:
+        raise InputError(f'The {lang} documents of {corpus.name} have no "links". `wikimatch fetch` records them.')
+    return View(
+        name,
+        "labelled",
+        documents.keys(),
+        lambda ids: GraphCondition.from_edges(name, edges, ids, options.graph_dissimilarity),
+    )
+
+
+def graph_view(name: str, graph: str | PathLike[str] | Iterable[Sequence[object]], options: Options) -> View:
+    if isinstance(graph, str | PathLike):
+        edges = read_edges(Path(graph))
+    else:
+        try:
+            edges = [(_label(source), _label(target)) for source, target in graph]
+        except (TypeError, ValueError):
+            raise InputError(f"Graph {name} must be the path of an edge list, or pairs of vertices.") from None
+    vertices = {vertex for edge in edges for vertex in edge}
+    return View(
+        name, "edges", vertices, lambda ids: GraphCondition.from_edges(name, edges, ids, options.graph_dissimilarity)
+    )
+
+
+def matrix_view(name: str, source: Any, options: Options) -> View:
+    if isinstance(source, str | PathLike):
+        (values, rows, columns), described = read_matrix(Path(source)), str(source)
+    else:
+        (values, rows, columns), described = _from_memory(source), f"Matrix {name}"
+    if rows is not None and columns is not None and len(rows) == len(columns):
+        rows = list(map(canonical_id, rows))
+        values = values[:, _column_order(rows, list(map(canonical_id, columns)), described)]
+    matrix = checked_square(values, described, allow_missing=options.allow_missing)
+    positions = {identifier: row for row, identifier in enumerate(rows or map(str, range(len(matrix))))}
+    return View(
+        name,
+        "numbered" if rows is None else "labelled",
+        positions.keys(),
+        lambda ids: MatrixCondition(name, matrix, np.array([positions[identifier] for identifier in ids])),
+    )
+
+
+def _from_memory(matrix: Any) -> LabelledMatrix:
+    if not hasattr(matrix, "columns"):
+        return LabelledMatrix(matrix)
+    return LabelledMatrix(np.asarray(matrix), list(map(_label, matrix.index)), list(map(_label, matrix.columns)))
+
+
+def _label(value: object) -> str:
+    return canonical_id(str(int(value) if isinstance(value, float) and value.is_integer() else value))
+
+
+def _column_order(rows: list[str], columns: list[str], described: str) -> list[int]:
+    positions = {label: column for column, label in enumerate(columns)}
+    if len(set(rows)) < len(rows):
+        repeated = next(label for at, label in enumerate(rows) if label in rows[:at])
+        raise InputError(f"{described} has the label {repeated!r} twice.")
+    if positions.keys().isdisjoint(rows):  # such as R's V1, V2, …, which say nothing
+        return list(range(len(rows)))
+    if strangers := [label for label in rows if label not in positions]:
+        raise InputError(f"{described} has a row {strangers[0]!r}, but no column of that name.")
+    return [positions[label] for label in rows]

@@ -1,0 +1,84 @@
+"""A link graph as a condition. Links are undirected, and hops are counted on the whole graph."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
+
+from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.errors import InputError
+
+GraphDissimilarity = Literal["profile", "hops"]
+
+_MOST_HOPS, _FAR = 4, 6
+_DECAY = 1.5
+_ENTRIES_PER_SEARCH = 1 << 24
+
+
+@dataclass(frozen=True)
+class GraphCondition:
+    """The objects at `vertices` of a graph, which all its subsets share."""
+
+    name: str
+    adjacency: sparse.csr_array
+    vertices: Integers
+    dissimilarity: GraphDissimilarity
+
+    @classmethod
+    def from_edges(
+        cls, name: str, edges: Iterable[tuple[str, str]], ids: Sequence[str], dissimilarity: GraphDissimilarity
+    ) -> Self:
+        """An id that is in no edge is an isolated vertex. Other vertices still carry paths."""
+        if dissimilarity not in ("profile", "hops"):
+            raise InputError(f"Unknown graph dissimilarity {dissimilarity!r}. Use profile or hops.")
+        numbers = {identifier: number for number, identifier in enumerate(ids)}
+        ends = np.array([numbers.setdefault(end, len(numbers)) for edge in edges for end in edge], dtype=int)
+        links = sparse.csr_array((np.ones(len(ends) // 2, np.float32), (ends[::2], ends[1::2])), (len(numbers),) * 2)
+        return cls(name, links + links.T, np.arange(len(ids)), dissimilarity)
+
+    def __len__(self) -> int:
+        return len(self.vertices)
+
+    def take(self, positions: Integers) -> Self:
+        return replace(self, vertices=self.vertices[positions])
+
+    def fit(self) -> "FittedGraph":
+        return FittedGraph(self)
+
+    def hops_to(self, targets: Integers) -> Integers:
+        """Shape (objects, targets). More than four hops, or no path, counts as six."""
+        n_vertices = self.adjacency.shape[0]
+        hops = np.full((len(self), len(targets)), _FAR, dtype=np.uint8)
+        for batch in gen_batches(len(self), max(_ENTRIES_PER_SEARCH // n_vertices, 1)):
+            reached = np.arange(n_vertices)[:, None] == self.vertices[batch]
+            for distance in range(_MOST_HOPS + 1):
+                if distance:
+                    reached |= self.adjacency @ reached.astype(np.float32) > 0
+                hops[batch][reached[targets].T & (hops[batch] == _FAR)] = distance
+        return hops
+
+
+class FittedGraph:
+    """A vertex's profile is exp(−1.5·hops) to each training vertex, less the training profiles' mean."""
+
+    def __init__(self, training: GraphCondition) -> None:
+        self.training = training
+        self._training_hops = training.hops_to(training.vertices)
+        self._mean_profile = np.exp(-_DECAY * self._training_hops).mean(axis=0)
+
+    def dissimilarities(self, objects: GraphCondition) -> Floats:
+        hops = self._training_hops if objects is self.training else objects.hops_to(self.training.vertices)
+        if objects.dissimilarity == "hops":
+            return hops.astype(np.float64)
+        return np.maximum(1 - self._profiles(hops) @ self._profiles(self._training_hops).T, 0)
+
+    def matchable(self, objects: GraphCondition) -> Bools:
+        # Having no links is a position too, and leaving such vertices out would flatter the figures.
+        return np.ones(len(objects), dtype=bool)
+
+    def _profiles(self, hops: Integers) -> Floats:
+        return normalize(np.exp(-_DECAY * hops) - self._mean_profile)
