@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.data import TASKS
 from tests.samples import noisy_views, real_data, topic_records
-from wikimatch import Corpus, Document, InputError, evaluate_power, evaluate_rank
+from wikimatch import JOFC, Corpus, Document, InputError, evaluate_power, evaluate_rank
 from wikimatch.embedding.base import ManifoldMatcher
 
 
@@ -41,13 +41,13 @@ def test_with_pairings_shuffled_ranks_fall_to_chance_and_power_to_alpha():
 
 
 def test_nothing_held_out_affects_the_fit(monkeypatch):
-    embeddings, fit = [], ManifoldMatcher.fit
+    embeddings, fit = [], ManifoldMatcher._fit
 
-    def recording_fit(model, deltas):
-        embeddings.append(fit(model, deltas).embedding_)
+    def recording_fit(model, deltas, **details):
+        embeddings.append(fit(model, deltas, **details).embedding_)
         return model
 
-    monkeypatch.setattr(ManifoldMatcher, "fit", recording_fit)
+    monkeypatch.setattr(ManifoldMatcher, "_fit", recording_fit)
     training = topic_records(90)[60:]
     for prefix, seed in (("a", 1), ("z", 2)):
         held_out = [
@@ -104,7 +104,7 @@ def test_identical_documents_tie_and_give_no_nan():
 
 def test_a_job_too_big_for_memory_is_refused_before_any_fit(monkeypatch):
     monkeypatch.setattr("wikimatch.memory.available_bytes", lambda: 10_000)
-    monkeypatch.delattr(ManifoldMatcher, "fit")
+    monkeypatch.delattr(ManifoldMatcher, "_fit")
     with pytest.raises(InputError, match=r"needs about .* GB of memory.*--train"):
         evaluate_rank(noisy_views(100))
 
@@ -124,3 +124,35 @@ def test_jofc_on_wikipedia(task, p_at_1, power):
     }
     assert evaluate_rank(corpus, **options).results[0].p_at_1 >= p_at_1
     assert evaluate_power(corpus, **options).results[0].power >= power
+
+
+def test_three_languages_give_each_pair_and_the_tuple():
+    report = evaluate_power(corpus_of(topic_records(100, ["aa", "bb", "cc"])), langs="aa,bb,cc", m=10, repeats=1)
+    assert [result.sides for result in report.results] == ["bb → aa", "cc → aa", "cc → bb", "tuple"] * 3
+    assert all(result.power > 0.5 for result in report.results)
+
+
+def test_leaving_two_out_agrees_with_large_hold_outs():
+    options = {"m": 4, "methods": "jofc,jofc-paired", "alpha": 0.2}
+    matrices = noisy_views(120, noise=0.6)
+    pooled = evaluate_power(matrices, leave_two_out=True, train=60, **options)
+    assert (pooled.setup.candidates, pooled.setup.repeats) == (2, 100)
+    for first, second in zip(pooled.results, evaluate_power(matrices, **options).results, strict=True):
+        assert first.power == pytest.approx(second.power, abs=0.1)
+    with pytest.raises(InputError, match="can test but not rank"):
+        evaluate_rank(matrices, **options)
+
+
+def test_estimators_as_methods_and_their_comparison():
+    methods = {"good": JOFC(6, w=0.9), "same": JOFC(6, w=0.9), "narrow": JOFC(1, between="rms")}
+    report = evaluate_power(noisy_views(200, dimensions=6), methods=methods, compare="good,narrow")
+    assert [(result.m, result.w) for result in report.results] == [(6, 0.9), (6, 0.9), (1, None)]
+    assert report.comparisons[0].p_value < 0.01
+    assert report.compare("good", "same").p_value == 1
+
+
+@pytest.mark.parametrize("options", [{"w": "auto", "m": "auto"}, {"dissimilarity": "divergence:0.3", "m": 10}], ids=str)
+def test_options_of_jofc_on_text(options):
+    [result] = evaluate_rank(corpus_of(topic_records(70)), methods="jofc", **options).results
+    assert result.p_at_1 > 0.3
+    assert result.chosen == (["m", "w"] if "w" in options else [])

@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.spatial.distance import cdist, pdist
 from scipy.stats import beta, norm, rankdata
 
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
-from wikimatch.stats.power import matched_and_unmatched, power_curve, resampled_power
+from wikimatch.stats.power import matched_and_unmatched, power_curve, resampled_power, tuple_distances
 from wikimatch.stats.ranks import rank_metrics, true_match_ranks
 from wikimatch.stats.splits import draw_split
 
@@ -69,3 +70,11 @@ def test_splits_do_not_overlap(n_training, n_held_out, spare, seed):
     split = draw_split(n_training + n_held_out + spare, n_held_out, n_training, np.random.default_rng(seed))
     assert (len(split.training), len(split.held_out)) == (n_training, n_held_out)
     assert len({*split.training, *split.held_out}) == n_training + n_held_out
+
+
+def test_tuple_distances_against_their_definition():
+    points = np.random.default_rng(0).normal(size=(3, 5, 2))
+    found = tuple_distances({(a, b): cdist(points[a], points[b]) for a, b in ((1, 0), (2, 0), (2, 1))}, 3)
+    for i, j in np.ndindex(5, 5):
+        members = [points[k, j if k == (i + j) % 3 else i] for k in range(3)]
+        assert found[i, j] == pytest.approx(np.sqrt(np.mean(pdist(members) ** 2)))

@@ -12,6 +12,12 @@ def canonical_id(identifier: str) -> str:
     return unicodedata.normalize("NFC", identifier).strip()
 
 
+def cell_id(cell: object) -> str:
+    """An id from a table, where a gap in a column of numbers turns 3 into 3.0."""
+    identifier = canonical_id(str(cell))
+    return whole if (whole := identifier.removesuffix(".0")).isdecimal() else identifier
+
+
 def canonical_lang(label: str) -> str:
     return label.strip().lower()
 

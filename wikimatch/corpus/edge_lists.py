@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wikimatch.corpus.documents import canonical_id
+from wikimatch.corpus.documents import cell_id
 from wikimatch.corpus.tables import read_rows
 from wikimatch.errors import InputError
 
@@ -24,7 +24,7 @@ def read_edges(path: Path) -> list[Edge]:
             continue
         if any(cells[len(header) :]):
             raise InputError(f"{path}, line {line}: {len(cells)} cells, but the header has {len(header)}.")
-        source, target = (canonical_id("".join(cells[at : at + 1])) for at in map(header.index, _COLUMNS))
+        source, target = (cell_id("".join(cells[at : at + 1])) for at in map(header.index, _COLUMNS))
         if not source:
             raise InputError(f"{path}, line {line}: the source is empty.")
         edges.append((source, target or source))

@@ -24,10 +24,11 @@ class Row(NamedTuple):
 
 def read_text(path: Path) -> str:
     with reading(path), open_bytes(path) as stream:
-        decoded = charset_normalizer.from_bytes(stream.read(), cp_isolation=_ENCODINGS).best()
-    if decoded is None:
+        # The default threshold takes tables of numbers, and a third of Persian prose, for noise.
+        readings = charset_normalizer.from_bytes(stream.read(), cp_isolation=_ENCODINGS, threshold=10)
+    if not readings or "\0" in (text := str(min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset))):
         raise InputError(f"{path} is not a text file in a known encoding. Save it as CSV in UTF-8.")
-    return str(decoded)
+    return text
 
 
 def read_rows(path: Path) -> list[Row]:

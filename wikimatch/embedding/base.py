@@ -15,6 +15,7 @@ from wikimatch.embedding.dimension import elbow_dimension
 from wikimatch.embedding.goodness import embedding_errors
 from wikimatch.embedding.omnibus import root_mean_square
 from wikimatch.embedding.validation import FEWEST_TO_VALIDATE, Fold, fold_size, folds, mean_log_rank
+from wikimatch.embedding.weights import checked_weight_matrix
 from wikimatch.errors import InputError, check_whole_number
 from wikimatch.features.checks import checked_block, checked_matrices
 from wikimatch.memory import require_memory
@@ -71,6 +72,7 @@ class ManifoldMatcher(BaseEstimator, ABC):
         scaled = list(checked_matrices(deltas, allow_missing=self.allow_missing).values())
         n = len(scaled[0])
         require_memory(self.working_bytes(len(scaled), n), f"Embedding {n:,} objects", "Use fewer.")
+        self._mask_unweighted(scaled, details.get("weights"))
         self.scales_ = np.array([root_mean_square(delta) for delta in scaled])
         for delta, scale in zip(scaled, self.scales_, strict=True):
             delta /= scale
@@ -80,6 +82,17 @@ class ManifoldMatcher(BaseEstimator, ABC):
         errors = embedding_errors(self.embedding_, scaled)
         self.fidelity_error_, self.commensurability_error_, self.separability_error_ = errors
         return self
+
+    @staticmethod
+    def _mask_unweighted(deltas: list[Floats], weights: ArrayLike | None) -> None:
+        """An entry of weight 0 is missing, so that it reaches neither the scale nor the start nor W."""
+        if weights is not None:
+            n = len(deltas[0])
+            blocks = checked_weight_matrix(weights, len(deltas), n).reshape(len(deltas), n, len(deltas), n)
+            for k, delta in enumerate(deltas):
+                delta[(blocks[k, :, k] == 0) & ~np.eye(n, dtype=bool)] = np.nan
+                if not np.nanmax(delta):
+                    raise InputError(f"The weights leave the objects of condition {k} unconnected to each other.")
 
     def _scaled_block(self, to_training: ArrayLike, condition: int) -> Floats:
         check_is_fitted(self, "embedding_")

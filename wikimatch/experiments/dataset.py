@@ -31,6 +31,7 @@ class Dataset:
     unusable_ids: frozenset[str]
     unpaired_documents: int
     empty_documents: int
+    isolated_vertices: dict[str, int]
 
 
 def as_dataset(source: Source, options: Options) -> Dataset:
@@ -51,6 +52,8 @@ def as_dataset(source: Source, options: Options) -> Dataset:
     )
     if len(names) < 2 or len(set(map(canonical_lang, names))) < len(names):
         raise InputError(f"Matching needs two or more different languages, graphs or matrices, not {names}.")
+    if corpus is None and options.dissimilarity != "cosine":
+        raise InputError("A dissimilarity can be chosen only for text, and there is no corpus.")
     views = [_view(name, corpus, given, options) for name in names]
     name = corpus.name if corpus else "graphs" if options.graphs and len(given) == len(options.graphs) else "matrices"
     other_ids = {identifier for lang in corpus.langs for identifier in corpus.in_lang(lang)} if corpus else set()
@@ -96,6 +99,7 @@ def _joined(name: str, views: list[View], other_ids: set[str]) -> Dataset:
         unusable_ids=frozenset(other_ids.union(*(view.ids for view in views)).difference(usable_ids)),
         unpaired_documents=sum(len(view.ids) - len(ids) for view in views if view.kind != "edges"),
         empty_documents=int(np.sum(empty)),
+        isolated_vertices={view.name: len(set(usable_ids) - set(view.ids)) for view in views if view.kind == "edges"},
     )
 
 

@@ -1,6 +1,7 @@
 """What the results of all experiments have in common."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from statistics import median_low
 from typing import Any, Self
@@ -88,6 +89,9 @@ class Comparison:
 
 def position_of(label: str, labels: Sequence[str]) -> int:
     """Of the one row with this label. Its w may be left off where that is enough."""
+    method, colon, w = label.partition(":")
+    with suppress(ValueError):
+        label = f"{method}{colon}{float(w)}"
     known = labels if label in labels else [each.partition(":")[0] for each in labels]
     if known.count(label) != 1:
         cause = "names several rows: compare at one m and w, with two conditions" if label in known else "names no row"

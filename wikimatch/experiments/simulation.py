@@ -68,7 +68,7 @@ def simulate(
     family: str,
     *,
     paper: str = "matching",
-    m: Dimensions = 2,
+    m: Dimensions = None,
     w: Weights = None,
     methods: Methods = ("pom", "cca", "cca-paper", "jofc"),
     alpha: float = 0.05,
@@ -86,6 +86,9 @@ def simulate(
     """
     if paper not in PAPERS:
         raise InputError(f"Unknown paper {paper!r}. The papers are {' and '.join(PAPERS)}.")
+    sizes = {"a" if name == "c" else name: value for name, value in sizes.items()}
+    if unknown := sizes.keys() - PAPERS[paper].keys():
+        raise InputError(f"simulate has no setting {min(unknown)!r}.")
     given = {**PAPERS[paper], **{name: value for name, value in sizes.items() if value is not None}}
     n = check_whole_number(given.pop("n"), "n", minimum=3)
     fewest = fewest_matched_pairs(checked_alpha(alpha))
@@ -97,7 +100,7 @@ def simulate(
         raise InputError(f"{dissimilarity} compares distributions, which only the dirichlet model gives.")
     if w is None and paper == "weighting" and "jofc" in map(str.lower, split_names(methods)):
         w = _WEIGHTING_PAPERS_W
-    variants = Grid(methods, m, w, Settings(alpha=alpha)).variants(n)
+    variants = Grid(methods, m, w, Settings(alpha=alpha)).variants(n, default_m=2)
     compared = None if compare is None else two_labels(compare, [variant.label for variant in variants])
     each = max(variant.build().peak_bytes(2, n) for variant in variants) + 64 * (s + n) * (n + model.p + model.q)
     require_memory(worker_count(jobs) * each, f"Simulating {n:,} and {s:,} pairs", "Lower --n, --s or --jobs.")

@@ -48,6 +48,7 @@ class Setup:
     unpaired_documents: int
     empty_documents: int
     unmatchable_documents: int
+    isolated_vertices: dict[str, int]
 
 
 def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = False) -> tuple[Setup, list[Row[Score]]]:
@@ -103,4 +104,5 @@ def _setup(plan: Plan, n_unmatchable: int) -> Setup:
         unpaired_documents=dataset.unpaired_documents,
         empty_documents=dataset.empty_documents,
         unmatchable_documents=n_unmatchable,
+        isolated_vertices=dataset.isolated_vertices,
     )

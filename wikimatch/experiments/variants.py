@@ -42,14 +42,14 @@ class Grid:
         if w is not None and "jofc" not in self._methods.values():
             raise InputError("w is a setting of jofc, which is not among the methods.")
 
-    def variants(self, n_training: int) -> list[Variant]:
+    def variants(self, n_training: int, default_m: int = _DEFAULT_M) -> list[Variant]:
         for m in self._dimensions:
             if isinstance(m, int) and m >= n_training:
                 raise InputError(
                     f"Too few pairs: m = {m} needs at least {m + 1} to train on, and there are {n_training:,}. "
                     "Lower m, or hold out fewer."
                 )
-        default = min(_DEFAULT_M, n_training // 2)
+        default = min(default_m, max(n_training // 2, 1))
         return [
             Variant(name, method, replace(self._common, m=m or getattr(method, "n_components", default), w=w))
             for m in self._dimensions

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wikimatch.corpus.documents import Corpus, canonical_id
+from wikimatch.corpus.documents import Corpus, canonical_id, cell_id
 from wikimatch.corpus.edge_lists import read_edges
 from wikimatch.corpus.matrix_files import LabelledMatrix, read_matrix
 from wikimatch.errors import InputError
@@ -61,7 +61,7 @@ def graph_view(name: str, graph: str | PathLike[str] | Iterable[Sequence[object]
         edges = read_edges(Path(graph))
     else:
         try:
-            edges = [(_label(source), _label(target)) for source, target in graph]
+            edges = [(cell_id(source), cell_id(target)) for source, target in graph]
         except (TypeError, ValueError):
             raise InputError(f"Graph {name} must be the path of an edge list, or pairs of vertices.") from None
     vertices = {vertex for edge in edges for vertex in edge}
@@ -76,8 +76,10 @@ def matrix_view(name: str, source: Any, options: Options) -> View:
     else:
         (values, rows, columns), described = _from_memory(source), f"Matrix {name}"
     if rows is not None and columns is not None and len(rows) == len(columns):
-        rows = list(map(canonical_id, rows))
-        values = values[:, _column_order(rows, list(map(canonical_id, columns)), described)]
+        rows, columns = list(map(cell_id, rows)), list(map(cell_id, columns))
+        if set(rows) != set(columns) and _only_counts(rows) and not _only_counts(columns):
+            rows = columns
+        values = values[:, _column_order(rows, columns, described)]
     matrix = checked_square(values, described, allow_missing=options.allow_missing)
     positions = {identifier: row for row, identifier in enumerate(rows or map(str, range(len(matrix))))}
     return View(
@@ -91,11 +93,14 @@ def matrix_view(name: str, source: Any, options: Options) -> View:
 def _from_memory(matrix: Any) -> LabelledMatrix:
     if not hasattr(matrix, "columns"):
         return LabelledMatrix(matrix)
-    return LabelledMatrix(np.asarray(matrix), list(map(_label, matrix.index)), list(map(_label, matrix.columns)))
+    return LabelledMatrix(np.asarray(matrix), list(map(cell_id, matrix.index)), list(map(cell_id, matrix.columns)))
 
 
-def _label(value: object) -> str:
-    return canonical_id(str(int(value) if isinstance(value, float) and value.is_integer() else value))
+def _only_counts(labels: list[str]) -> bool:
+    """Labels such as 0, 1, … or R's V1, V2, …, which name nothing."""
+    return any(
+        labels == [f"{prefix}{first + at}" for at in range(len(labels))] for prefix in ("", "V") for first in (0, 1)
+    )
 
 
 def _column_order(rows: list[str], columns: list[str], described: str) -> list[int]:
@@ -103,7 +108,7 @@ def _column_order(rows: list[str], columns: list[str], described: str) -> list[i
     if len(set(rows)) < len(rows):
         repeated = next(label for at, label in enumerate(rows) if label in rows[:at])
         raise InputError(f"{described} has the label {repeated!r} twice.")
-    if positions.keys().isdisjoint(rows):  # such as R's V1, V2, …, which say nothing
+    if positions.keys().isdisjoint(rows):
         return list(range(len(rows)))
     if strangers := [label for label in rows if label not in positions]:
         raise InputError(f"{described} has a row {strangers[0]!r}, but no column of that name.")

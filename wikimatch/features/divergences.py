@@ -19,9 +19,10 @@ def alpha_divergence(first: Any, second: Any, alpha: float) -> Floats:
     """
     if not 0 < alpha < 1:
         raise InputError(f"The α of a divergence must lie between 0 and 1, not {alpha}.")
-    p, q = (normalize(sparse.csr_matrix(rows, dtype=np.float64), norm="l1") for rows in (first, second))
-    if min(p.min(), q.min()) < 0:
-        raise InputError("A divergence takes counts or probabilities, which cannot be negative.")
+    p, q = (sparse.csr_matrix(rows, dtype=np.float64) for rows in (first, second))
+    if p.shape[1] != q.shape[1] or not all(np.isfinite(rows.data).all() and rows.min() >= 0 for rows in (p, q)):
+        raise InputError("A divergence takes rows of one length, with finite counts or probabilities from 0.")
+    p, q = normalize(p, norm="l1"), normalize(q, norm="l1")
     overlap = sum(safe_sparse_dot(p.power(a), q.power(1 - a).T, dense_output=True) for a in (alpha, 1 - alpha)) / 2
     # The root would blow the rounding error of equal rows up to 1e-8.
     return np.sqrt(np.where(overlap < 1 - 1e-13, 1 - overlap, 0) / (alpha * (1 - alpha)))

@@ -61,7 +61,7 @@ def _embedding(
     parameters: dict[str, Any] = {"n_components": settings.m, "random_state": settings.seed}
     if settings.m == "elbow":
         parameters["elbow"] = settings.elbow
-    if settings.w is not None:
+    if settings.w is not None and getattr(estimator, "w", None) is None:
         parameters.update(w=settings.w, alpha=settings.alpha)
     if settings.allow_missing:
         if isinstance(estimator, CCA):

@@ -103,6 +103,9 @@ def _setup_lines(setup: Setup, *, unmatchable: str) -> list[str]:
             f"Unmatchable and {unmatchable}: {counted(setup.unmatchable_documents, 'held-out document')} "
             "with no informative word known from training."
         )
+    for name, count in setup.isolated_vertices.items():
+        if count:
+            lines.append(f"In no edge of graph {name}, and so isolated: {counted(count, 'object')}.")
     if setup.elbow:
         lines.append(
             f"m is Zhu–Ghodsi elbow {setup.elbow} of the square roots of the omnibus's top 100 positive "

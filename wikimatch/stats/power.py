@@ -86,5 +86,7 @@ def sign_test(first: Floats, second: Floats) -> float:
     The arrays hold each test's share of right decisions on the same pairs, in independent replicates.
     One is larger exactly when that test alone was right more often. Ties say nothing, and are left out.
     """
-    differences = np.round(np.asarray(first) - np.asarray(second), 12)
+    if np.shape(first) != np.shape(second) or np.isnan([first, second]).any():
+        raise InputError("The sign test takes two arrays of one length, with no NaN.")
+    differences = np.round(np.subtract(first, second), 12)
     return float(binom.sf(np.count_nonzero(differences > 0) - 1, np.count_nonzero(differences), 0.5))
