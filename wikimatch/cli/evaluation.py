@@ -18,7 +18,8 @@ class Evaluation(ABC):
     elbow: options.Elbow = 2
     w: options.Weights = None
     alpha: options.Alpha = 0.05
-    methods: options.Methods = "jofc,pom,cca"
+    methods: options.Methods = None
+    encoder: options.Encoder = None
     langs: options.Langs = None
     graph: options.Graphs = None
     matrix: options.Matrices = None
@@ -57,6 +58,7 @@ class Evaluation(ABC):
                 w=self.w,
                 alpha=self.alpha,
                 methods=self.methods,
+                encoder=self.encoder,
                 langs=self.langs,
                 graphs=options.named_files(self.graph, "--graph"),
                 matrices=options.named_files(self.matrix, "--matrix"),

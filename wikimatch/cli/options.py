@@ -24,12 +24,15 @@ Dimensions = Annotated[
     Option("--m", metavar="M", help="The dimension: 25, 5,25, FROM:TO:STEP, elbow or auto. Default: 25, less if tiny."),
 ]
 Elbow = Annotated[int, Option(metavar="N", help="Which Zhu-Ghodsi elbow `--m elbow` takes.")]
+Encoder = Annotated[
+    str | None, Option(metavar="NAME_OR_FOLDER", help="Add a pretrained encoder to auto. It needs the encoder extra.")
+]
 Methods = Annotated[
-    str,
+    str | None,
     Option(
         "--method",
         metavar="NAMES",
-        help="Any of jofc, pom, cca, cca-paper, three-way, jofc-rms, jofc-classical, "
+        help="Any of auto, jofc, pom, cca, cca-paper, three-way, jofc-rms, jofc-classical, "
         "pom-classical and (not to rank) jofc-paired.",
     ),
 ]

@@ -41,11 +41,12 @@ def simulate(
     from wikimatch.report import figures, power_plots
     from wikimatch.report.tables import simulation_lines
 
+    methods = (methods or "").lower()
     wanted = [(plot, power_plots.plot_power), (plot_hausdorff, power_plots.plot_hausdorff)]
     drawings = [(path, draw) for path, draw in wanted if path]
     for path, _ in drawings:
         figures.check_plot_path(path, force=force)
-    if plot_hausdorff and (plot_hausdorff == plot or "pom" not in split_names(methods.lower())):
+    if plot_hausdorff and (plot_hausdorff == plot or "pom" not in split_names(methods)):
         raise InputError("--plot-hausdorff needs a file of its own, and pom among the methods.")
     with shown_progress() as progress:
         report = simulation.simulate(

@@ -1,8 +1,8 @@
 """What the estimators share: checks, scaling, the choice of dimension, and `transform`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any, Literal, Self
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +27,11 @@ _AUTO_DIMENSIONS = (1, 2, 3, 5, 8, 12, 25, 50, 100, 200, 400)
 _MISSES_BEFORE_STOPPING = 2
 
 
+class Placer(Protocol):
+    def place(self, *to_training: Floats) -> Floats:
+        """From scaled dissimilarities to coordinates."""
+
+
 class ManifoldMatcher(BaseEstimator, ABC):
     """Embeds n objects, each seen under K conditions, in one space of m dimensions.
 
@@ -46,6 +51,7 @@ class ManifoldMatcher(BaseEstimator, ABC):
     elbow: int
     random_state: Seed
     allow_missing = False
+    placers_: Sequence[Placer]
 
     def fit(self, deltas: Iterable[ArrayLike], y: None = None) -> Self:
         """Learn from K matrices of shape (n, n). Row i is the same object in all of them."""
@@ -56,7 +62,8 @@ class ManifoldMatcher(BaseEstimator, ABC):
 
     def transform(self, to_training: ArrayLike, condition: int) -> Floats:
         """Place new objects: (z, n) dissimilarities under `condition`, counted from 0, give (z, m)."""
-        return self._place(self._scaled_block(to_training, condition), condition)
+        block = self._scaled_block(to_training, condition)
+        return self.placers_[condition].place(block)
 
     @abstractmethod
     def working_bytes(self, n_conditions: int, n: int) -> int:
@@ -64,9 +71,6 @@ class ManifoldMatcher(BaseEstimator, ABC):
 
     @abstractmethod
     def _embed(self, deltas: list[Floats], n_components: int, random: np.random.RandomState) -> Floats: ...
-
-    @abstractmethod
-    def _place(self, to_training: Floats, condition: int) -> Floats: ...
 
     def _fit(self, deltas: Iterable[ArrayLike], **details: Any) -> Self:
         scaled = list(checked_matrices(deltas, allow_missing=self.allow_missing).values())

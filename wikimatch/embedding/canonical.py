@@ -1,6 +1,7 @@
 """Ridge canonical correlation between the classical embeddings of K conditions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -29,17 +30,17 @@ class Spectrum:
         self.mean_squares = column_mean_squares(delta)
 
 
+@dataclass(frozen=True)
 class CanonicalMap:
     """The linear map from one condition's squared dissimilarities to its canonical variates."""
 
-    def __init__(self, spectrum: Spectrum, variates: Floats) -> None:
-        """`variates`, of shape (rank, m), are given on the spectrum's eigenvectors."""
-        self.training = spectrum.vectors @ variates
-        self._weights = spectrum.vectors @ (variates / spectrum.values[:, None])
-        self._mean_squares = spectrum.mean_squares
+    weights: Floats
+    mean_squares: Floats
+    unit_length: bool = False
 
-    def place(self, to_training: Floats) -> Floats:
-        return inner_products_with_training(to_training, self._mean_squares) @ self._weights
+    def place(self, *to_training: Floats) -> Floats:
+        points = inner_products_with_training(to_training[0], self.mean_squares) @ self.weights
+        return normalize(points) if self.unit_length else points
 
 
 class CanonicalProblem:
@@ -67,7 +68,7 @@ class CanonicalProblem:
             variates = np.zeros((len(shrink), n_components))
             spread = (correlations if weighted else 1) * np.sqrt(len(spectrum.vectors))
             variates[:, :count] = normalize(shrink[:, None] * direction, axis=0) * spread
-            maps.append(CanonicalMap(spectrum, variates))
+            maps.append(CanonicalMap(spectrum.vectors @ (variates / spectrum.values[:, None]), spectrum.mean_squares))
         return maps
 
 

@@ -1,6 +1,7 @@
 """cca: canonical correlation analysis, with its settings chosen inside the training set."""
 
 from collections import defaultdict
+from dataclasses import replace
 from math import isfinite
 from numbers import Real
 from typing import Any, Literal, Self
@@ -76,11 +77,9 @@ class CCA(ManifoldMatcher):
         if self.rank is not None:
             check_whole_number(self.rank, "rank, which is at least n_components,", minimum=n_components)
         self.ridge_, self.unit_length_ = self._choose_settings(deltas, n_components, random)
-        self._maps = CanonicalProblem(deltas, self.rank).solve(n_components, self.ridge_, weighted=self.weighted)
-        return np.array([_scaled(each.training, self.unit_length_) for each in self._maps])
-
-    def _place(self, to_training: Floats, condition: int) -> Floats:
-        return _scaled(self._maps[condition].place(to_training), self.unit_length_)
+        maps = CanonicalProblem(deltas, self.rank).solve(n_components, self.ridge_, weighted=self.weighted)
+        self.placers_ = [replace(each, unit_length=self.unit_length_) for each in maps]
+        return np.array([each.place(delta) for each, delta in zip(self.placers_, deltas, strict=True)])
 
     def _choose_settings(
         self, deltas: list[Floats], n_components: int, random: np.random.RandomState

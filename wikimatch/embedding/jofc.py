@@ -110,7 +110,7 @@ class JOFC(ScalingMatcher):
         if len(blocks[0]) != len(blocks[1]):
             raise InputError(f"Pairs need as many rows on each side, not {len(blocks[0])} and {len(blocks[1])}.")
         across = imputed(*blocks, self.between, self.mix)
-        return self._placers[0].place(blocks[0], across), self._placers[1].place(across, blocks[1])
+        return self.placers_[0].place(blocks[0], across), self.placers_[1].place(across, blocks[1])
 
     def working_bytes(self, n_conditions: int, n: int) -> int:
         if self.w is not None:
@@ -139,7 +139,7 @@ class JOFC(ScalingMatcher):
             return self._embed_omnibus(deltas, solver, _omnibus_weights(weights, trust, len(deltas)), gaps)
         clouds, stress, self.n_iter_ = weighted_embedding(deltas, self.w_ / (1 - self.w_) * trust, gaps, solver)
         self.stress_ = (1 - self.w_) * stress
-        self._placers = self._against_own_cloud(deltas, clouds)
+        self.placers_ = self._against_own_cloud(deltas, clouds)
         return clouds
 
     def _embed_omnibus(
@@ -155,13 +155,13 @@ class JOFC(ScalingMatcher):
         points, self.stress_, self.n_iter_ = self._scale(omnibus, solver, weights)
         clouds = points.reshape(n_conditions, n, -1)
         if self.mds == "classical":
-            self._placers = [ClassicalOutOfSample(omnibus, points)] * n_conditions
+            self.placers_ = [ClassicalOutOfSample(omnibus, points)] * n_conditions
         elif weights is not None and np.count_nonzero(weights[:n, n:]) <= n * (n_conditions - 1):  # W was left out
-            self._placers = self._against_own_cloud(deltas, clouds)
+            self.placers_ = self._against_own_cloud(deltas, clouds)
         else:
             # One cloud alone is off balance, and would push all of its new points the same way.
-            self._placers = [
-                OutOfSample(delta, cloud, clouds, self.stress_ / total_weight)
+            self.placers_ = [
+                OutOfSample.fit(delta, cloud, clouds, self.stress_ / total_weight)
                 for delta, cloud in zip(deltas, clouds, strict=True)
             ]
         return clouds

@@ -6,6 +6,10 @@ a start that its own dissimilarities suggest. The price grows with the embedding
 when the embedding is exact. docs/methods.md has the formulas.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
 import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
@@ -25,32 +29,39 @@ _MAX_STEPS = 500
 _ENTRIES_PER_BATCH = 1 << 18
 
 
+@dataclass(frozen=True)
 class OutOfSample:
-    """Places one condition's new objects, each on its own.
+    """Places one condition's new objects, each on its own."""
 
-    Parameters
-    ----------
-    delta : (n, n), the condition's training dissimilarities.
-    own_cloud : (n, m), where its training objects lie.
-    clouds : (L, n, m), the points to measure against. A new object's dissimilarity to a training
-        object stands for that object's point in every cloud.
-    mean_stress : the embedding's raw stress per pair of points.
-    """
+    own_cloud: Floats  # (n, m), where the condition's training objects lie
+    clouds: Floats  # (L, n, m), the points to measure against
+    mean_squares: Floats  # of the columns of the training dissimilarities
+    misfit: float
 
-    def __init__(self, delta: Floats, own_cloud: Floats, clouds: Floats, mean_stress: float) -> None:
-        delta = filled(delta)
-        self._centre = own_cloud.mean(axis=0)
-        self._cloud = own_cloud - self._centre
-        self._pseudo_inverse = np.linalg.pinv(self._cloud, rcond=1e-6)
-        self._mean_squares = column_mean_squares(delta)
-        self._n_clouds = len(clouds)
-        self._anchor_points = np.concatenate(clouds)
-        self._anchors = Anchors(self._anchor_points)
-
-        n = len(delta)
-        variance = self._mean_squares.sum() / (n - 1) - (delta.sum() / (n * (n - 1))) ** 2
+    @classmethod
+    def fit(cls, delta: Floats, own_cloud: Floats, clouds: Floats, mean_stress: float) -> Self:
+        """`mean_stress` is the embedding's raw stress per pair of points."""
+        delta, n = filled(delta), len(delta)
+        mean_squares = column_mean_squares(delta)
+        variance = mean_squares.sum() / (n - 1) - (delta.sum() / (n * (n - 1))) ** 2
         # Near 1 on text, where the errors dwarf the differences between dissimilarities.
-        self.misfit = mean_stress / (mean_stress + max(float(variance), 1e-12))
+        return cls(own_cloud, clouds, mean_squares, float(mean_stress / (mean_stress + max(variance, 1e-12))))
+
+    @cached_property
+    def _cloud(self) -> Floats:
+        return self.own_cloud - self.own_cloud.mean(axis=0)
+
+    @cached_property
+    def _pseudo_inverse(self) -> Floats:
+        return np.linalg.pinv(self._cloud, rcond=1e-6)
+
+    @cached_property
+    def _anchor_points(self) -> Floats:
+        return np.concatenate(self.clouds)
+
+    @cached_property
+    def _anchors(self) -> Anchors:
+        return Anchors(self._anchor_points)
 
     def place(self, *to_training: Floats) -> Floats:
         """(z, n) dissimilarities, one block for all the clouds or one for each, to (z, m) coordinates."""
@@ -78,19 +89,19 @@ class OutOfSample:
         return minimize_stress(objective, alone, guttman=lambda g: g / curvature, tol=1e-9, max_iter=_MAX_STEPS).points
 
     def _targets(self, blocks: list[Floats]) -> tuple[Floats, Floats | None]:
-        return split_missing(np.hstack(blocks * (self._n_clouds // len(blocks))))
+        return split_missing(np.hstack(blocks * (len(self.clouds) // len(blocks))))
 
     def start(self, to_training: Floats) -> Floats:
         """A linear estimate, which is best for long documents, turned towards the nearest training
         points, which are best for short ones, at the radius that the dissimilarities imply."""
         if np.isnan(to_training.max()):
             to_training = np.where(np.isnan(to_training), np.nanmean(to_training, axis=1, keepdims=True), to_training)
-        linear = inner_products_with_training(to_training, self._mean_squares) @ self._pseudo_inverse.T
+        linear = inner_products_with_training(to_training, self.mean_squares) @ self._pseudo_inverse.T
         nearness = np.maximum(to_training.mean(axis=1, keepdims=True) - to_training, 0)
         local = normalize(nearness, norm="max") ** _NEIGHBOUR_POWER @ self._cloud
         direction = normalize(normalize(linear) + self.misfit * normalize(local))
         squared_radius = np.square(to_training).mean(axis=1) - np.square(self._cloud).sum(axis=1).mean()
-        return self._centre + direction * np.sqrt(np.maximum(squared_radius, 0))[:, None]
+        return self.own_cloud.mean(axis=0) + direction * np.sqrt(np.maximum(squared_radius, 0))[:, None]
 
     def _descend(self, start: Floats, targets: Floats, weights: Floats | None) -> Floats:
         """Majorisation with Nesterov's momentum. Each point restarts and stops by itself."""

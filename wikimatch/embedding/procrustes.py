@@ -36,5 +36,5 @@ class ProcrustesMDS(ScalingMatcher):
         self.stress_ = sum(solution.stress for solution in solutions)
         self.n_iter_ = max(solution.n_iter for solution in solutions)
         clouds = generalized_procrustes(np.array([solution.points for solution in solutions]))
-        self._placers = self._against_own_cloud(deltas, clouds)
+        self.placers_ = self._against_own_cloud(deltas, clouds)
         return clouds

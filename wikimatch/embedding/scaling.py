@@ -1,6 +1,5 @@
 """What the estimators built on multidimensional scaling share."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -46,8 +45,6 @@ class ScalingMatcher(ManifoldMatcher):
     n_iter_ : int
     """
 
-    _placers: Sequence[OutOfSample | ClassicalOutOfSample]
-
     def __init__(
         self,
         n_components: Dimension = 25,
@@ -71,15 +68,12 @@ class ScalingMatcher(ManifoldMatcher):
         """Place z new objects of one condition together, also fitting their own (z, z) dissimilarities."""
         block = self._scaled_block(to_training, condition)
         among = checked_among_new(among_new, len(block), allow_missing=self.allow_missing)
-        if not isinstance(placer := self._placers[condition], OutOfSample):
+        if not isinstance(placer := self.placers_[condition], OutOfSample):
             raise InputError('New objects can be placed jointly only with mds="stress".')
         return placer.place_jointly(block, among / self.scales_[condition])
 
     def working_bytes(self, n_conditions: int, n: int) -> int:
         return 8 * n**2 * (5 if self.allow_missing or self.mds == "classical" else 3)
-
-    def _place(self, to_training: Floats, condition: int) -> Floats:
-        return self._placers[condition].place(to_training)
 
     def _solver(self, n_components: int, random: np.random.RandomState) -> StressSolver:
         if self.mds not in ("stress", "classical"):
@@ -98,6 +92,6 @@ class ScalingMatcher(ManifoldMatcher):
         if self.mds == "classical":
             return [ClassicalOutOfSample(delta, cloud) for delta, cloud in zip(deltas, clouds, strict=True)]
         return [
-            OutOfSample(delta, cloud, cloud[None], fidelity_error(cloud, delta))
+            OutOfSample.fit(delta, cloud, cloud[None], fidelity_error(cloud, delta))
             for delta, cloud in zip(deltas, clouds, strict=True)
         ]

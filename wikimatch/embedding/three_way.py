@@ -21,5 +21,5 @@ class ThreeWayMDS(ScalingMatcher):
         points, _, self.n_iter_ = self._scale(mean, self._solver(n_components, random), counts)
         self.stress_ = sum(stress_and_gradient(points, *split_missing(delta))[0] for delta in deltas)
         clouds = np.array([points] * len(deltas))
-        self._placers = self._against_own_cloud(deltas, clouds)
+        self.placers_ = self._against_own_cloud(deltas, clouds)
         return clouds

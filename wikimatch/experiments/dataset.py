@@ -89,7 +89,7 @@ def _view(name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], 
 def _joined(name: str, views: list[View], other_ids: set[str]) -> Dataset:
     ids = _common_ids(name, views)
     conditions = [view.condition(ids) for view in views]
-    empty = [each.counts.getnnz(axis=1) == 0 for each in conditions if isinstance(each, TextCondition)]
+    empty = [each.bags.counts.getnnz(axis=1) == 0 for each in conditions if isinstance(each, TextCondition)]
     usable = np.flatnonzero(~np.any([np.zeros(len(ids), dtype=bool), *empty], axis=0))
     usable_ids = [ids[position] for position in usable]
     return Dataset(

@@ -28,7 +28,8 @@ class Options:
     elbow: int = 2
     w: Weights = None
     alpha: float = 0.05
-    methods: Methods = ("jofc", "pom", "cca")
+    methods: Methods | None = None
+    encoder: str | None = None
     langs: str | Sequence[str] | None = None
     graphs: Mapping[str, Any] | None = None
     matrices: Mapping[str, Any] | None = None

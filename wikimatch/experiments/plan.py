@@ -1,7 +1,7 @@
 """Turning options into the splits and methods of an experiment, or refusing them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -15,10 +15,12 @@ from wikimatch.experiments.options import Options
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.files import numbered_lines
 from wikimatch.matching.methods import Settings
+from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.memory import require_memory
 from wikimatch.stats.power import checked_alpha
 from wikimatch.stats.splits import Split, draw_split
 
+_DEFAULT_METHODS = ("jofc", "pom", "cca", "auto")
 _DEFAULT_CANDIDATES = 1000
 
 
@@ -35,12 +37,14 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
     common = Settings(
         elbow=options.elbow, alpha=checked_alpha(options.alpha), allow_missing=options.allow_missing, seed=seed
     )
-    grid = Grid(options.methods, options.m, options.w, common)
+    grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, replace(common, encoder=options.encoder))
     options.progress("Reading", 0, None)
     dataset = as_dataset(source, options)
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
     n_training, n_held_out = map(len, splits[0])
     variants = grid.variants(n_training)
+    if options.methods is None and n_training < FEWEST_PAIRS:
+        variants = [variant for variant in variants if variant.name != "auto"]
     fitting = max(variant.build().peak_bytes(len(dataset.conditions), n_training) for variant in variants)
     scoring = 8 * n_held_out * (3 * n_training + (2 + len(dataset.conditions) ** 2) * n_held_out)
     require_memory(

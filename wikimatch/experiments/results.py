@@ -33,7 +33,11 @@ class Heading:
             method=variant.name,
             m=median_low(m for m, _ in fitted),
             w=median_low(weights) if weights else None,
-            chosen=[name for name in ("m", "w") if isinstance(getattr(variant.settings, name), str)],
+            chosen=[
+                name
+                for name in ("m", "w")
+                if isinstance(getattr(variant.settings, name), str) and variant.name != "auto"
+            ],
             candidate_lang=sides[0],
             query_lang=sides[1],
         )

@@ -101,6 +101,8 @@ def simulate(
     if w is None and paper == "weighting" and "jofc" in map(str.lower, split_names(methods)):
         w = _WEIGHTING_PAPERS_W
     variants = Grid(methods, m, w, Settings(alpha=alpha)).variants(n, default_m=2)
+    if any(variant.method == "auto" for variant in variants):
+        raise InputError("simulate compares the papers' embeddings, and auto is not one.")
     compared = None if compare is None else two_labels(compare, [variant.label for variant in variants])
     each = max(variant.build().peak_bytes(2, n) for variant in variants) + 64 * (s + n) * (n + model.p + model.q)
     require_memory(worker_count(jobs) * each, f"Simulating {n:,} and {s:,} pairs", "Lower --n, --s or --jobs.")

@@ -59,12 +59,12 @@ def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = Fa
     for repeat, split in enumerate(plan.splits):
         fitted = [condition.take(split.training).fit() for condition in conditions]
         held_out = [condition.take(split.held_out) for condition in conditions]
-        matchable = [condition.matchable(objects) for condition, objects in zip(fitted, held_out, strict=True)]
-        unmatchable.update((k, i) for k, mask in enumerate(matchable) for i in split.held_out[~mask])
         for number, variant in enumerate(plan.variants):
             done, total = repeat * len(plan.variants) + number, len(plan.splits) * len(plan.variants)
-            plan.options.progress(f"{variant.label}, m = {variant.settings.m}", done, total)
+            plan.options.progress(variant.label, done, total)
             method = variant.build().fit(fitted)
+            matchable = [method.matchable(objects, side) for side, objects in enumerate(held_out)]
+            unmatchable.update((k, i) for k, mask in enumerate(matchable) for i in split.held_out[~mask])
             settings[number].append((method.dimension, method.w))
             for sides, distances, usable in _compared(method, held_out, matchable, tuples=tuples):
                 scores[number, sides].append(score(Trial(split.held_out, distances, usable)))

@@ -39,12 +39,14 @@ class Grid:
         self._dimensions, self._weights = _dimensions(m), _weights(w)
         for method in self._methods.values():
             make_method(method, common)
+        if common.encoder is not None and "auto" not in self._methods.values():
+            raise InputError("An encoder is evidence for auto, which is not among the methods.")
         if w is not None and "jofc" not in self._methods.values():
             raise InputError("w is a setting of jofc, which is not among the methods.")
 
     def variants(self, n_training: int, default_m: int = _DEFAULT_M) -> list[Variant]:
         for m in self._dimensions:
-            if isinstance(m, int) and m >= n_training:
+            if isinstance(m, int) and m >= n_training and set(self._methods) != {"auto"}:
                 raise InputError(
                     f"Too few pairs: m = {m} needs at least {m + 1} to train on, and there are {n_training:,}. "
                     "Lower m, or hold out fewer."
@@ -54,6 +56,7 @@ class Grid:
             Variant(name, method, replace(self._common, m=m or getattr(method, "n_components", default), w=w))
             for m in self._dimensions
             for name, method in self._methods.items()
+            if method != "auto" or m == self._dimensions[-1]  # it has no m, so once is enough
             for w in (self._weights if method == "jofc" else [getattr(method, "w", None)])
         ]
 

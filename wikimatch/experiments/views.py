@@ -18,7 +18,7 @@ from wikimatch.features.conditions import Condition
 from wikimatch.features.divergences import parse_divergence
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
-from wikimatch.features.text import TextCondition, term_counts
+from wikimatch.features.text import TextCondition
 
 LINKS = ":links"
 
@@ -37,8 +37,7 @@ def text_view(corpus: Corpus, lang: str, options: Options) -> View:
     documents, divergence = corpus.in_lang(lang), parse_divergence(options.dissimilarity, "cosine")
 
     def condition(ids: Sequence[str]) -> Condition:
-        bags = term_counts((documents[identifier] for identifier in ids), lang, stem=options.stem)
-        return TextCondition.from_bags(lang, bags, divergence)
+        return TextCondition.of(lang, map(documents.__getitem__, ids), stem=options.stem, divergence=divergence)
 
     return View(lang, "labelled", documents.keys(), condition)
 

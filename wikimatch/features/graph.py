@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -24,7 +25,8 @@ class GraphCondition:
     """The objects at `vertices` of a graph, which all its subsets share."""
 
     name: str
-    adjacency: sparse.csr_array
+    labels: list[str]  # of all the graph's vertices
+    adjacency: sparse.csr_matrix
     vertices: Integers
     dissimilarity: GraphDissimilarity
 
@@ -37,8 +39,8 @@ class GraphCondition:
             raise InputError(f"Unknown graph dissimilarity {dissimilarity!r}. Use profile or hops.")
         numbers = {identifier: number for number, identifier in enumerate(ids)}
         ends = np.array([numbers.setdefault(end, len(numbers)) for edge in edges for end in edge], dtype=int)
-        links = sparse.csr_array((np.ones(len(ends) // 2, np.float32), (ends[::2], ends[1::2])), (len(numbers),) * 2)
-        return cls(name, links + links.T, np.arange(len(ids)), dissimilarity)
+        links = sparse.csr_matrix((np.ones(len(ends) // 2, np.float32), (ends[::2], ends[1::2])), (len(numbers),) * 2)
+        return cls(name, list(numbers), links + links.T, np.arange(len(ids)), dissimilarity)
 
     def __len__(self) -> int:
         return len(self.vertices)
@@ -48,6 +50,9 @@ class GraphCondition:
 
     def fit(self) -> "FittedGraph":
         return FittedGraph(self)
+
+    def closeness_to(self, targets: Integers) -> Floats:
+        return np.exp(-_DECAY * self.hops_to(targets))
 
     def hops_to(self, targets: Integers) -> Integers:
         """Shape (objects, targets). More than four hops, or no path, counts as six."""
@@ -62,13 +67,15 @@ class GraphCondition:
         return hops
 
 
+@dataclass(frozen=True)
 class FittedGraph:
     """A vertex's profile is exp(−1.5·hops) to each training vertex, less the training profiles' mean."""
 
-    def __init__(self, training: GraphCondition) -> None:
-        self.training = training
-        self._training_hops = training.hops_to(training.vertices)
-        self._mean_profile = np.exp(-_DECAY * self._training_hops).mean(axis=0)
+    training: GraphCondition
+
+    @cached_property
+    def _training_hops(self) -> Integers:
+        return self.training.hops_to(self.training.vertices)
 
     def dissimilarities(self, objects: GraphCondition) -> Floats:
         hops = self._training_hops if objects is self.training else objects.hops_to(self.training.vertices)
@@ -81,4 +88,4 @@ class FittedGraph:
         return np.ones(len(objects), dtype=bool)
 
     def _profiles(self, hops: Integers) -> Floats:
-        return normalize(np.exp(-_DECAY * hops) - self._mean_profile)
+        return normalize(np.exp(-_DECAY * hops) - np.exp(-_DECAY * self._training_hops).mean(axis=0))

@@ -1,84 +1,58 @@
-"""A language as a condition: Lin–Pantel weights and cosine dissimilarity."""
+"""A language as a condition: Lin–Pantel weights and cosine dissimilarity, or a divergence."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from math import inf
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction import DictVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
 from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.corpus.documents import Document
-from wikimatch.errors import InputError
+from wikimatch.features.bags import Bags
 from wikimatch.features.divergences import alpha_divergence
 from wikimatch.features.lin_pantel import LinPantel
 from wikimatch.words.stems import stemmer_for, stems_by_default
-from wikimatch.words.tokens import split_words, tokenize
-
-
-def word_counts(document: Document) -> Counter[str]:
-    """How often each token occurs, whether the document came as text or as counts."""
-    if document.text or document.counts is None:
-        return Counter(tokenize(document.text or "", document.lang))
-    counts: Counter[str] = Counter()
-    for word, count in document.counts.items():
-        if not 0 <= count < inf:
-            raise InputError(f"In document {document.id!r}, the count of {word!r} is {count}.")
-        for token in split_words(word):
-            counts[token] += count
-    return +counts
-
-
-def term_counts(documents: Iterable[Document], lang: str, *, stem: bool | None = None) -> list[Counter[str]]:
-    """Each document's words, stemmed if `stem` says so or, left at None, where that helps."""
-    stemmer = stemmer_for(lang) if (stems_by_default(lang) if stem is None else stem) else None
-    if stemmer is None:
-        return [word_counts(document) for document in documents]
-    bags = []
-    for document in documents:
-        stems: Counter[str] = Counter()
-        for word, count in word_counts(document).items():
-            stems[stemmer(word)] += count
-        bags.append(stems)
-    return bags
 
 
 @dataclass(frozen=True)
 class TextCondition:
-    """Documents × words. Subsets share the columns, and `LinPantel` ignores those it never saw."""
-
     name: str
-    counts: sparse.csr_matrix
-    divergence: float | None = None  # α, or None for the cosine
+    bags: Bags
+    texts: list[str]  # for an encoder; a saved model has none
+    stem: bool
+    divergence: float | None  # α, or None for the cosine
 
     @classmethod
-    def from_bags(cls, name: str, bags: Sequence[Mapping[str, int]], divergence: float | None = None) -> Self:
-        counts = DictVectorizer().fit_transform(bags) if any(bags) else sparse.csr_matrix((len(bags), 1))
-        return cls(name, counts, divergence)
+    def of(
+        cls, lang: str, documents: Iterable[Document], *, stem: bool | None = None, divergence: float | None = None
+    ) -> Self:
+        """Left at None, `stem` is on where that helps."""
+        listed = list(documents)
+        texts = [document.text or "" for document in listed]
+        return cls(lang, Bags.of(listed), texts, stems_by_default(lang) if stem is None else stem, divergence)
 
     def __len__(self) -> int:
-        return self.counts.shape[0]
+        return len(self.bags)
 
     def take(self, positions: Integers) -> Self:
-        return replace(self, counts=self.counts[positions])
+        return replace(self, bags=self.bags.take(positions), texts=[self.texts[position] for position in positions])
 
-    def fit(self) -> "FittedText | FittedHistograms":
-        return FittedText(self) if self.divergence is None else FittedHistograms(self, self.divergence)
+    def fit(self) -> "FittedText":
+        return FittedText(self)
 
 
+@dataclass(frozen=True)
 class FittedText:
-    def __init__(self, training: TextCondition) -> None:
-        self.training = training
-        self._weighting = LinPantel().fit(training.counts)
-        self._training_by_word = self._directions(training).T.tocsr()
+    training: TextCondition
 
     def dissimilarities(self, objects: TextCondition) -> Floats:
-        cosines = safe_sparse_dot(self._directions(objects), self._training_by_word, dense_output=True)
+        if (alpha := self.training.divergence) is not None:
+            return alpha_divergence(self._term_counts(objects), self._term_counts(self.training), alpha)
+        cosines = safe_sparse_dot(self._directions(objects), self._training_by_term, dense_output=True)
         dissimilarities = np.subtract(1, cosines, out=cosines)
         if objects is self.training:
             # A document whose weights all vanish has no cosine of 1 with itself.
@@ -86,21 +60,32 @@ class FittedText:
         return dissimilarities.clip(0, 2, out=dissimilarities)
 
     def matchable(self, objects: TextCondition) -> Bools:
-        return np.asarray(abs(self._directions(objects)).sum(axis=1)).ravel() > 0
+        vectors = self._directions(objects) if self.training.divergence is None else self._term_counts(objects)
+        return np.asarray(abs(vectors).sum(axis=1)).ravel() > 0
+
+    def _terms(self, objects: TextCondition) -> dict[int, str]:
+        """The term for each column of the counts that is in use."""
+        stemmer = stemmer_for(self.training.name) if self.training.stem else None
+        words = objects.bags.vocabulary.words
+        return {column: (stemmer or str)(words[column]) for column in np.unique(objects.bags.counts.indices).tolist()}
+
+    @cached_property
+    def _term_numbers(self) -> dict[str, int]:
+        return {term: number for number, term in enumerate(sorted(set(self._terms(self.training).values())))}
+
+    def _term_counts(self, objects: TextCondition) -> sparse.csr_matrix:
+        numbers, counts = self._term_numbers, objects.bags.counts
+        known = [(column, numbers[term]) for column, term in self._terms(objects).items() if term in numbers]
+        columns, terms = np.array(known, dtype=int).reshape(-1, 2).T
+        return counts @ sparse.csr_matrix((np.ones(len(known)), (columns, terms)), (counts.shape[1], len(numbers)))
+
+    @cached_property
+    def _weighting(self) -> LinPantel:
+        return LinPantel().fit(self._term_counts(self.training))
+
+    @cached_property
+    def _training_by_term(self) -> sparse.csr_matrix:
+        return self._directions(self.training).T.tocsr()
 
     def _directions(self, objects: TextCondition) -> sparse.csr_matrix:
-        return normalize(self._weighting.transform(objects.counts))
-
-
-class FittedHistograms:
-    """Documents as distributions over the training vocabulary."""
-
-    def __init__(self, training: TextCondition, alpha: float) -> None:
-        self.training, self._alpha = training, alpha
-        self._known = np.unique(training.counts.indices)
-
-    def dissimilarities(self, objects: TextCondition) -> Floats:
-        return alpha_divergence(objects.counts[:, self._known], self.training.counts[:, self._known], self._alpha)
-
-    def matchable(self, objects: TextCondition) -> Bools:
-        return objects.counts[:, self._known].getnnz(axis=1) > 0
+        return normalize(self._weighting.transform(self._term_counts(objects)))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from wikimatch.arrays import Floats
+from wikimatch.arrays import Bools, Floats
 from wikimatch.embedding.base import ManifoldMatcher
 from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition, FittedCondition
@@ -38,6 +38,9 @@ class EmbeddingMethod:
         self._conditions = conditions
         self.estimator.fit({each.training.name: each.dissimilarities(each.training) for each in conditions})
         return self
+
+    def matchable(self, objects: Condition, side: int) -> Bools:
+        return self._conditions[side].matchable(objects)
 
     def represent(self, objects: Condition, side: int) -> Floats:
         return self.estimator.transform(self._conditions[side].dissimilarities(objects), side)

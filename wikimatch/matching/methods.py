@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 
 from sklearn.base import clone
 
-from wikimatch.arrays import Floats
+from wikimatch.arrays import Bools, Floats
 from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.cca import CCA
 from wikimatch.embedding.jofc import JOFC, Weight
@@ -15,6 +15,7 @@ from wikimatch.embedding.procrustes import ProcrustesMDS
 from wikimatch.embedding.three_way import ThreeWayMDS
 from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition, FittedCondition
+from wikimatch.matching.auto import AutoMethod
 from wikimatch.matching.embedded import EmbeddingMethod, PairImputedMethod
 
 
@@ -37,6 +38,9 @@ class Method(Protocol):
 
     def fit(self, conditions: Sequence[FittedCondition]) -> Self: ...
 
+    def matchable(self, objects: Condition, side: int) -> Bools:
+        """False for an object about which the method knows nothing."""
+
     def represent(self, objects: Condition, side: int) -> Any:
         """Whatever `distances` needs of objects from condition number `side`, each taken alone."""
 
@@ -51,6 +55,7 @@ class Settings:
     elbow: int = 2
     alpha: float = 0.05
     allow_missing: bool = False
+    encoder: str | None = None
     seed: int = 0
 
 
@@ -70,7 +75,14 @@ def _embedding(
     return wrap(clone(estimator).set_params(**parameters))
 
 
+def _auto(settings: Settings) -> AutoMethod:
+    if settings.allow_missing:
+        raise InputError("auto cannot leave out missing dissimilarities. Choose others: --method jofc,pom")
+    return AutoMethod(settings.seed, settings.encoder)
+
+
 METHODS: dict[str, Callable[[Settings], Method]] = {
+    "auto": _auto,
     "jofc": partial(_embedding, JOFC()),
     "pom": partial(_embedding, ProcrustesMDS()),
     "cca": partial(_embedding, CCA()),

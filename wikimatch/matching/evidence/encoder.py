@@ -1,0 +1,112 @@
+"""A pretrained multilingual encoder as evidence. It needs the `encoder` extra."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from wikimatch.arrays import Floats
+from wikimatch.batches import batches
+from wikimatch.errors import InputError
+from wikimatch.features.text import TextCondition
+
+_WINDOW_TOKENS = 128
+_MOST_WINDOWS = 16
+_WINDOWS_AT_ONCE = 32
+_PARTS = ("opening", "whole")
+_COHORT_SIZE = 600
+
+
+class Encoder:
+    """Mean-pooled states. It loads only safetensors and no code, since its name can come from a stranger's model."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            import transformers
+
+            transformers.utils.import_utils.requires_backends(self, "torch")
+        except ImportError:
+            raise InputError(
+                "An encoder needs the extra of that name. In the checkout: pip install '.[encoder]'"
+            ) from None
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self._model = transformers.AutoModel.from_pretrained(name, trust_remote_code=False, use_safetensors=True)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot load the encoder {name}: {str(error).partition(chr(10))[0]}") from error
+        self._known: dict[bytes, Floats] = {}
+
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        """Shape (texts, 2, dimensions): each text's first window, and all its windows together."""
+        keys = [blake2b(text.encode(errors="replace"), digest_size=16).digest() for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._known}
+        for group in batches(new, 512):
+            windows = [self._windows(new[key]) for key in group]
+            sums = iter(self._summed_states([window for own in windows for window in own]))
+            for key, own in zip(group, windows, strict=True):
+                states = np.array([next(sums) for _ in own])
+                self._known[key] = normalize([states[0], states.sum(axis=0)]).astype(np.float32)
+        return np.array([self._known[key] for key in keys])
+
+    def _windows(self, text: str) -> list[list[int]]:
+        """Consecutive windows. Those of a very long text are spread evenly from its start to its end."""
+        clean = text.encode(errors="replace").decode()
+        first, *tokens, last = self._tokenizer(clean)["input_ids"]
+        width = _WINDOW_TOKENS - 2
+        count = min(max(-(-len(tokens) // width), 1), _MOST_WINDOWS)
+        stride = max((len(tokens) - width) / max(count - 1, 1), width)
+        return [[first, *tokens[round(k * stride) : round(k * stride) + width], last] for k in range(count)]
+
+    def _summed_states(self, windows: list[list[int]]) -> Floats:
+        import torch
+
+        sums = np.empty((len(windows), self._model.config.hidden_size), np.float32)
+        for batch in batches(sorted(range(len(windows)), key=lambda k: len(windows[k])), _WINDOWS_AT_ONCE):
+            inputs: Any = self._tokenizer.pad({"input_ids": [windows[k] for k in batch]}, return_tensors="pt")
+            with torch.inference_mode():
+                states = self._model(**inputs).last_hidden_state
+            sums[batch] = (states * inputs["attention_mask"][:, :, None]).sum(dim=1).float().numpy()
+        return sums
+
+
+@cache
+def load_encoder(name: str) -> Encoder:
+    return Encoder(name)
+
+
+@dataclass(frozen=True)
+class EncoderEvidence:
+    encoder: str
+    part: int
+    cohorts: list[Floats]
+
+    @property
+    def name(self) -> str:
+        return f"encoder on the {_PARTS[self.part]}"
+
+    def represent(self, objects: TextCondition, side: int) -> Floats:
+        return load_encoder(self.encoder)(objects.texts)[:, self.part]
+
+    def cohort(self, side: int) -> Floats:
+        return self.cohorts[side]
+
+    def similarities(self, first: Floats, second: Floats) -> Floats:
+        return first @ second.T
+
+    def strength(self, similarities: Floats) -> Floats:
+        return similarities
+
+
+def encoder_evidence(name: str, training: Sequence[TextCondition]) -> list[EncoderEvidence]:
+    if not all(any(side.texts) for side in training):
+        raise InputError("An encoder reads running text, and this corpus has only word counts.")
+    name = str(Path(name).resolve()) if Path(name).is_dir() else name
+    cohorts = [load_encoder(name)(side.texts[:_COHORT_SIZE]) for side in training]
+    return [EncoderEvidence(name, part, [cohort[:, part] for cohort in cohorts]) for part in range(len(_PARTS))]
