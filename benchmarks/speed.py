@@ -11,8 +11,8 @@ from wikimatch import JOFC
 from wikimatch.embedding.classical import inner_products
 from wikimatch.embedding.eigen import top_eigenpairs
 from wikimatch.embedding.omnibus import omnibus_matrix, root_mean_square
-from wikimatch.experiments.dataset import as_dataset
 from wikimatch.experiments.options import Options
+from wikimatch.features.dataset import as_dataset
 
 M, N_TRAINING = 25, 1448
 

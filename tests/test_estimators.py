@@ -7,8 +7,8 @@ from sklearn.exceptions import NotFittedError
 
 from tests.samples import noisy_views
 from wikimatch import CCA, JOFC, InputError, ProcrustesMDS
-from wikimatch.experiments.dataset import as_dataset
 from wikimatch.experiments.options import Options
+from wikimatch.features.dataset import as_dataset
 
 every_estimator = pytest.mark.parametrize("estimator", [JOFC, ProcrustesMDS, CCA])
 

@@ -11,8 +11,8 @@ from wikimatch import JOFC
 from wikimatch.embedding.dimension import zhu_ghodsi
 from wikimatch.embedding.eigen import approximate_top_eigenpairs
 from wikimatch.embedding.stress import Anchors, stress_and_gradient
-from wikimatch.experiments.dataset import as_dataset
 from wikimatch.experiments.options import Options
+from wikimatch.features.dataset import as_dataset
 
 
 @given(st.integers(2, 12), st.integers(1, 4), st.integers(0, 99))

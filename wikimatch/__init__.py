@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from wikimatch.features.divergences import alpha_divergence as alpha_divergence
     from wikimatch.features.divergences import hellinger as hellinger
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
+    from wikimatch.matching.matcher import Matcher as Matcher
     from wikimatch.report.power_plots import plot_hausdorff as plot_hausdorff
     from wikimatch.report.power_plots import plot_power as plot_power
     from wikimatch.report.rank_plots import plot_ranks as plot_ranks
@@ -34,6 +35,7 @@ _MODULES = {
     "InputError": "errors",
     "JOFC": "embedding.jofc",
     "LinPantel": "features.lin_pantel",
+    "Matcher": "matching.matcher",
     "ProcrustesMDS": "embedding.procrustes",
     "ThreeWayMDS": "embedding.three_way",
     "alpha_divergence": "features.divergences",

@@ -16,20 +16,20 @@ import regex
 
 from wikimatch.errors import InputError
 
-_OPENERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 _UNDECODED_BYTE = regex.compile(r"[\udc80-\udcff]")
 
 
 def open_bytes(path: Path) -> Any:
     """Open a file for reading, through the compression that its suffix names."""
-    return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+    return COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb")
 
 
 def compressing(raw: BinaryIO, path: Path) -> Any:
     """Write to `raw` as the suffix of `path` says. No name or time goes in, so equal data gives equal files."""
     if path.suffix.lower() == ".gz":
         return gzip.GzipFile("", "wb", compresslevel=6, fileobj=raw, mtime=0)
-    return _OPENERS[path.suffix.lower()](raw, "wb") if path.suffix.lower() in _OPENERS else raw
+    return COMPRESSIONS[path.suffix.lower()](raw, "wb") if path.suffix.lower() in COMPRESSIONS else raw
 
 
 @contextmanager

@@ -6,11 +6,15 @@ from typing import Annotated
 
 import typer
 
-from wikimatch.cli import fetch, info, rank, simulate, test
+from wikimatch.cli import align, check, fetch, fit, info, match, rank, simulate, test
 from wikimatch.cli.output import say
 from wikimatch.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command("align")(align.align)
+app.command("fit")(fit.fit)
+app.command("match")(match.match)
+app.command("check")(check.check)
 app.command("fetch")(fetch.fetch)
 app.command("rank")(rank.Rank)
 app.command("test")(test.Test)

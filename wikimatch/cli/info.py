@@ -1,19 +1,29 @@
 """`wikimatch info`."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines
 
 
 def info(corpus: options.CorpusName = None, as_json: options.Json = False) -> None:
-    """Describe a corpus: its languages, pairs, lengths and licence."""
+    """Describe a corpus, or a model."""
     from wikimatch.corpus.loading import load_corpus
     from wikimatch.features.summary import summarize_corpus
+    from wikimatch.matching.matcher import Matcher
+    from wikimatch.matching.model_file import is_model_file
+    from wikimatch.report.matches import model_lines, model_summary
     from wikimatch.report.summaries import corpus_lines
 
-    summary = summarize_corpus(load_corpus(options.corpus_or_default(corpus)))
-    if as_json:
-        print_json(asdict(summary))
+    if corpus and is_model_file(Path(corpus)):
+        matcher = Matcher.load(corpus)
+        figures = {"method": matcher.method, "results": list(map(model_summary, matcher.models_))}
+        lines = model_lines(matcher)
     else:
-        print_lines(corpus_lines(summary))
+        summary = summarize_corpus(load_corpus(options.corpus_or_default(corpus)))
+        figures, lines = asdict(summary), corpus_lines(summary)
+    if as_json:
+        print_json(figures)
+    else:
+        print_lines(lines)

@@ -69,6 +69,9 @@ Stem = Annotated[
     Option("--stem/--no-stem", help="Use nltk's stemmers. Default: where they were measured to help."),
 ]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the results in a .png, .pdf or .svg file.")]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A file made by `wikimatch fit`.")]
+TwoLangs = Annotated[str | None, Option(metavar="A,B", help="The language of each input. Default: stated, or guessed.")]
+CsvOutput = Annotated[Path | None, Option("-o", "--output", metavar="FILE.csv", help="Write the rows to a file.")]
 Force = Annotated[bool, Option("--force", help="Replace an output file that exists.")]
 Json = Annotated[bool, Option("--json", help="Print the results as one JSON object.")]
 

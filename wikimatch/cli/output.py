@@ -5,11 +5,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from wikimatch.progress import Progress
-from wikimatch.report.terminal import printable
+from wikimatch.report.spreadsheets import save_csv, write_csv
+from wikimatch.report.terminal import counted, printable, table
 
 _SECONDS_BETWEEN_LOG_LINES = 2
 
@@ -66,3 +68,17 @@ class _ProgressLog:
             say(f"{activity}: {done:,} of {total:,}, about {timedelta(seconds=round(left))} remaining")
         else:
             say(f"{activity}: {done:,}" if done else activity)
+
+
+def deliver(header: list[str], rows: list[list[Any]], path: Path | None, *, as_json: bool, **details: Any) -> None:
+    """Rows go to a CSV file, or to stdout: as a table on a terminal, and as CSV in a pipe."""
+    if path:
+        save_csv(header, rows, path)
+        say(f"Wrote {counted(len(rows), 'row')} to {path}.")
+    if as_json:
+        print_json({**details, "results": [dict(zip(header, row, strict=True)) for row in rows]})
+    elif not path and sys.stdout.isatty():
+        shown = [at for at in range(len(header)) if not rows or any(row[at] != "" for row in rows)]
+        print_lines(table([header[at] for at in shown], [[row[at] for at in shown] for row in rows]))
+    elif not path:
+        write_csv(header, rows, sys.stdout)

@@ -37,7 +37,7 @@ def simulate(
 ) -> None:
     """Measure each method's power on the papers' simulated data."""
     from wikimatch.experiments import simulation
-    from wikimatch.experiments.options import split_names
+    from wikimatch.features.options import split_names
     from wikimatch.report import figures, power_plots
     from wikimatch.report.tables import simulation_lines
 

@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import isnan
 
 from wikimatch.errors import InputError
 
@@ -39,6 +40,15 @@ class Document:
     wikidata: str | None = None
     url: str | None = None
     licence: str | None = None
+
+
+def as_document(identifier: object, item: object, lang: str = "") -> Document:
+    """From a text, or from None or NaN for a missing one."""
+    if isinstance(item, Document):
+        return replace(item, lang=lang or item.lang)
+    if not (item is None or isinstance(item, str) or (isinstance(item, float) and isnan(item))):
+        raise InputError(f"Document {identifier!r} is a {type(item).__name__}, and not a text.")
+    return Document(str(identifier), lang, item if isinstance(item, str) else "")
 
 
 class Corpus:

@@ -13,11 +13,13 @@ from wikimatch.files import compressing, numbered_lines, written_whole
 _LARGEST_EXACT_FLOAT = 2**53
 
 
-def read_documents(path: Path) -> Iterator[Document]:
+def read_documents(path: Path, *, needs_lang: bool = True) -> Iterator[Document]:
     first_seen: dict[tuple[str, str], int] = {}
     for number, line in numbered_lines(path):
         try:
             document = _document(_record(line))
+            if needs_lang and not document.lang:
+                raise InputError('"lang" is missing')
             earlier = first_seen.setdefault((document.id, document.lang), number)
             if earlier != number:
                 raise InputError(f"id {document.id!r} in language {document.lang!r} repeats line {earlier}")
@@ -59,7 +61,7 @@ def _document(record: dict[str, Any]) -> Document:
         raise InputError('"links" must be a list of ids')
     return Document(
         id=_label(record.get("id"), '"id"'),
-        lang=canonical_lang(_label(record.get("lang"), '"lang"')),
+        lang=canonical_lang(_label(record["lang"], '"lang"')) if "lang" in record else "",
         text=text,
         counts=_counts(record.get("counts")),
         title=None if title is None else str(title),

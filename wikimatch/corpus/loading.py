@@ -1,11 +1,15 @@
 """Finding a corpus by its path or its built-in name."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from wikimatch.corpus.documents import Corpus
+from wikimatch.corpus.documents import Corpus, Document, as_document
+from wikimatch.corpus.folders import read_file, read_folder
 from wikimatch.corpus.jsonl import read_documents
 from wikimatch.errors import InputError
+from wikimatch.files import COMPRESSIONS
 
 BUILT_IN_CREDITS = {
     "wiki-en-fr": "Word counts of the first paragraphs of Wikipedia's vital articles. "
@@ -15,18 +19,44 @@ BUILT_IN_CREDITS = {
 }
 
 
-def load_corpus(source: str | PathLike[str]) -> Corpus:
-    """Read a corpus file, or the built-in corpus of that name if there is no such file."""
+def load_corpus(source: str | PathLike[str] | Mapping[str, Any]) -> Corpus:
+    """Read a file or folder, the built-in corpus of that name, or a dict of each language's texts."""
+    if isinstance(source, Mapping):
+        return Corpus(_in_memory(source))
+    if not isinstance(source, str | PathLike):
+        raise InputError("A corpus is a path, a built-in name, or a dict from each language to its texts.")
     name, path = str(source), Path(source)
     if name in BUILT_IN_CREDITS and not path.is_file():
         documents = read_documents(_built_in_folder() / f"{name}.jsonl.xz")
         return Corpus(documents, name=f"{name} (built in)", credit=BUILT_IN_CREDITS[name])
     if not path.exists():
         raise InputError(f"There is no file {name}. The built-in corpora are {', '.join(BUILT_IN_CREDITS)}.")
-    corpus = Corpus(read_documents(path), name=name)
+    corpus = Corpus(read_path(path, needs_lang=True), name=name)
+    if "" in corpus.langs:
+        raise InputError(f"{name} does not say which language its documents are in. docs/formats.md shows the ways.")
     if not corpus:
         raise InputError(f"{name} holds no documents.")
     return corpus
+
+
+def read_path(path: Path, *, needs_lang: bool = False) -> Iterable[Document]:
+    """Documents whose language is not stated have the language ""."""
+    if path.is_dir():
+        return read_folder(path)
+    return (
+        read_documents(path, needs_lang=needs_lang)
+        if {".jsonl", ".json", ".ndjson", *COMPRESSIONS} & set(path.suffixes[-2:])
+        else [read_file(path)]
+    )
+
+
+def _in_memory(texts_by_lang: Mapping[str, Any]) -> Iterator[Document]:
+    lists = [texts for texts in texts_by_lang.values() if not isinstance(texts, Mapping)]
+    if len({len(texts) for texts in lists}) > 1:
+        raise InputError("Lists of matching texts must be equally long.")
+    for lang, texts in texts_by_lang.items():
+        for identifier, text in texts.items() if isinstance(texts, Mapping) else enumerate(texts):
+            yield as_document(identifier, text, lang)
 
 
 def fetched_or_built_in(path: str | PathLike[str]) -> Corpus:

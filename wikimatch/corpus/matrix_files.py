@@ -1,6 +1,7 @@
 """Matrices as .npy files or as tables, with or without labels."""
 
 import re
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,9 +21,19 @@ class LabelledMatrix(NamedTuple):
     columns: list[str] | None = None
 
 
-def read_matrix(path: Path) -> LabelledMatrix:
+def as_labelled(source: Any, n_columns: int | None = None) -> LabelledMatrix:
+    """From a path, a data frame or an array. A table is square unless `n_columns` says how wide it is."""
+    if isinstance(source, str | PathLike):
+        return read_matrix(Path(source), n_columns)
+    if not hasattr(source, "columns"):
+        return LabelledMatrix(source)
+    return LabelledMatrix(np.asarray(source), list(map(str, source.index)), list(map(str, source.columns)))
+
+
+def read_matrix(path: Path, n_columns: int | None = None) -> LabelledMatrix:
     if path.suffix.lower() != ".npy":
-        return _from_table(path, read_rows(path))
+        rows = _without_margins(read_rows(path))
+        return _from_square_table(path, rows) if n_columns is None else _from_wide_table(path, rows, n_columns)
     with reading(path):
         try:
             return LabelledMatrix(np.load(path, mmap_mode="r", allow_pickle=False))
@@ -30,8 +41,7 @@ def read_matrix(path: Path) -> LabelledMatrix:
             raise InputError(f"{path} is not a whole .npy file of numbers.") from error
 
 
-def _from_table(path: Path, rows: list[Row]) -> LabelledMatrix:
-    rows = _without_margins(rows)
+def _from_square_table(path: Path, rows: list[Row]) -> LabelledMatrix:
     first, width = rows[0].cells, max(len(row.cells) for row in rows)
     corner_is_label = _number(first[0]) is None or not first[0]
     # Numbers can be labels too, and then only the shape or the corner shows it.
@@ -42,12 +52,24 @@ def _from_table(path: Path, rows: list[Row]) -> LabelledMatrix:
     has_row_labels = width == len(body) + 1 or all(_number(row.cells[0]) is None for row in body)
     if not has_header and has_row_labels and _number(first[0]) == 0 and _number(first[1]) != 0:
         has_row_labels = False  # a matrix with a row too few
-    n_columns = width - has_row_labels
+    values, row_labels, column_labels = _cut(path, rows, has_header, has_row_labels)
+    return LabelledMatrix(values, row_labels or column_labels, column_labels or row_labels)
+
+
+def _from_wide_table(path: Path, rows: list[Row], n_columns: int) -> LabelledMatrix:
+    first, width = rows[0].cells, len(rows[-1].cells)
+    has_row_labels = width == n_columns + 1 or _number(rows[-1].cells[0]) is None
+    counts_up = first[has_row_labels:] in ([str(start + at) for at in range(n_columns)] for start in (0, 1))
+    has_header = counts_up or not first[0] or len(first) < width or None in map(_number, first[has_row_labels:])
+    return _cut(path, rows, has_header and len(rows) > 1, has_row_labels)
+
+
+def _cut(path: Path, rows: list[Row], has_header: bool, has_row_labels: bool) -> LabelledMatrix:
+    body, n_columns = rows[has_header:], max(len(row.cells) for row in rows) - has_row_labels
     _check_commas(path, body, has_row_labels)
     values = np.array([_numbers(path, row, has_row_labels, n_columns) for row in body])
     row_labels = [row.cells[0] for row in body] if has_row_labels else None
-    column_labels = first[-n_columns:] if has_header else None
-    return LabelledMatrix(values, row_labels or column_labels, column_labels or row_labels)
+    return LabelledMatrix(values, row_labels, rows[0].cells[-n_columns:] if has_header else None)
 
 
 def _without_margins(rows: list[Row]) -> list[Row]:

@@ -22,18 +22,20 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_text(path: Path) -> str:
+def decoded(path: Path) -> str | None:
+    """None if the file is not text."""
     with reading(path), open_bytes(path) as stream:
         # The default threshold takes tables of numbers, and a third of Persian prose, for noise.
         readings = charset_normalizer.from_bytes(stream.read(), cp_isolation=_ENCODINGS, threshold=10)
-    if not readings or "\0" in (text := str(min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset))):
-        raise InputError(f"{path} is not a text file in a known encoding. Save it as CSV in UTF-8.")
-    return text
+    text = str(min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset)) if readings else None
+    return None if text is None or "\0" in text else text
 
 
 def read_rows(path: Path) -> list[Row]:
     """The rows that are not blank, with their cells stripped."""
-    stream = StringIO(read_text(path), newline=None)
+    if (text := decoded(path)) is None:
+        raise InputError(f"{path} is not a text file in a known encoding. Save it as CSV in UTF-8.")
+    stream = StringIO(text, newline=None)
     sample = "".join(stream.readlines(_SNIFFED_CHARACTERS)[:_SNIFFED_LINES])
     dialect = Sniffer().sniff(sample, delimiters=_DELIMITERS) if sample.strip() else None
     stream.seek(0)

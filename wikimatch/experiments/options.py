@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
 
 from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.jofc import Weight
 from wikimatch.errors import check_whole_number
-from wikimatch.features.graph import GraphDissimilarity
+from wikimatch.features.options import ViewOptions
 from wikimatch.progress import Progress, silent
 
 Methods = str | Sequence[str] | Mapping[str, str | ManifoldMatcher]
@@ -17,11 +16,10 @@ Weights = float | str | Iterable[Weight] | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(ViewOptions):
     """The options of `wikimatch rank` and `wikimatch test`, which docs/evaluating.md describes.
 
-    Lists may also be strings as on the command line. `methods` may map names to estimators. `graphs`
-    maps names to edge lists or their paths, and `matrices` to arrays, data frames or paths.
+    Lists may also be strings as on the command line. `methods` may map names to estimators.
     """
 
     m: Dimensions = None
@@ -30,13 +28,6 @@ class Options:
     alpha: float = 0.05
     methods: Methods | None = None
     encoder: str | None = None
-    langs: str | Sequence[str] | None = None
-    graphs: Mapping[str, Any] | None = None
-    matrices: Mapping[str, Any] | None = None
-    allow_missing: bool = False
-    dissimilarity: str = "cosine"
-    graph_dissimilarity: GraphDissimilarity = "profile"
-    stem: bool | None = None
     candidates: int | None = None
     holdout: str | PathLike[str] | Iterable[str | int] | None = None
     train: int | None = None
@@ -50,9 +41,3 @@ class Options:
         for name, minimum in (("candidates", 2), ("train", 2), ("repeats", 1)):
             if (value := getattr(self, name)) is not None:
                 check_whole_number(value, name, minimum=minimum)
-
-
-def split_names(names: str | Iterable[str]) -> list[str]:
-    """Names from a list, or from one string with commas."""
-    listed = names.split(",") if isinstance(names, str) else names
-    return [str(name).strip() for name in listed if str(name).strip()]

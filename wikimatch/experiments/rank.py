@@ -7,11 +7,11 @@ import numpy as np
 
 from wikimatch.arrays import Floats, Integers
 from wikimatch.errors import InputError
-from wikimatch.experiments.dataset import Source
 from wikimatch.experiments.options import Options
 from wikimatch.experiments.plan import Plan, make_plan
 from wikimatch.experiments.results import Result
 from wikimatch.experiments.trials import Row, Setup, Trial, run_trials
+from wikimatch.features.dataset import Source
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
 from wikimatch.stats.ranks import chance_metrics, rank_metrics, true_match_ranks
 

@@ -9,11 +9,12 @@ import numpy as np
 from wikimatch.arrays import Floats
 from wikimatch.errors import InputError, check_whole_number
 from wikimatch.experiments.models import Model
-from wikimatch.experiments.options import Dimensions, Methods, Weights, split_names
+from wikimatch.experiments.options import Dimensions, Methods, Weights
 from wikimatch.experiments.replicate import Outcome, Replicate
 from wikimatch.experiments.results import Comparison, Heading, PowerResult, position_of, two_labels
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.divergences import parse_divergence
+from wikimatch.features.options import split_names
 from wikimatch.matching.methods import Settings
 from wikimatch.memory import require_memory
 from wikimatch.parallel import in_parallel, worker_count

@@ -7,7 +7,8 @@ from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.jofc import Weight
 from wikimatch.embedding.weights import checked_w
 from wikimatch.errors import InputError, check_whole_number
-from wikimatch.experiments.options import Dimensions, Methods, Weights, split_names
+from wikimatch.experiments.options import Dimensions, Methods, Weights
+from wikimatch.features.options import split_names
 from wikimatch.matching.methods import Method, Settings, make_method
 
 _DEFAULT_M = 25

@@ -13,6 +13,7 @@ class MatrixCondition:
     """The objects at `rows` of a square matrix, which all its subsets share."""
 
     name: str
+    labels: list[str]  # of the matrix's columns
     matrix: Floats
     rows: Integers
 

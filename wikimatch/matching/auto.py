@@ -26,8 +26,10 @@ def auto_evidence(training: Sequence[Condition], *, seed: int, encoder: str | No
     texts = [side for side in training if isinstance(side, TextCondition)]
     if encoder is not None and len(texts) < len(training):
         raise InputError("An encoder needs every condition to be text.")
-    evidence: list[Evidence] = [AssociationEvidence.fit(training, seed)]
+    evidence: list[Evidence] = [AssociationEvidence.fit(training, "counts", seed)]
     if len(texts) == len(training):
+        if all(side.bags.opening.nnz for side in texts):
+            evidence.append(AssociationEvidence.fit(training, "opening", seed))
         evidence += surface_evidence([side.bags for side in texts])
         return evidence if encoder is None else [*evidence, *encoder_evidence(encoder, texts)]
     # Measurements can have few dimensions, and there distance says more than direction.

@@ -3,8 +3,9 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
-from wikimatch.arrays import Integers
+from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.features.bags import Bags
+from wikimatch.features.grams import Features, look_up
 
 # Of the cosine between tf-idf vectors. A copy with a tenth of its words changed stays above it.
 _NEAR = 0.8
@@ -14,8 +15,7 @@ _ENTRIES_AT_ONCE = 1 << 24
 def leaders(bags: Bags) -> Integers:
     """For each document, the one that stands for its group: the longest, or else the first."""
     features, n = bags.features("counts", "as_written"), len(bags)
-    # A word that only one document has may be the very edit, and counts as if two had it.
-    vectors = features.weighted(np.log((n + 2) / np.maximum(features.document_frequencies(), 2)))
+    vectors = features.weighted(_rarity(features))
     near: list[Integers] = []
     for block in gen_batches(n, max(_ENTRIES_AT_ONCE // n, 1)):
         near += [np.flatnonzero(row) for row in vectors[block].dot(vectors) >= _NEAR]
@@ -25,3 +25,15 @@ def leaders(bags: Bags) -> Integers:
         if found[document] < 0:
             found[near[document][found[near[document]] < 0]] = found[document] = document
     return found
+
+
+def has_copy_in(new: Bags, known: Bags) -> Bools:
+    words, others = new.features("counts", "as_written"), known.features("counts", "as_written")
+    rarity = _rarity(others)
+    vectors = words.weighted(look_up(others.keys, rarity, words.keys, rarity.max()))
+    return vectors.dot(others.weighted(rarity)).max(axis=1) >= _NEAR
+
+
+def _rarity(words: Features) -> Floats:
+    # A word that only one document has may be the very edit, and counts as if two had it.
+    return np.log((len(words) + 2) / np.maximum(words.document_frequencies(), 2))

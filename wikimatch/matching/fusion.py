@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import logsumexp, softmax
 
 from wikimatch.arrays import Floats
@@ -60,8 +60,11 @@ def contests(channels: Sequence[Channel]) -> Floats:
     return np.array(both_ways, dtype=np.float64)
 
 
-def fit_fusion(contests_by_fold: Sequence[Floats]) -> Fusion:
-    """A conditional logit with no negative weights, so that useless evidence is dropped and never inverted."""
+def fit_fusion(contests_by_fold: Sequence[Floats], least: Sequence[float]) -> Fusion:
+    """A conditional logit with no negative weights, so that useless evidence is dropped and never inverted.
+
+    `least` is each kind's lowest weight, of which half goes for its hubness.
+    """
     width = min(each.shape[2] for each in contests_by_fold)
     features = np.concatenate([each[:, :, :width].reshape(-1, width, each.shape[3]) for each in contests_by_fold])
     n_channels = features.shape[2] // 2
@@ -73,5 +76,6 @@ def fit_fusion(contests_by_fold: Sequence[Floats]) -> Fusion:
         gradient = np.tensordot(softmax(scores, axis=1), features, axes=2) + 2 * _PENALTY * weights
         return logsumexp(scores, axis=1).sum() + _PENALTY * weights @ weights, gradient
 
-    found = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(spreads))
+    lowest = np.append(least, np.divide(least, 2)) * spreads
+    found = minimize(loss, lowest, jac=True, method="L-BFGS-B", bounds=Bounds(lowest))
     return Fusion(*np.split((found.x / spreads).astype(np.float32), 2))

@@ -1,6 +1,6 @@
 """Training a scorer: evidence on all the pairs, and its weights on pairs that the evidence has not seen."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -45,7 +45,13 @@ class Trained:
     copies_left_out: int
 
 
-def train(sides: Sequence[Condition], fit_evidence: FitEvidence, seed: int, progress: Progress = silent) -> Trained:
+def train(
+    sides: Sequence[Condition],
+    fit_evidence: FitEvidence,
+    seed: int,
+    progress: Progress = silent,
+    least_weights: Mapping[str, float] | None = None,
+) -> Trained:
     order = np.random.default_rng(seed).permutation(_distinct_pairs(sides))
     if len(order) < FEWEST_PAIRS:
         distinct = " that are not copies of each other" if len(order) < len(sides[0]) else ""
@@ -66,12 +72,13 @@ def train(sides: Sequence[Condition], fit_evidence: FitEvidence, seed: int, prog
 
     chosen = {each.name: _best_variant([fold[each.name] for fold in measured]) for each in evidence}
     evidence = [_variant(each, chosen[each.name]) for each in evidence]
+    least = [(least_weights or {}).get(name, 0) for name in chosen]
     scorers, validations = {}, {}
     for pair in combinations(range(len(sides)), 2):
         channels = [[fold[name][variant][pair] for name, variant in chosen.items()] for fold in measured]
         by_fold = list(map(contests, channels))
-        scorers[pair] = Scorer(evidence, fusion := fit_fusion(by_fold))
-        ranks = _cross_fitted_ranks(channels, by_fold)
+        scorers[pair] = Scorer(evidence, fusion := fit_fusion(by_fold, least))
+        ranks = _cross_fitted_ranks(channels, by_fold, least)
         candidates = np.concatenate([np.full(len(fold), len(fold)) for fold in folds])
         validations[pair] = Validation(folds, list(map(fusion.scores, channels)), ranks, candidates)
     return Trained(scorers, validations, len(sides[0]) - len(order))
@@ -129,7 +136,9 @@ def _ranks_both_ways(scores: Floats) -> Integers:
     return np.array([true_match_ranks(-scores), true_match_ranks(-scores.T)])
 
 
-def _cross_fitted_ranks(channels: Sequence[Sequence[Channel]], by_fold: Sequence[Floats]) -> Integers:
+def _cross_fitted_ranks(
+    channels: Sequence[Sequence[Channel]], by_fold: Sequence[Floats], least: Sequence[float]
+) -> Integers:
     """Each fold under weights learned from the others, so that the reported accuracy is not flattered."""
-    others = (fit_fusion([*by_fold[:k], *by_fold[k + 1 :]]) for k in range(len(by_fold)))
+    others = (fit_fusion([*by_fold[:k], *by_fold[k + 1 :]], least) for k in range(len(by_fold)))
     return np.hstack([_ranks_both_ways(fusion.scores(fold)) for fusion, fold in zip(others, channels, strict=True)])

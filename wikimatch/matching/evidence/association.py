@@ -15,6 +15,7 @@ from sklearn.preprocessing import normalize
 
 from wikimatch.arrays import Floats
 from wikimatch.embedding.eigen import approximate_top_eigenpairs
+from wikimatch.features.bags import Part
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.evidence.base import COHORT_SIZE, root_strength
 from wikimatch.matching.evidence.profiles import Profiler, profiler_for
@@ -27,7 +28,7 @@ class Shrinkage(NamedTuple):
 
 _MOST_DIMENSIONS = 256
 # The first wins a tie. With no dimensions, the code is the centred profile itself.
-SHRINKAGES = [Shrinkage(_MOST_DIMENSIONS, 3), Shrinkage(_MOST_DIMENSIONS, 10), Shrinkage(64, 1), Shrinkage(0, 1)]
+SHRINKAGES = [Shrinkage(_MOST_DIMENSIONS, 3), Shrinkage(_MOST_DIMENSIONS // 2, 0.3), Shrinkage(0, 1)]
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class Coder:
     cohort: Floats  # profiles without their own entry, in float16 to keep a model small
 
     @classmethod
-    def fit(cls, training: Condition, seed: int) -> Self:
-        profiler = profiler_for(training)
+    def fit(cls, training: Condition, part: Part, seed: int) -> Self:
+        profiler = profiler_for(training, part)
         similarities = profiler(training)  # type: ignore[arg-type]
         n, means = len(training), similarities.mean(axis=0)
         others = (means * n - np.diag(similarities)) / (n - 1)
@@ -63,17 +64,15 @@ class Coder:
 
 @dataclass(frozen=True)
 class AssociationEvidence:
+    name: str
     coders: list[Coder]
     dimensions: int
     ridge: float
 
     @classmethod
-    def fit(cls, training: Sequence[Condition], seed: int) -> Self:
-        return cls([Coder.fit(side, seed) for side in training], *SHRINKAGES[0])
-
-    @property
-    def name(self) -> str:
-        return "association"
+    def fit(cls, training: Sequence[Condition], part: Part, seed: int) -> Self:
+        name = "association" if part == "counts" else f"association of the {part}"
+        return cls(name, [Coder.fit(side, part, seed) for side in training], *SHRINKAGES[0])
 
     def shrunk(self, shrinkage: Shrinkage) -> Self:
         return replace(self, dimensions=shrinkage.dimensions, ridge=shrinkage.ridge)

@@ -25,7 +25,8 @@ _COHORT_SIZE = 600
 class Encoder:
     """Mean-pooled states. It loads only safetensors and no code, since its name can come from a stranger's model."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, most_windows: int = _MOST_WINDOWS) -> None:
+        self._most_windows = most_windows
         try:
             import transformers
 
@@ -60,7 +61,7 @@ class Encoder:
         clean = text.encode(errors="replace").decode()
         first, *tokens, last = self._tokenizer(clean)["input_ids"]
         width = _WINDOW_TOKENS - 2
-        count = min(max(-(-len(tokens) // width), 1), _MOST_WINDOWS)
+        count = min(max(-(-len(tokens) // width), 1), self._most_windows)
         stride = max((len(tokens) - width) / max(count - 1, 1), width)
         return [[first, *tokens[round(k * stride) : round(k * stride) + width], last] for k in range(count)]
 

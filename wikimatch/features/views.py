@@ -10,14 +10,14 @@ import numpy as np
 
 from wikimatch.corpus.documents import Corpus, canonical_id, cell_id
 from wikimatch.corpus.edge_lists import read_edges
-from wikimatch.corpus.matrix_files import LabelledMatrix, read_matrix
+from wikimatch.corpus.matrix_files import as_labelled
 from wikimatch.errors import InputError
-from wikimatch.experiments.options import Options
 from wikimatch.features.checks import checked_square
 from wikimatch.features.conditions import Condition
 from wikimatch.features.divergences import parse_divergence
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
+from wikimatch.features.options import ViewOptions
 from wikimatch.features.text import TextCondition
 
 LINKS = ":links"
@@ -33,7 +33,7 @@ class View:
     condition: Callable[[Sequence[str]], Condition]
 
 
-def text_view(corpus: Corpus, lang: str, options: Options) -> View:
+def text_view(corpus: Corpus, lang: str, options: ViewOptions) -> View:
     documents, divergence = corpus.in_lang(lang), parse_divergence(options.dissimilarity, "cosine")
 
     def condition(ids: Sequence[str]) -> Condition:
@@ -42,7 +42,7 @@ def text_view(corpus: Corpus, lang: str, options: Options) -> View:
     return View(lang, "labelled", documents.keys(), condition)
 
 
-def links_view(corpus: Corpus, lang: str, options: Options) -> View:
+def links_view(corpus: Corpus, lang: str, options: ViewOptions) -> View:
     documents, name = corpus.in_lang(lang), lang + LINKS
     edges = [(source, canonical_id(target)) for source, each in documents.items() for target in each.links or ()]
     if not edges:
@@ -55,7 +55,7 @@ def links_view(corpus: Corpus, lang: str, options: Options) -> View:
     )
 
 
-def graph_view(name: str, graph: str | PathLike[str] | Iterable[Sequence[object]], options: Options) -> View:
+def graph_view(name: str, graph: str | PathLike[str] | Iterable[Sequence[object]], options: ViewOptions) -> View:
     if isinstance(graph, str | PathLike):
         edges = read_edges(Path(graph))
     else:
@@ -69,11 +69,9 @@ def graph_view(name: str, graph: str | PathLike[str] | Iterable[Sequence[object]
     )
 
 
-def matrix_view(name: str, source: Any, options: Options) -> View:
-    if isinstance(source, str | PathLike):
-        (values, rows, columns), described = read_matrix(Path(source)), str(source)
-    else:
-        (values, rows, columns), described = _from_memory(source), f"Matrix {name}"
+def matrix_view(name: str, source: Any, options: ViewOptions) -> View:
+    values, rows, columns = as_labelled(source)
+    described = str(source) if isinstance(source, str | PathLike) else f"Matrix {name}"
     if rows is not None and columns is not None and len(rows) == len(columns):
         rows, columns = list(map(cell_id, rows)), list(map(cell_id, columns))
         if set(rows) != set(columns) and _only_counts(rows) and not _only_counts(columns):
@@ -85,14 +83,10 @@ def matrix_view(name: str, source: Any, options: Options) -> View:
         name,
         "numbered" if rows is None else "labelled",
         positions.keys(),
-        lambda ids: MatrixCondition(name, matrix, np.array([positions[identifier] for identifier in ids])),
+        lambda ids: MatrixCondition(
+            name, list(positions), matrix, np.array([positions[identifier] for identifier in ids])
+        ),
     )
-
-
-def _from_memory(matrix: Any) -> LabelledMatrix:
-    if not hasattr(matrix, "columns"):
-        return LabelledMatrix(matrix)
-    return LabelledMatrix(np.asarray(matrix), list(map(cell_id, matrix.index)), list(map(cell_id, matrix.columns)))
 
 
 def _only_counts(labels: list[str]) -> bool:

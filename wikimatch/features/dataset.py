@@ -12,11 +12,11 @@ import numpy as np
 from wikimatch.corpus.documents import Corpus, canonical_lang
 from wikimatch.corpus.loading import load_corpus
 from wikimatch.errors import InputError
-from wikimatch.experiments.options import Options, split_names
-from wikimatch.experiments.views import LINKS, View, graph_view, links_view, matrix_view, text_view
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.conditions import Condition
+from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import TextCondition
+from wikimatch.features.views import LINKS, View, graph_view, links_view, matrix_view, text_view
 
 Source = Corpus | str | PathLike[str] | Mapping[str, Any] | Iterable[Any] | None
 
@@ -34,7 +34,7 @@ class Dataset:
     isolated_vertices: dict[str, int]
 
 
-def as_dataset(source: Source, options: Options) -> Dataset:
+def as_dataset(source: Source, options: ViewOptions) -> Dataset:
     if isinstance(source, str | PathLike):
         source = load_corpus(source)
     corpus = source if isinstance(source, Corpus) else None
@@ -72,7 +72,7 @@ def _default_langs(corpus: Corpus | None, given_names: list[str]) -> Sequence[st
     return max(combinations(langs, 2), key=lambda pair: len(corpus.matched_ids(pair)))
 
 
-def _view(name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], View]]], options: Options) -> View:
+def _view(name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], View]]], options: ViewOptions) -> View:
     folded = canonical_lang(name)
     makers = [make for other, make in given if canonical_lang(other) == folded]
     if len(makers) + (corpus is not None and folded in corpus.langs) > 1:

@@ -1,0 +1,136 @@
+"""`auto` beside its rivals. Name parts to run only those: accuracy rivals encoder calibration speed."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from benchmarks.data import TASKS, Task, data_folder
+from benchmarks.measure import WIKIMATCH, run_measured, timed
+from benchmarks.rivals import p_at_1, rival_accuracies
+from wikimatch import Matcher, evaluate_rank
+from wikimatch.corpus.jsonl import write_documents
+from wikimatch.matching.evidence.encoder import Encoder, load_encoder
+from wikimatch.matching.results import Alignment
+from wikimatch.matching.scorer import hubness
+from wikimatch.report.tables import with_interval
+from wikimatch.stats.order import shuffled
+
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LEADS, HANDBOOK = TASKS[0], TASKS[3]
+ROWS = [Task(LEADS.name, LEADS.langs), *TASKS]
+Texts = list[list[str]]
+
+
+def split(task: Task, seed: int = 0) -> tuple[Texts, Texts, Texts]:
+    """Texts alone, by side: the training pairs, the held-out ones, and those left over."""
+    corpus, langs, held_out = task.corpus(), task.langs.split(","), task.holdout()
+    rest = shuffled(set(corpus.matched_ids(langs)) - set(held_out), seed)
+    parts = rest[: task.train], shuffled(held_out, seed), rest[task.train or len(rest) :]
+    training, new, spare = (
+        [[corpus.in_lang(lang)[each].text or "" for each in ids] for lang in langs] for ids in parts
+    )
+    return training, new, spare
+
+
+def fitted(task: Task, training: Texts, **options: Any) -> Matcher:
+    return Matcher(**options).fit(*training, langs=task.langs)
+
+
+def matched_first(matcher: Matcher, held_out: Texts) -> float:
+    return sum(each.query == each.candidate for each in matcher.match(held_out[1], held_out[0], top=1)) / len(
+        held_out[0]
+    )
+
+
+def best_ingredient(matcher: Matcher, held_out: Texts) -> str:
+    """With or without its hubness correction, and picked knowing the answers."""
+    model, accuracies = matcher.models_[0], {}
+    sides = [side.read(texts, "", side).condition for side, texts in zip(model.sides, held_out, strict=True)]
+    for evidence in model.scorer.evidence:
+        first, second = (evidence.represent(side, k) for k, side in enumerate(sides))
+        strengths = evidence.strength(evidence.similarities(second, first))
+        accuracies[evidence.name] = max(p_at_1(strengths - share * hubness(evidence, first, 1)) for share in (0, 0.5))
+    name = max(accuracies, key=accuracies.__getitem__)
+    return f"{accuracies[name]:.3f} ({name})"
+
+
+def accuracy() -> None:
+    for task in [*ROWS, Task(HANDBOOK.name, HANDBOOK.langs, train=60)]:
+        training, held_out, _ = split(task)
+        matcher = fitted(task, training)
+        figures = f"auto {matched_first(matcher, held_out):.3f}, best ingredient {best_ingredient(matcher, held_out)}"
+        print(f"{task.name} ({len(training[0]):,}): {figures}", flush=True)
+    graphs = {lang: data_folder("algebraic-geometry-links") / f"{lang}.tsv" for lang in ("en", "fr")}
+    [result] = evaluate_rank(graphs=graphs, methods="auto", train=500, candidates=100, repeats=20).results
+    print(f"link graphs, mutual matches: {with_interval(result, 'mutual')}")
+
+
+def rivals() -> None:
+    for task in ROWS:
+        training, held_out, _ = split(task)
+        print(
+            f"{task.name} ({len(training[0]):,}): {rival_accuracies(training, held_out, task.langs.split(','))}",
+            flush=True,
+        )
+
+
+def encoder() -> None:
+    for task in ROWS[:4]:
+        training, held_out, _ = split(task)
+        first, second = map(load_encoder(ENCODER), held_out)
+        alone = [f"{p_at_1(second[:, part] @ first[:, part].T):.3f}" for part in (0, 1)]
+        fused = matched_first(fitted(task, training, encoder=ENCODER), held_out)
+        print(
+            f"{task.name} ({len(training[0]):,}): encoder on the opening and the whole {alone}, with auto {fused:.3f}",
+            flush=True,
+        )
+
+
+def right_and_found(alignment: Alignment, n_true: int) -> str:
+    right = sum(pair.left == pair.right and pair.left < n_true for pair in alignment)
+    shares = f"{right / len(alignment):.3f} right, {right / n_true:.3f} found" if right else "none right"
+    return f"{len(alignment):,} reported, {shares}, {alignment.estimated_partners:,} estimated of {n_true:,}"
+
+
+def calibration() -> None:
+    for seed in range(3):
+        training, (english, french), spare = split(LEADS, seed)
+        matcher = fitted(LEADS, training, seed=seed)
+        print(
+            f"Seed {seed}: check rejects {np.mean([each.rejected for each in matcher.check_pairs(english, french)]):.3f}"
+        )
+        half, strangers = french[:500] + spare[1][:500], spare[1][:1000]
+        for name, aligner in (("with a model", matcher), ("with no model", Matcher(seed=seed))):
+            print(f"  {name}, half paired: {right_and_found(aligner.align(english, half), 500)}")
+            print(f"  {name}, none paired: {right_and_found(aligner.align(english, strangers), 0)}", flush=True)
+    for task in (LEADS, HANDBOOK):
+        left, right = split(task)[1]
+        print(f"{task.name}, no model, all paired: {right_and_found(Matcher().align(left, right), len(left))}")
+
+
+def speed() -> None:
+    held_out = split(ROWS[0])[1]
+    with TemporaryDirectory() as scratch:
+        corpus, model = Path(scratch, "training.jsonl"), Path(scratch, "model")
+        write_documents(LEADS.training_part(), corpus)
+        seconds, megabytes = run_measured([*WIKIMATCH, "fit", corpus, "-o", model])
+        print(f"fit, 7,095 pairs: {seconds:.0f} s, {megabytes:,.0f} MB, a file of {model.stat().st_size / 1e6:.0f} MB")
+        loading, large = timed(lambda: Matcher.load(model))
+    rival = Encoder(ENCODER, most_windows=1)  # as it is normally used, and fastest
+    rival(["Warming up."])
+    theirs = timed(lambda: rival(held_out[1])[:, 0] @ rival(held_out[0])[:, 0].T)[0]
+    print(f"The encoder, loaded: {theirs:.1f} s. Loading the large model: {loading:.1f} s")
+    for name, matcher in (("7,095", large), ("1,448", fitted(LEADS, split(LEADS)[0]))):
+        first, later = (timed(lambda m=matcher: m.match(held_out[1], held_out[0]))[0] for _ in range(2))  # type: ignore[misc]
+        print(
+            f"match, model of {name} pairs: {later:.2f} s, {theirs / later:.1f} times as fast; its first call {first:.2f} s"
+        )
+
+
+if __name__ == "__main__":
+    for part in (accuracy, rivals, encoder, calibration, speed):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -1,0 +1,40 @@
+"""`wikimatch fit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from wikimatch.cli import options
+from wikimatch.cli.output import print_json, print_lines, say, shown_progress
+
+
+def fit(
+    output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
+    corpus: options.CorpusName = None,
+    method: Annotated[str, Option(metavar="NAME", help="auto, jofc, pom or cca.")] = "auto",
+    m: Annotated[str, Option("--m", metavar="M", help="For jofc, pom and cca: a dimension, elbow or auto.")] = "25",
+    langs: Annotated[str | None, Option(metavar="A,B", help="The languages to learn. Default: all.")] = None,
+    encoder: options.Encoder = None,
+    graph: options.Graphs = None,
+    matrix: options.Matrices = None,
+    seed: options.Seed = 0,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Learn from known pairs, and save a model for match, align and check."""
+    from wikimatch.files import check_writable
+    from wikimatch.matching.matcher import Matcher
+    from wikimatch.report.matches import model_lines, model_summary
+
+    source = corpus if graph or matrix else options.corpus_or_default(corpus)
+    graphs, matrices = options.named_files(graph, "--graph"), options.named_files(matrix, "--matrix")
+    check_writable(output, force=force, inputs=[source, *graphs.values(), *matrices.values()])
+    dimension: Any = int(m) if m.isdecimal() else m.lower()
+    with shown_progress() as progress:
+        matcher = Matcher(method.lower(), m=dimension, encoder=encoder, seed=seed, progress=progress, notify=say)
+        matcher.fit(source, langs=langs, graphs=graphs, matrices=matrices).save(output)
+    if as_json:
+        print_json({"corpus": source, "method": matcher.method, "results": list(map(model_summary, matcher.models_))})
+    else:
+        print_lines([*([f"Corpus: {source}"] if source else []), *model_lines(matcher), f"Saved {output}."])

@@ -1,0 +1,33 @@
+"""`wikimatch match`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wikimatch.cli import options
+from wikimatch.cli.output import deliver, say, shown_progress
+
+
+def match(
+    model: options.Model,
+    queries: Annotated[Path, Argument(metavar="QUERIES", help="A file or folder of documents.")],
+    candidates: Annotated[Path, Argument(metavar="CANDIDATES", help="The same, in another language.")],
+    langs: options.TwoLangs = None,
+    top: Annotated[int, Option(metavar="N", help="Candidates to give for each query.")] = 5,
+    output: options.CsvOutput = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Rank the candidates for each query, with the words that carried each match."""
+    from wikimatch.files import check_writable
+    from wikimatch.matching.matcher import Matcher
+    from wikimatch.report.matches import input_notes, match_table
+
+    if output:
+        check_writable(output, force=force, inputs=[model, queries, candidates])
+    with shown_progress() as progress:
+        matches = Matcher.load(model, progress=progress).match(queries, candidates, langs=langs, top=top)
+    deliver(*match_table(matches), output, as_json=as_json, langs=matches.langs, unreadable=matches.unreadable)
+    for note in input_notes(matches, ("queries", "candidates")):
+        say(note)

@@ -1,0 +1,62 @@
+"""What scores mean, as learned from pairs that the evidence had not seen."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wikimatch.arrays import Floats
+from wikimatch.matching.training import Validation
+from wikimatch.stats.neighbours import best_both_ways
+from wikimatch.stats.pairing import NEIGHBOURS_NEEDED, Yardstick, likely_pairs, partner_count, typical_gap
+from wikimatch.stats.power import matched_and_unmatched
+
+_MOST_UNMATCHED = 50_000
+# Standard errors by which the mean rank must beat chance: one fit in a thousand on false pairs would.
+_ABOVE_CHANCE = 3.1
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """On `validated` held-out pairs, each among about `candidates`, averaged over both directions."""
+
+    p_at_1: float
+    p_at_10: float
+    candidates: int
+    validated: int
+    beats_chance: bool
+
+    @classmethod
+    def of(cls, validation: Validation) -> Self:
+        ranks, sizes = validation.ranks, validation.candidates
+        gain = ((sizes + 1) / 2 - ranks.mean(axis=0)) / np.sqrt((sizes**2 - 1) / 12)
+        beats_chance = bool(gain.sum() / np.sqrt(len(sizes)) > _ABOVE_CHANCE)
+        return cls(
+            float(np.mean(ranks == 1)), float(np.mean(ranks <= 10)), round(sizes.mean()), len(sizes), beats_chance
+        )
+
+
+@dataclass(frozen=True)
+class Calibration:
+    matched: Floats  # sorted, like the next
+    unmatched: Floats
+    yardstick: Yardstick
+    share_found: float  # of the true pairs, by `partner_count`
+
+    @classmethod
+    def of(cls, validation: Validation) -> Self:
+        matched, unmatched = map(np.concatenate, zip(*map(matched_and_unmatched, validation.scores), strict=True))
+        unmatched = np.random.default_rng(0).choice(unmatched, min(len(unmatched), _MOST_UNMATCHED), replace=False)
+        neighbours = [best_both_ways([scores], NEIGHBOURS_NEEDED) for scores in validation.scores]
+        gap = float(np.mean([typical_gap(*each) for each in neighbours])) or float(unmatched.std())
+        yardstick = Yardstick(float(np.quantile(unmatched, 0.99)), max(gap, 1e-6))
+        found = sum(partner_count(likely_pairs(*each, yardstick)[0]) for each in neighbours)
+        return cls(np.sort(matched), np.sort(unmatched), yardstick, max(found / len(matched), 0.5))
+
+    def p_matched(self, scores: Floats) -> Floats:
+        """The chance that a true pair scores this low."""
+        return (1 + np.searchsorted(self.matched, scores, side="right")) / (len(self.matched) + 1)
+
+    def p_unrelated(self, scores: Floats) -> Floats:
+        """The chance that an unrelated pair scores this high."""
+        return (1 + len(self.unmatched) - np.searchsorted(self.unmatched, scores)) / (len(self.unmatched) + 1)

@@ -1,0 +1,73 @@
+"""Settling which of a model's conditions each of two inputs belongs to, and reading them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from wikimatch.corpus.collections import as_collection
+from wikimatch.corpus.documents import canonical_lang
+from wikimatch.errors import InputError
+from wikimatch.features.options import split_names
+from wikimatch.features.text import TextCondition
+from wikimatch.matching.model import Direction, PairModel
+from wikimatch.matching.sides import Objects, Side, text_objects
+
+
+class Inputs(NamedTuple):
+    model: PairModel
+    direction: Direction
+    first: Objects
+    second: Objects
+    langs: tuple[str, str]
+    guessed: bool
+
+
+def two_langs(langs: str | Sequence[str] | None) -> Sequence[str | None]:
+    if langs is None:
+        return None, None
+    if len(names := [canonical_lang(name) for name in split_names(langs)]) != 2 or names[0] == names[1]:
+        raise InputError(f"--langs takes two different names here, one for each input, not {langs!r}.")
+    return names
+
+
+def read_inputs(
+    models: Sequence[PairModel], sources: Sequence[Any], roles: Sequence[str], langs: str | Sequence[str] | None
+) -> Inputs:
+    sides = {canonical_lang(side.name): side for model in models for side in model.sides}
+    names, sources, guessed = list(two_langs(langs)), list(sources), False
+    if langs is None and any(side.language is None for side in sides.values()):
+        if len(sides) > 2:
+            raise InputError(
+                f"Say which conditions the inputs belong to with --langs: the model has {', '.join(sides)}."
+            )
+        names, guessed = list(sides), True
+    elif langs is None:
+        collections = [as_collection(source, role) for source, role in zip(sources, roles, strict=True)]
+        sources = [text_objects(each, "") for each in collections]
+        names, guessed = (
+            _likeliest([each.lang for each in collections], sources, sides),
+            not all(c.lang for c in collections),
+        )
+    for name in names:
+        if name not in sides:
+            raise InputError(f"The model has no language {name!r}. It has {', '.join(sides)}.")
+    model = next((each for each in models if set(map(canonical_lang, each.names)) == set(names)), None)
+    if model is None:
+        cause = f"Both inputs are in {names[0]}" if names[0] == names[1] else f"The model had no pairs in {names}"
+        raise InputError(f"{cause}. It matches {', '.join(' with '.join(each.names) for each in models)}.")
+    at = list(map(canonical_lang, model.names)).index(str(names[0]))
+    one, other = model.sides[at], model.sides[1 - at]
+    first, second = one.read(sources[0], roles[0], other), other.read(sources[1], roles[1], one)
+    return Inputs(model, Direction(model.scorer, model.lexicon, at), first, second, (one.name, other.name), guessed)
+
+
+def _likeliest(declared: Sequence[str | None], inputs: Sequence[Objects], sides: dict[str, Side]) -> list[str | None]:
+    """The two different languages whose common words fit best. If one input is in neither, reading it says so."""
+
+    def fit(position: int, name: str) -> float:
+        condition, language = inputs[position].condition, sides[name].language if name in sides else None
+        return language.share(condition.bags) if language and isinstance(condition, TextCondition) else 0
+
+    options = [[name] if name else list(sides) for name in declared]
+    fits = [{name: fit(position, name) for name in names} for position, names in enumerate(options)]
+    pairs = [(a, b) for a in options[0] for b in options[1]]
+    return list(max(pairs, key=lambda pair: (pair[0] != pair[1], fits[0][pair[0]] + fits[1][pair[1]])))

@@ -1,0 +1,57 @@
+"""Telling whether a document is in the language that a model expects."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.features.bags import Bags
+
+_COMMON_WORDS = 40
+_ENOUGH_EXPECTED = 5
+_DOCUMENT_SHARE, _COLLECTION_SHARE = 0.3, 0.45
+
+
+@dataclass(frozen=True)
+class Language:
+    """The words that most of its documents have. A text of any subject has its share of those."""
+
+    keys: Integers
+    rates: Floats
+    least_share: float
+
+    @classmethod
+    def of(cls, bags: Bags) -> Self:
+        words = bags.features("counts", "as_written")
+        common = np.sort(np.argsort(-words.document_frequencies(), kind="stable")[:_COMMON_WORDS])
+        rates = np.expm1(words.matrix[:, common].toarray()).sum(axis=0) / bags.counts.sum()
+        found, expected = cls(words.keys[common], rates, 0).common_words(bags)
+        # Words come in bursts, so fewer documents have them than their rates would say.
+        fitted = cls(words.keys[common], rates * (found.sum() / expected.sum()) ** 2, 0)
+        shares = found / np.maximum(fitted.common_words(bags)[1], 1e-9)
+        return cls(fitted.keys, fitted.rates, float(min(_DOCUMENT_SHARE, np.quantile(shares, 0.02) / 2)))
+
+    def common_words(self, bags: Bags) -> tuple[Floats, Floats]:
+        """How many of the common words each document has, and how many one of its length should."""
+        lengths = np.asarray(bags.counts.sum(axis=1))
+        found = bags.features("counts", "as_written").onto(self.keys).getnnz(axis=1)
+        return found.astype(float), -np.expm1(-lengths * self.rates).sum(axis=1)
+
+    def share(self, bags: Bags) -> float:
+        """Near 1 for a collection in this language."""
+        found, expected = self.common_words(bags)
+        return float(found.sum() / max(expected.sum(), 1e-9))
+
+    def rules_out(self, bags: Bags) -> bool:
+        found, expected = self.common_words(bags)
+        limit = self.least_share * (1 if len(bags) < 5 else _COLLECTION_SHARE / _DOCUMENT_SHARE)
+        return bool(expected.sum() >= _ENOUGH_EXPECTED and found.sum() < limit * expected.sum())
+
+    def strangers(self, bags: Bags, other: "Language | None") -> Bools:
+        """Documents that are plainly in some other language, such as the `other` side's."""
+        found, expected = self.common_words(bags)
+        strange = (expected >= _ENOUGH_EXPECTED) & (found < self.least_share * expected / 2)
+        if other is not None:
+            strange |= other.common_words(bags)[0] >= 2 * found + _ENOUGH_EXPECTED - 1
+        return strange

@@ -1,0 +1,124 @@
+"""What a model keeps of each condition, in order to read new objects of it."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wikimatch.arrays import Bools, Integers
+from wikimatch.corpus.collections import Collection, as_collection
+from wikimatch.corpus.documents import Document, cell_id
+from wikimatch.corpus.matrix_files import as_labelled
+from wikimatch.errors import InputError
+from wikimatch.features.checks import checked_block
+from wikimatch.features.conditions import Condition
+from wikimatch.features.graph import GraphCondition
+from wikimatch.features.matrix import MatrixCondition
+from wikimatch.features.text import TextCondition
+from wikimatch.files import numbered_lines
+from wikimatch.matching.duplicates import has_copy_in
+from wikimatch.matching.languages import Language
+
+
+@dataclass(frozen=True)
+class Objects:
+    """New objects of one side. `usable` is False for those that are empty or unreadable."""
+
+    name: str
+    ids: list[Any]
+    documents: list[Document]
+    condition: Condition
+    usable: Bools
+
+    def take(self, positions: Integers) -> "Objects":
+        ids, documents = ([column[at] for at in positions] for column in (self.ids, self.documents))
+        return Objects(self.name, ids, documents, self.condition.take(positions), self.usable[positions])
+
+    def only_usable(self) -> "Objects":
+        return self.take(np.flatnonzero(self.usable))
+
+    @property
+    def unusable_ids(self) -> list[Any]:
+        return [self.ids[at] for at in np.flatnonzero(~self.usable)]
+
+
+def text_objects(collection: Collection, lang: str) -> Objects:
+    condition = TextCondition.of(lang, collection.documents)
+    usable = condition.bags.counts.getnnz(axis=1) > 0
+    return Objects(collection.name, collection.ids, collection.documents, condition, usable)
+
+
+@dataclass(frozen=True)
+class Side:
+    training: Any  # a condition
+    language: Language | None
+
+    @staticmethod
+    def of(training: Condition) -> "Side":
+        return Side(training, Language.of(training.bags) if isinstance(training, TextCondition) else None)
+
+    @property
+    def name(self) -> str:
+        return self.training.name
+
+    def read(self, source: Any, role: str, other: "Side") -> Objects:
+        """Texts; or, for a graph, ids of its vertices; or, for a matrix, rows of dissimilarities."""
+        if isinstance(self.training, GraphCondition):
+            return _vertices(self.training, source, role)
+        if isinstance(self.training, MatrixCondition):
+            return _rows(self.training, source, role)
+        objects = (
+            source if isinstance(source, Objects) else text_objects(as_collection(source, role, self.name), self.name)
+        )
+        return self._in_own_language(objects, other)
+
+    def in_training(self, objects: Any) -> Bools:
+        if isinstance(objects, TextCondition):
+            return has_copy_in(objects.bags, self.training.bags)
+        if isinstance(objects, GraphCondition):
+            return np.isin(objects.vertices, self.training.vertices)
+        return self.training.fit().dissimilarities(objects).min(axis=1) == 0
+
+    def _in_own_language(self, objects: Objects, other: "Side") -> Objects:
+        assert self.language is not None
+        assert isinstance(objects.condition, TextCondition)
+        bags = objects.condition.bags
+        strangers = self.language.strangers(bags, other.language)
+        if self.language.rules_out(bags) or 2 * strangers.sum() > objects.usable.sum():
+            is_other = other.language is not None and other.language.share(bags) > 0.6
+            hint = (
+                f"It looks like {other.name}: are the sides swapped?" if is_other else "Its common words are missing."
+            )
+            raise InputError(f"The text of {objects.name} is not in the model's language {self.name}. {hint}")
+        return replace(objects, usable=objects.usable & ~strangers)
+
+
+def _named(name: str, ids: list[Any], condition: Condition) -> Objects:
+    return Objects(name, ids, [Document(str(each), condition.name) for each in ids], condition, np.ones(len(ids), bool))
+
+
+def _vertices(graph: GraphCondition, source: Any, role: str) -> Objects:
+    if isinstance(source, PathLike):
+        role, source = str(source), sorted({line for _, line in numbered_lines(Path(source))})
+    ids = [source] if isinstance(source, str | int) else list(source)
+    numbers = {label: number for number, label in enumerate(graph.labels)}
+    if unknown := [each for each in ids if cell_id(each) not in numbers]:
+        raise InputError(f"In {role}, {unknown[0]!r:.60} is not a vertex of the model's graph {graph.name}.")
+    return _named(role, ids, replace(graph, vertices=np.array([numbers[cell_id(each)] for each in ids], dtype=int)))
+
+
+def _rows(training: MatrixCondition, source: Any, role: str) -> Objects:
+    name, labels = str(source) if isinstance(source, str | PathLike) else f"The matrix of {role}", training.labels
+    values, rows, columns = as_labelled(source, n_columns=len(labels))
+    block = checked_block(np.atleast_2d(values), len(labels), name)
+    if columns is not None and labels != list(map(str, range(len(labels)))):
+        positions = {cell_id(label): at for at, label in enumerate(columns)}
+        if absent := [label for label in labels if label not in positions]:
+            raise InputError(f"{name} has no column for the training object {absent[0]!r}.")
+        block = block[:, [positions[label] for label in labels]]
+    ids: list[Any] = list(range(len(block))) if rows is None else list(map(cell_id, rows))
+    if len(set(ids)) < len(ids):
+        raise InputError(f"{name} has two rows with the same label.")
+    return _named(name, ids, replace(training, matrix=block, rows=np.arange(len(block))))

@@ -1,0 +1,38 @@
+"""The best few scores in each row and column of a matrix that comes in blocks."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from wikimatch.arrays import Floats, Integers
+
+
+class Neighbours(NamedTuple):
+    """For each object, the positions and scores of its best candidates, best first."""
+
+    positions: Integers
+    scores: Floats
+
+
+def best_in_rows(scores: Floats, count: int, positions: Integers | None = None) -> Neighbours:
+    """`positions` names the entries, where those are not simply the columns."""
+    if positions is None:
+        positions = np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
+    if count < scores.shape[1]:
+        kept = np.argpartition(scores, -count, axis=1)[:, -count:]
+        scores, positions = np.take_along_axis(scores, kept, 1), np.take_along_axis(positions, kept, 1)
+    order = np.lexsort((positions, -scores), axis=1)
+    return Neighbours(np.take_along_axis(positions, order, 1), np.take_along_axis(scores, order, 1))
+
+
+def best_both_ways(row_blocks: Iterable[Floats], count: int) -> tuple[Neighbours, Neighbours]:
+    rows: list[Neighbours] = []
+    columns: list[Neighbours] = []
+    top = 0
+    for block in row_blocks:
+        rows.append(best_in_rows(block, count))
+        positions, scores = best_in_rows(np.ascontiguousarray(block.T), count)
+        positions, scores = map(np.hstack, zip(*columns, (positions + top, scores), strict=True))
+        columns, top = [best_in_rows(scores, count, positions)], top + len(block)
+    return Neighbours(*map(np.vstack, zip(*rows, strict=True))), columns[0]
