@@ -78,15 +78,18 @@ def rivals() -> None:
 
 
 def encoder() -> None:
+    import torch
+
     for task in ROWS[:4]:
+        # Whole biographies are slow in float32.
+        torch.set_float32_matmul_precision("medium" if "bios" in task.name else "highest")
         training, held_out, _ = split(task)
         first, second = map(load_encoder(ENCODER), held_out)
-        alone = [f"{p_at_1(second[:, part] @ first[:, part].T):.3f}" for part in (0, 1)]
+        opening, whole = (p_at_1(second[:, part] @ first[:, part].T) for part in (0, 1))
         fused = matched_first(fitted(task, training, encoder=ENCODER), held_out)
-        print(
-            f"{task.name} ({len(training[0]):,}): encoder on the opening and the whole {alone}, with auto {fused:.3f}",
-            flush=True,
-        )
+        figures = f"encoder {opening:.3f}, on whole texts {whole:.3f}, with auto {fused:.3f}"
+        print(f"{task.name} ({len(training[0]):,}): {figures}", flush=True)
+    torch.set_float32_matmul_precision("highest")
 
 
 def right_and_found(alignment: Alignment, n_true: int) -> str:
@@ -126,7 +129,8 @@ def speed() -> None:
     for name, matcher in (("7,095", large), ("1,448", fitted(LEADS, split(LEADS)[0]))):
         first, later = (timed(lambda m=matcher: m.match(held_out[1], held_out[0]))[0] for _ in range(2))  # type: ignore[misc]
         print(
-            f"match, model of {name} pairs: {later:.2f} s, {theirs / later:.1f} times as fast; its first call {first:.2f} s"
+            f"match, model of {name} pairs: {later:.2f} s, {theirs / later:.1f} times as fast; "
+            f"its first call {first:.2f} s"
         )
 
 
