@@ -102,9 +102,7 @@ def calibration() -> None:
     for seed in range(3):
         training, (english, french), spare = split(LEADS, seed)
         matcher = fitted(LEADS, training, seed=seed)
-        print(
-            f"Seed {seed}: check rejects {np.mean([each.rejected for each in matcher.check_pairs(english, french)]):.3f}"
-        )
+        print(f"Seed {seed}: check rejects {np.mean([c.rejected for c in matcher.check_pairs(english, french)]):.3f}")
         half, strangers = french[:500] + spare[1][:500], spare[1][:1000]
         for name, aligner in (("with a model", matcher), ("with no model", Matcher(seed=seed))):
             print(f"  {name}, half paired: {right_and_found(aligner.align(english, half), 500)}")

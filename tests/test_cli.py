@@ -36,6 +36,7 @@ def test_rank_as_json(wikimatch, corpus):
 
 def test_test_as_json(wikimatch, corpus):
     report = json.loads(wikimatch("test", corpus, "--alpha", "0.1", "--json").out)
+    assert report["results"].pop()["method"] == "auto"
     assert [(r["method"], r["m"], r["alpha"]) for r in report["results"]] == [
         (n, 15, 0.1) for n in ("jofc", "pom", "cca")
     ]

@@ -7,6 +7,9 @@ from benchmarks.data import TASKS
 from tests.samples import noisy_views, real_data, topic_records
 from wikimatch import JOFC, Corpus, Document, InputError, evaluate_power, evaluate_rank
 from wikimatch.embedding.base import ManifoldMatcher
+from wikimatch.experiments.options import Options
+from wikimatch.features.dataset import as_dataset
+from wikimatch.matching.methods import Settings, make_method
 
 
 def corpus_of(records):
@@ -22,7 +25,7 @@ def test_real_pairs_are_found():
 def test_matrices_by_name_and_in_any_number():
     matrices = dict(zip("XyZ", noisy_views(80, noise=0.05, n_conditions=3), strict=True))
     results = evaluate_rank(matrices, m="4", langs="X,y,Z", holdout=np.arange(20.0)).results
-    assert [(r.candidate_lang, r.query_lang) for r in results] == [("X", "y"), ("X", "Z"), ("y", "Z")] * 3
+    assert [(r.candidate_lang, r.query_lang) for r in results] == [("X", "y"), ("X", "Z"), ("y", "Z")] * 4
     assert all(result.p_at_1 >= 0.9 for result in results)
 
 
@@ -79,7 +82,7 @@ def test_unpaired_empty_and_unmatchable_documents_are_counted():
     records[0]["text"] = " … "
     records[2]["text"] = records[3]["text"] = "unheard of"
     del records[4]
-    options = {"m": 4, "holdout": [f"d{number:03}" for number in range(25)]}
+    options = {"m": 4, "holdout": [f"d{number:03}" for number in range(25)], "methods": "jofc,pom,cca"}
     report = evaluate_rank(corpus_of(records), **options)
     setup = report.setup
     assert (setup.pairs, setup.candidates) == (58, 23)
@@ -99,7 +102,7 @@ def test_identical_documents_tie_and_give_no_nan():
     report = evaluate_rank(corpus_of(records), m=4, holdout=[f"d{number:03}" for number in range(5)])
     assert all((result.ranks == 5).all() for result in report.results)
     all_alike = corpus_of({**record, "text": "the same"} for record in records)
-    assert all(result.median_rank == 25 for result in evaluate_rank(all_alike).results)
+    assert all(result.median_rank == 25 for result in evaluate_rank(all_alike, methods="jofc,pom,cca").results)
 
 
 def test_a_job_too_big_for_memory_is_refused_before_any_fit(monkeypatch):
@@ -128,7 +131,7 @@ def test_jofc_on_wikipedia(task, p_at_1, power):
 
 def test_three_languages_give_each_pair_and_the_tuple():
     report = evaluate_power(corpus_of(topic_records(100, ["aa", "bb", "cc"])), langs="aa,bb,cc", m=10, repeats=1)
-    assert [result.sides for result in report.results] == ["bb → aa", "cc → aa", "cc → bb", "tuple"] * 3
+    assert [result.sides for result in report.results] == ["bb → aa", "cc → aa", "cc → bb", "tuple"] * 4
     assert all(result.power > 0.5 for result in report.results)
 
 
@@ -156,3 +159,16 @@ def test_options_of_jofc_on_text(options):
     [result] = evaluate_rank(corpus_of(topic_records(70)), methods="jofc", **options).results
     assert result.p_at_1 > 0.3
     assert result.chosen == (["m", "w"] if "w" in options else [])
+
+
+def test_nothing_held_out_affects_auto():
+    records, scores = topic_records(70), []
+    for others in (records[2:20], [{**record, "text": "aa1 bb1 new"} for record in records[2:20]]):
+        dataset = as_dataset(corpus_of(records[:2] + others + records[20:]), Options())
+        method = make_method("auto", Settings()).fit(
+            [side.take(np.arange(10, 70)).fit() for side in dataset.conditions]
+        )
+        scores.append(
+            method.distances(*(method.represent(side.take([0]), k) for k, side in enumerate(dataset.conditions)))
+        )
+    assert scores[0] == pytest.approx(scores[1], abs=1e-3)

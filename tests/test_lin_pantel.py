@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from wikimatch import LinPantel
+from wikimatch import Document, LinPantel
 from wikimatch.features.text import TextCondition
 
 COUNTS = sparse.csr_matrix([[2, 1, 0, 0], [0, 5, 1, 0]])
@@ -32,7 +32,7 @@ def test_scikit_learn_conventions(estimator, check):
 
 
 def test_cosine_dissimilarity_and_unmatchable_documents():
-    text = TextCondition.from_bags("xx", [{"a": 2, "b": 1}, {"b": 5, "c": 1}, {"a": 2, "b": 1}, {"z": 1}])
+    text = TextCondition.of("xx", [Document("", "xx", text) for text in ("a a b", "b b b b b c", "a b a", "z")])
     fitted, new = text.take(np.array([0, 1])).fit(), text.take(np.array([2, 3]))
     first, second = LinPantel().fit_transform(COUNTS).toarray()
     cosine = first @ second / np.linalg.norm(first) / np.linalg.norm(second)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from tests.samples import cases
 from wikimatch import Document, tokenize
-from wikimatch.features.text import term_counts, word_counts
+from wikimatch.features.bags import word_counts
+from wikimatch.features.text import TextCondition
 
 texts = st.text(st.characters(max_codepoint=0x6FF)) | st.text("l’'œÉé 1۲\u200c\u064eكی東京のภาษา")
 
@@ -41,9 +42,10 @@ def test_stems_are_an_option_and_the_default_for_english_features():
     assert tokenize("Running dogs", "en-GB", stem=True) == ["run", "dog"]
     assert tokenize("Running dogs", "xx", stem=True) == ["running", "dogs"]
     assert len(set(tokenize("كتاب كتابك كتابكم كتابي", "ar", stem=True))) == 1
-    document = Document("a", "en", text="dog dogs")
-    assert term_counts([document], "en") == [{"dog": 2}]
-    assert term_counts([document], "en", stem=False) == [{"dog": 1, "dogs": 1}]
+    documents = [Document(text, "en", text) for text in ("dog", "cat", "dogs")]
+    for stem, known in ((None, True), (False, False)):
+        text = TextCondition.of("en", documents, stem=stem)
+        assert text.take([0, 1]).fit().matchable(text.take([2])) == [known]
 
 
 @given(texts)

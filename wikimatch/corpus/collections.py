@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.documents import Corpus, Document, as_document, canonical_lang
-from wikimatch.corpus.loading import read_path
+from wikimatch.corpus.loading import BUILT_IN_CREDITS, built_in_or_path, read_path
 from wikimatch.errors import InputError
 
 
@@ -25,7 +25,7 @@ def as_collection(source: Any, role: str, lang: str | None = None) -> Collection
     """Of a source with several languages, only the documents in `lang`."""
     name = role
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
-        name, source = str(source), Corpus(read_path(Path(source)), name=str(source))
+        name, source = str(source), Corpus(read_path(built_in_or_path(source)), name=str(source))
     if isinstance(source, str | Document):
         source = [source]
     if isinstance(source, Mapping):
@@ -43,8 +43,9 @@ def as_collection(source: Any, role: str, lang: str | None = None) -> Collection
 
 
 def _names_a_file(text: str) -> bool:
-    """So that a mistyped path is an error, and not a query of one word."""
-    return os.path.exists(text) or (len(text.split()) == 1 and bool(Path(text).suffix[1:].isalpha()))  # noqa: PTH110
+    """A single word with an extension does, so that a mistyped path is an error and not a query."""
+    exists = os.path.exists(text)  # noqa: PTH110 (pathlib's raises on a long text)
+    return exists or text in BUILT_IN_CREDITS or (len(text.split()) == 1 and Path(text).suffix[1:].isalpha())
 
 
 def _declared_lang(documents: Sequence[Document], wanted: str | None, name: str) -> str | None:

@@ -25,10 +25,9 @@ def load_corpus(source: str | PathLike[str] | Mapping[str, Any]) -> Corpus:
         return Corpus(_in_memory(source))
     if not isinstance(source, str | PathLike):
         raise InputError("A corpus is a path, a built-in name, or a dict from each language to its texts.")
-    name, path = str(source), Path(source)
-    if name in BUILT_IN_CREDITS and not path.is_file():
-        documents = read_documents(_built_in_folder() / f"{name}.jsonl.xz")
-        return Corpus(documents, name=f"{name} (built in)", credit=BUILT_IN_CREDITS[name])
+    name, path = str(source), built_in_or_path(source)
+    if path != Path(source):
+        return Corpus(read_documents(path), name=f"{name} (built in)", credit=BUILT_IN_CREDITS[name])
     if not path.exists():
         raise InputError(f"There is no file {name}. The built-in corpora are {', '.join(BUILT_IN_CREDITS)}.")
     corpus = Corpus(read_path(path, needs_lang=True), name=name)
@@ -37,6 +36,11 @@ def load_corpus(source: str | PathLike[str] | Mapping[str, Any]) -> Corpus:
     if not corpus:
         raise InputError(f"{name} holds no documents.")
     return corpus
+
+
+def built_in_or_path(source: str | PathLike[str]) -> Path:
+    is_built_in = str(source) in BUILT_IN_CREDITS and not Path(source).exists()
+    return _built_in_folder() / f"{source}.jsonl.xz" if is_built_in else Path(source)
 
 
 def read_path(path: Path, *, needs_lang: bool = False) -> Iterable[Document]:

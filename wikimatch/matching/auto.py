@@ -74,4 +74,4 @@ class AutoMethod:
         scorer = self._scorers[min(a, b), max(a, b)]
         scores = scorer.scores(scorer.prepare(queries[0], a, b), scorer.prepare(candidates[0], b, a))
         # Positive, since a tuple's distances are squared, and rounded so that copies tie despite float32.
-        return np.logaddexp(0, 100 - scores.astype(np.float64).round(4))
+        return np.logaddexp(0, 100 - scores.astype(np.float64).round(5))

@@ -1,6 +1,6 @@
 """What scores mean, as learned from pairs that the evidence had not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,10 +8,19 @@ import numpy as np
 from wikimatch.arrays import Floats
 from wikimatch.matching.training import Validation
 from wikimatch.stats.neighbours import best_both_ways
-from wikimatch.stats.pairing import NEIGHBOURS_NEEDED, Yardstick, likely_pairs, partner_count, typical_gap
+from wikimatch.stats.pairing import (
+    FEWEST_FOR_RIVALS,
+    NEIGHBOURS_NEEDED,
+    Yardstick,
+    likely_pairs,
+    partner_count,
+    typical_gap,
+)
 from wikimatch.stats.power import matched_and_unmatched
 
 _MOST_UNMATCHED = 50_000
+# False margins are this much larger where nobody has a partner than in the folds, where everybody has.
+_WITHOUT_PARTNERS = 1.15
 # Standard errors by which the mean rank must beat chance: one fit in a thousand on false pairs would.
 _ABOVE_CHANCE = 3.1
 
@@ -50,8 +59,12 @@ class Calibration:
         neighbours = [best_both_ways([scores], NEIGHBOURS_NEEDED) for scores in validation.scores]
         gap = float(np.mean([typical_gap(*each) for each in neighbours])) or float(unmatched.std())
         yardstick = Yardstick(float(np.quantile(unmatched, 0.99)), max(gap, 1e-6))
-        found = sum(partner_count(likely_pairs(*each, yardstick)[0]) for each in neighbours)
-        return cls(np.sort(matched), np.sort(unmatched), yardstick, max(found / len(matched), 0.5))
+        pairs, medians = zip(*(likely_pairs(*each, yardstick) for each in neighbours), strict=True)
+        if len(validation.scores[0]) >= FEWEST_FOR_RIVALS:
+            yardstick = replace(yardstick, null_median=_WITHOUT_PARTNERS * float(np.mean(medians)))
+        return cls(
+            np.sort(matched), np.sort(unmatched), yardstick, max(sum(map(partner_count, pairs)) / len(matched), 0.5)
+        )
 
     def p_matched(self, scores: Floats) -> Floats:
         """The chance that a true pair scores this low."""

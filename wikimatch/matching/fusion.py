@@ -12,6 +12,7 @@ from wikimatch.arrays import Floats
 
 _RIVALS = 40
 _PENALTY = 1.0
+_TIE_BREAKING = 0.002  # with no weight at all, every candidate would tie
 
 
 class Channel(NamedTuple):
@@ -76,6 +77,6 @@ def fit_fusion(contests_by_fold: Sequence[Floats], least: Sequence[float]) -> Fu
         gradient = np.tensordot(softmax(scores, axis=1), features, axes=2) + 2 * _PENALTY * weights
         return logsumexp(scores, axis=1).sum() + _PENALTY * weights @ weights, gradient
 
-    lowest = np.append(least, np.divide(least, 2)) * spreads
+    lowest = np.append(least, np.divide(least, 2)) * spreads + _TIE_BREAKING
     found = minimize(loss, lowest, jac=True, method="L-BFGS-B", bounds=Bounds(lowest))
     return Fusion(*np.split((found.x / spreads).astype(np.float32), 2))

@@ -19,11 +19,11 @@ NEIGHBOURS_NEEDED = 48
 CONFIDENT = 0.9
 _RIVAL_WEIGHTS = np.array([0.7, 0.2, 0.1])
 _ROUNDS = 4
-_FEWEST_FOR_RIVALS = 30
+FEWEST_FOR_RIVALS = 30
 
 # Measured on the training parts of the benchmark corpora. The margins of false pairs were Weibull with
-# about this shape, and their median was at most about the cautious one.
-_SHAPE, _CAUTIOUS_MEDIAN = 1.22, 2.1
+# shapes from about this one to 1.3, and their median was at most about the cautious one.
+_SHAPE, _CAUTIOUS_MEDIAN = 1.14, 2.1
 _PRIOR_DECOYS = 8
 # That median over the decoys', when the pairs that gave the decoys were all false, and all true.
 _DECOY_FACTORS = (1.2, 0.92)
@@ -50,6 +50,7 @@ class Yardstick:
 
     strong_rival: float
     gap: float
+    null_median: float = _CAUTIOUS_MEDIAN
 
 
 def typical_gap(*sides: Neighbours) -> float:
@@ -68,9 +69,11 @@ def likely_pairs(
     what remains of larger collections, since they then make too few decoys of their own.
     """
     sizes = len(rows.scores), len(columns.scores)
-    is_small = min(sizes) < _FEWEST_FOR_RIVALS
+    is_small = min(sizes) < FEWEST_FOR_RIVALS
     gap = yardstick.gap if is_small else max(typical_gap(rows, columns), yardstick.gap / 2)
     floor = yardstick.strong_rival - (0 if is_small and earlier_median is None else 3 * yardstick.gap)
+    # Margins over a strong rival are much smaller than those over the rivals that chance provides.
+    expected = yardstick.null_median * (0.5 if is_small else 1)
     proposed = _proposals(
         _without(rows, rows.positions < 0), _without(columns, columns.positions < 0), gap, floor, sizes
     )
@@ -79,7 +82,7 @@ def likely_pairs(
     strong = proposed.where(proposed.margins >= np.median(proposed.margins))
     decoys, share_true = _decoy_margins(rows, columns, strong.left, strong.right, gap, floor), 0.0
     for rounds_left in reversed(range(_ROUNDS)):
-        median = earlier_median or _null_median(decoys, share_true)
+        median = earlier_median or _null_median(decoys, share_true, expected)
         probabilities = _probabilities(proposed.margins, median, _most_false(sizes, len(proposed.left)))
         if rounds_left:
             share_true = float(probabilities[np.isin(proposed.left, strong.left)].mean())
@@ -145,7 +148,7 @@ def _proposals(rows: _Open, columns: _Open, gap: float, floor: float, sizes: tup
     right = rows.best[left]
     rivals = (np.maximum(rows.rivals[left], floor) + np.maximum(columns.rivals[right], floor)) @ _RIVAL_WEIGHTS / 2
     # An object of the larger side meets fewer rivals, and so weaker ones.
-    imbalance = abs(np.log(max(sizes[0], _FEWEST_FOR_RIVALS) / max(sizes[1], _FEWEST_FOR_RIVALS))) / 4
+    imbalance = abs(np.log(max(sizes[0], FEWEST_FOR_RIVALS) / max(sizes[1], FEWEST_FOR_RIVALS))) / 4
     margins = (rows.scores[left] - rivals) / gap - imbalance
     return _Proposed(left, right, margins).where(rows.scores[left] > floor)
 
@@ -162,17 +165,22 @@ def _decoy_margins(
     return margins[(partner_of_left[one] >= 0) | (partner_of_right[other] >= 0)]
 
 
-def _null_median(decoys: Floats, share_true: float) -> float:
-    """The Weibull estimate, drawn towards the cautious value where decoys are few."""
+def _null_median(decoys: Floats, share_true: float, expected: float) -> float:
+    """The Weibull estimate, drawn towards the expected value where decoys are few."""
     corrected = np.maximum(decoys, 0) * np.interp(share_true, (0, 1), _DECOY_FACTORS)
-    total = np.log(2) * np.sum(corrected**_SHAPE) + _PRIOR_DECOYS * _CAUTIOUS_MEDIAN**_SHAPE
+    total = np.log(2) * np.sum(corrected**_SHAPE) + _PRIOR_DECOYS * expected**_SHAPE
     return max(float(total / (len(decoys) + _PRIOR_DECOYS)) ** (1 / _SHAPE), 1)
 
 
 def _most_false(sizes: tuple[int, int], n_proposed: int) -> float:
-    """Between equal sides, about half of the objects with no partner get no proposal, so those bound the rest."""
-    unproposed = max(sizes) - n_proposed + 1
-    return _FALSE_PER_UNPROPOSED * unproposed if min(sizes) >= _FEWEST_FOR_RIVALS // 3 else np.inf
+    """Objects with no partner often get no proposal either, so the number without one bounds the false ones.
+
+    On the smaller side the odds of a false proposal are about the ratio of the two sides' partnerless
+    objects: false / fewer = c·(more + false) / (fewer + false).
+    """
+    fewer, more = (size - n_proposed + 1 for size in sorted(sizes))
+    half = (_FALSE_PER_UNPROPOSED - 1) * fewer / 2
+    return half + float(np.sqrt(half**2 + _FALSE_PER_UNPROPOSED * fewer * more))
 
 
 def _probabilities(margins: Floats, null_median: float, most_false: float) -> Floats:

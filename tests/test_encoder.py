@@ -1,0 +1,49 @@
+"""The optional encoder. `.ci/run` installs the extra and downloads the model beforehand."""
+
+import os
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from benchmarks.matching import ENCODER
+from wikimatch import InputError, Matcher
+from wikimatch.matching.evidence.encoder import load_encoder
+
+WORDS = {
+    "dog": "سگ", "cat": "گربه", "horse": "اسب", "fish": "ماهی", "bird": "پرنده", "cow": "گاو", "snake": "مار",
+    "elephant": "فیل", "water": "آب", "fire": "آتش", "moon": "ماه", "book": "کتاب", "door": "در", "tree": "درخت",
+    "bread": "نان", "rain": "باران", "doctor": "پزشک", "school": "مدرسه", "mountain": "کوه", "music": "موسیقی",
+    "war": "جنگ", "money": "پول", "winter": "زمستان", "king": "پادشاه",
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    try:
+        return load_encoder(ENCODER)
+    except InputError as error:
+        return (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+@pytest.mark.usefixtures("encoder")
+def test_it_matches_words_that_training_never_saw(tmp_path):
+    english, persian = list(WORDS), list(WORDS.values())
+    Matcher(encoder=ENCODER).fit(english[:18], persian[:18], langs="en,fa").save(tmp_path / "model")
+    matches = Matcher.load(tmp_path / "model").match(persian[18:], english[18:], langs="fa,en", top=1)
+    assert [each.candidate for each in matches] == list(range(6))
+
+
+def test_it_reads_to_the_end_of_a_long_document(encoder):
+    filler = "The committee met and the minutes were approved. " * 400
+    first, second = encoder([filler + ending * 30 for ending in ("Volcanoes erupt. ", "Violins play. ")])
+    np.testing.assert_allclose(first[0], second[0], atol=1e-5)
+    assert first[1] @ second[1] < 0.999
+
+
+def test_a_missing_extra_or_model_is_named(wikimatch, tmp_path):
+    cause = "Cannot load the encoder" if find_spec("transformers") else "needs the extra"
+    with pytest.raises(InputError, match=cause):
+        load_encoder(str(tmp_path))
+    assert "only word counts" in wikimatch.error("fit", "handbook-en-fr-fa", "-o", "m", "--encoder", ENCODER)
