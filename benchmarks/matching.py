@@ -80,9 +80,8 @@ def rivals() -> None:
 def encoder() -> None:
     import torch
 
+    torch.set_float32_matmul_precision("medium")  # bfloat16 products, three times as fast where the CPU has them
     for task in ROWS[:4]:
-        # Whole biographies are slow in float32.
-        torch.set_float32_matmul_precision("medium" if "bios" in task.name else "highest")
         training, held_out, _ = split(task)
         first, second = map(load_encoder(ENCODER), held_out)
         opening, whole = (p_at_1(second[:, part] @ first[:, part].T) for part in (0, 1))

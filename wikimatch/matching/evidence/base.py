@@ -7,7 +7,7 @@ import numpy as np
 from wikimatch.arrays import Floats
 
 # Hubness is measured against this many training objects. They come in random order.
-COHORT_SIZE = 1000
+COHORT_SIZE = 2500
 
 
 class Evidence(Protocol):
