@@ -163,6 +163,7 @@ def test_a_loaded_model_gives_the_same_scores(tmp_path, method):
     assert [replace(each, score=0) for each in after] == [replace(each, score=0) for each in before]
     assert [each.score for each in after] == pytest.approx([each.score for each in before], abs=1e-4)
     assert share_first(after) > 0.05
+    assert len(fitted.match("zzqx wwqk", ENGLISH[NEW], langs="fr,en")) == (5 if method == "auto" else 0)
 
 
 def rewritten(path, name, change):
@@ -224,3 +225,21 @@ def test_auto_on_wikipedia(task, p_at_1):
     real_data(task.name)
     report = evaluate_rank(task.corpus(), methods="auto", langs=task.langs, holdout=task.holdout(), train=task.train)
     assert report.results[0].p_at_1 >= p_at_1
+
+
+def test_excerpts_are_copies_and_templates_are_not():
+    def villages(*names):
+        return [
+            f"{name} is a village in the hills of Ruritania, near its old capital, with {9 * len(name)} people"
+            for name in names
+        ]
+
+    texts = [*ENGLISH[:50], " ".join(ENGLISH[7].split()[:30]), *villages("Aby", "Zorn", "Quill")]
+    alignment = Matcher().align([*texts, "Page not found"], [*FRENCH[:50], "Page not found"])
+    assert alignment.copies == ({7: [50]}, {})
+    assert alignment.unreadable == ([54], [50])
+
+
+def test_check_reads_a_path_given_as_a_string(matcher, tmp_path):
+    (tmp_path / "a.txt").write_text(ENGLISH[450], encoding="utf-8")
+    assert matcher.check(str(tmp_path / "a.txt"), FRENCH[451]).score == matcher.check(ENGLISH[450], FRENCH[451]).score

@@ -109,9 +109,9 @@ class Bags:
         matrix.data = np.log1p(matrix.data) if part == "counts" else np.minimum(matrix.data, _MOST_POSITION_WEIGHT)
         return Features(grams.keys, matrix)
 
-    def words_of(self, row: int) -> list[str]:
-        start, end = self.counts.indptr[row : row + 2]
-        return [self.vocabulary.words[column] for column in self.counts.indices[start:end]]
+    def words_of(self, row: int, part: Part = "counts") -> list[str]:
+        matrix = getattr(self, part)
+        return [self.vocabulary.words[column] for column in matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]]
 
 
 def _matrix(columns: Sequence[Integers], values: Sequence[Floats], renumbered: Integers) -> sparse.csr_matrix:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
+from sparse_dot_topn import sp_matmul_topn
 
 from wikimatch.arrays import Floats, Integers
 
@@ -55,6 +56,13 @@ class Features:
     @cached_property
     def by_feature(self) -> sparse.csr_matrix:
         return self.matrix.T.tocsr()
+
+
+def best_products(first: sparse.csr_matrix, second: sparse.csr_matrix, count: int) -> sparse.csr_matrix:
+    """The `count` largest entries in each row of the product."""
+    first, second = (sparse.csr_matrix(each, dtype=np.float32) for each in (first, second))
+    second.eliminate_zeros()
+    return sp_matmul_topn(first, second, count, threshold=0.0)
 
 
 def look_up(keys: Integers, values: np.ndarray, wanted: Integers, default: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Aligning two collections, with a model or by teaching itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ _LEAST_WEIGHTS = {"association": 14, "association of the opening": 6}
 _FEWEST_TO_LEARN_FROM = 30
 _ENOUGH_FOR_DECOYS = 300
 _LESSONS = 2
+_MOST_WORDS_OF_STUB = 4
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,15 @@ class Grouped:
         for position in np.flatnonzero(found != np.arange(len(found))):
             copies.setdefault(usable.ids[found[position]], []).append(usable.ids[position])
         return Grouped(usable.take(np.unique(found)), copies)
+
+
+def without_stubs(objects: Objects) -> Objects:
+    """Among real texts, "404" or "Page not found" is a placeholder, and would match its like perfectly."""
+    if not (isinstance(objects.condition, TextCondition) and objects.usable.any()):
+        return objects
+    n_words = objects.condition.bags.counts.getnnz(axis=1)
+    is_stub = (n_words <= _MOST_WORDS_OF_STUB) & (np.median(n_words[objects.usable]) >= 5 * _MOST_WORDS_OF_STUB)
+    return replace(objects, usable=objects.usable & ~is_stub)
 
 
 class Aligned(NamedTuple):

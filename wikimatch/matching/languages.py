@@ -10,7 +10,8 @@ from wikimatch.features.bags import Bags
 
 _COMMON_WORDS = 40
 _ENOUGH_EXPECTED = 5
-_DOCUMENT_SHARE, _COLLECTION_SHARE = 0.3, 0.45
+# Another genre of the same language was seen to have 0.8 of the common words, and Spanish 0.5 of French's.
+_DOCUMENT_SHARE, _COLLECTION_SHARE = 0.3, 0.6
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ class Language:
 
     def rules_out(self, bags: Bags) -> bool:
         found, expected = self.common_words(bags)
-        limit = self.least_share * (1 if len(bags) < 5 else _COLLECTION_SHARE / _DOCUMENT_SHARE)
+        limit = self.least_share * (
+            1 if len(bags) < 5 or expected.sum() < 6 * _ENOUGH_EXPECTED else _COLLECTION_SHARE / _DOCUMENT_SHARE
+        )
         return bool(expected.sum() >= _ENOUGH_EXPECTED and found.sum() < limit * expected.sum())
 
     def strangers(self, bags: Bags, other: "Language | None") -> Bools:

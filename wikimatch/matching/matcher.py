@@ -12,7 +12,7 @@ from wikimatch.embedding.base import Dimension
 from wikimatch.errors import InputError, check_whole_number
 from wikimatch.features.options import ViewOptions
 from wikimatch.files import check_writable
-from wikimatch.matching.alignment import Aligned, Grouped, aligned, self_taught
+from wikimatch.matching.alignment import Aligned, Grouped, aligned, self_taught, without_stubs
 from wikimatch.matching.directions import Inputs, read_inputs, two_langs
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import SAVABLE_METHODS, PairModel, fit_pair
@@ -120,6 +120,7 @@ class Matcher:
         inputs = self._read((left, right), ("left", "right"), langs) if self.models_ else None
         read = (inputs.first, inputs.second) if inputs else _unlabelled(left, right, langs)
         self.progress("Grouping copies", 0, None)
+        read = without_stubs(read[0]), without_stubs(read[1])
         one, other = map(Grouped.of, read)
         first, second = one.objects, other.objects
         if inputs:
@@ -155,9 +156,7 @@ class Matcher:
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
         """Test the hypothesis that two documents match."""
-        results = self.check_pairs(
-            *([each] if isinstance(each, str) else each for each in (first, second)), langs=langs, alpha=alpha
-        )
+        results = self.check_pairs(first, second, langs=langs, alpha=alpha)
         if len(results) != 1:
             raise InputError(
                 f"check takes one document on each side, and there are {len(results)} pairs. Use check_pairs."

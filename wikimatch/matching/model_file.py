@@ -6,6 +6,7 @@ The description names only the types listed here, by their fields. Renaming one 
 import json
 import zlib
 from dataclasses import fields, is_dataclass, replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -130,8 +131,7 @@ class _Writer:
 
 def _built(entry: dict[str, Any], objects: list[Any], archive: ZipFile) -> Any:
     if entry["type"] == "array":
-        with archive.open(entry["file"]) as stream:
-            return np.lib.format.read_array(stream, allow_pickle=False)
+        return np.load(BytesIO(archive.read(entry["file"])), allow_pickle=False)  # read whole, to check its CRC
     if entry["type"] == "sparse":
         *arrays, shape = _resolved(entry["parts"], objects)
         matrix = sparse.csr_matrix(tuple(arrays), tuple(shape))
