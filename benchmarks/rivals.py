@@ -19,6 +19,10 @@ def p_at_1(scores: Floats) -> float:
     return float(np.mean((scores >= np.diag(scores)[:, None]).sum(axis=1) == 1))
 
 
+def _rows_centred(profiles: Floats) -> Floats:
+    return profiles - profiles.mean(axis=1, keepdims=True)
+
+
 def _all_settings(training: Texts, held_out: Texts, langs: Sequence[str], stem: bool) -> dict[tuple[str, float], float]:
     grams, profiles = [], []
     for known, new, lang in zip(training, held_out, langs, strict=True):
@@ -32,6 +36,10 @@ def _all_settings(training: Texts, held_out: Texts, langs: Sequence[str], stem: 
             normalize(each - centred * gram.mean(axis=0)) for each, gram in zip(profiles, grams, strict=True)
         )
         results["CL-ESA", float(centred)] = p_at_1(second @ first.T)
+    first, second = (
+        normalize(_rows_centred(each - gram.mean(axis=0))) for each, gram in zip(profiles, grams, strict=True)
+    )
+    results["CL-ESA", 2.0] = p_at_1(second @ first.T)
     # The SVD of the two languages' joined term matrix, by way of its Gram matrix.
     values, vectors = np.linalg.eigh(grams[0] + grams[1])
     folded = [each @ vectors / np.sqrt(np.maximum(values, 1e-3)) for each in profiles]

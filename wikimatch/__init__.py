@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from wikimatch.features.divergences import hellinger as hellinger
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
     from wikimatch.matching.matcher import Matcher as Matcher
+    from wikimatch.parallel import on_cluster as on_cluster
     from wikimatch.report.power_plots import plot_hausdorff as plot_hausdorff
     from wikimatch.report.power_plots import plot_power as plot_power
     from wikimatch.report.rank_plots import plot_ranks as plot_ranks
@@ -44,6 +45,7 @@ _MODULES = {
     "fetch_corpus": "wikipedia.fetching",
     "hellinger": "features.divergences",
     "load_corpus": "corpus.loading",
+    "on_cluster": "parallel",
     "plot_hausdorff": "report.power_plots",
     "plot_power": "report.power_plots",
     "plot_ranks": "report.rank_plots",

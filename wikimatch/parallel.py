@@ -1,18 +1,56 @@
-"""Spreading independent tasks over processes, with results that do not depend on how many."""
+"""Spreading independent tasks over processes or a Dask cluster. The code that runs is the same."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from functools import cache
-from typing import TypeVar
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
 
-from wikimatch.errors import check_whole_number
-from wikimatch.progress import Progress
+from wikimatch.errors import InputError, check_whole_number
+from wikimatch.progress import Progress, silent
 
 Task = TypeVar("Task")
 Value = TypeVar("Value")
+
+_CONNECT_SECONDS = 4
+_cluster: ContextVar[Any] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Within this block, parallel work goes to the Dask scheduler at `address`, if there is one."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs the dask extra. In the checkout: pip install '.[dask]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}. `dask scheduler` starts one.") from error
+    token = _cluster.set(client)
+    try:
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The scheduler at {address} has no workers. `dask worker {address}` starts one."
+            ) from None
+        yield
+    finally:
+        _cluster.reset(token)
+        client.close()
+
+
+def has_cluster() -> bool:
+    return _cluster.get() is not None
 
 
 def worker_count(jobs: int | None) -> int:
@@ -20,14 +58,50 @@ def worker_count(jobs: int | None) -> int:
 
 
 def in_parallel(
-    work: Callable[[Task], Value], tasks: Sequence[Task], *, jobs: int | None, progress: Progress, activity: str
+    work: Callable[[Task], Value],
+    tasks: Sequence[Task],
+    *,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    activity: str = "",
 ) -> list[Value]:
+    """The values in the tasks' order. Without a cluster, `jobs` processes do the work: by default one a core."""
+    n_jobs = max(min(worker_count(jobs), len(tasks)), 1)
+    results = (
+        _from_cluster(work, tasks)
+        if has_cluster()
+        else Parallel(n_jobs, return_as="generator")(map(delayed(work), tasks))
+    )
     values: list[Value] = []
     progress(activity, 0, len(tasks))
-    for value in Parallel(min(worker_count(jobs), len(tasks)), return_as="generator")(map(delayed(work), tasks)):
+    for value in results:
         values.append(value)
         progress(activity, len(values), len(tasks))
     return values
+
+
+def _from_cluster(work: Callable[[Task], Value], tasks: Sequence[Task]) -> Iterator[Value]:
+    """The scheduler holds `work` and every task, so it can redo whatever a dead worker had."""
+    client = _cluster.get()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = client.submit(partial(_itself, work), pure=False)
+        futures = [client.submit(partial(_applied, task), shared, pure=False) for task in tasks]
+    return (future.result() for future in futures)
+
+
+def _itself(value: Value) -> Value:
+    return value
+
+
+def _applied(task: Task, work: Callable[[Task], Value]) -> Value:
+    return work(task)
+
+
+def in_threads(work: Callable[[Task], Value], tasks: Sequence[Task]) -> list[Value]:
+    """For compiled work that releases the GIL."""
+    with ThreadPoolExecutor(_cores()) as pool:
+        return list(pool.map(work, tasks))
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -38,3 +112,8 @@ def one_thread() -> AbstractContextManager[object]:
 @cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+@cache
+def _cores() -> int:
+    return cpu_count()

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wikimatch.cli import options
-from wikimatch.cli.output import deliver, say, shown_progress
+from wikimatch.cli.output import deliver, say, working
 
 
 def align(
@@ -17,6 +17,7 @@ def align(
     precision: Annotated[float, Option(metavar="P", help="The share of reported pairs that should be right.")] = 0.95,
     seed: options.Seed = 0,
     output: options.CsvOutput = None,
+    scheduler: options.Scheduler = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -27,7 +28,7 @@ def align(
 
     if output:
         check_writable(output, force=force, inputs=[model, left, right])
-    with shown_progress() as progress:
+    with working(scheduler) as progress:
         matcher = Matcher.load(model, progress=progress) if model else Matcher(seed=seed, progress=progress)
         alignment = matcher.align(left, right, langs=langs, precision=precision)
     details = {

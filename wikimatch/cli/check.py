@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from wikimatch.cli import options
-from wikimatch.cli.output import deliver, print_lines, say, shown_progress
+from wikimatch.cli.output import deliver, print_lines, say, working
 
 
 def check(
@@ -26,7 +26,7 @@ def check(
 
     if output:
         check_writable(output, force=force, inputs=[model, first, second])
-    with shown_progress() as progress:
+    with working(None) as progress:
         checks = Matcher.load(model, progress=progress).check_pairs(first, second, langs=langs, alpha=alpha)
     if len(checks) == 1 and not (output or as_json):
         print_lines(check_lines(checks[0]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from wikimatch.cli import options
-from wikimatch.cli.output import print_json, print_lines, say, shown_progress
+from wikimatch.cli.output import print_json, print_lines, say, working
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,10 +29,12 @@ class Evaluation(ABC):
     candidates: options.Candidates = None
     holdout: options.Holdout = None
     train: options.Train = None
+    landmarks: options.Landmarks = None
     repeats: options.Repeats = None
     seed: options.Seed = 0
     stem: options.Stem = None
     plot: options.Plot = None
+    scheduler: options.Scheduler = None
     force: options.Force = False
     as_json: options.Json = False
 
@@ -50,7 +52,7 @@ class Evaluation(ABC):
             from wikimatch.report.figures import check_plot_path, save_plot
 
             check_plot_path(self.plot, force=self.force)
-        with shown_progress() as progress:
+        with working(self.scheduler) as progress:
             report = self.evaluate(
                 self.corpus if self.graph or self.matrix else options.corpus_or_default(self.corpus),
                 m=self.m,
@@ -68,6 +70,7 @@ class Evaluation(ABC):
                 candidates=self.candidates,
                 holdout=self.holdout,
                 train=self.train,
+                landmarks=self.landmarks,
                 repeats=self.repeats,
                 seed=self.seed,
                 stem=self.stem,

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from wikimatch.cli import options
-from wikimatch.cli.output import print_json, print_lines, say, shown_progress
+from wikimatch.cli.output import print_json, print_lines, say, working
 
 
 def fetch(
@@ -47,6 +47,7 @@ def fetch(
     output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="The corpus file.")] = Path(
         options.FETCHED_CORPUS
     ),
+    scheduler: options.Scheduler = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -57,7 +58,7 @@ def fetch(
     from wikimatch.report.summaries import fetch_lines
     from wikimatch.wikipedia.fetching import fetch_corpus
 
-    with shown_progress() as progress:
+    with working(scheduler) as progress:
         report = fetch_corpus(
             output,
             langs=langs,

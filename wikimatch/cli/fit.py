@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from wikimatch.cli import options
-from wikimatch.cli.output import print_json, print_lines, say, shown_progress
+from wikimatch.cli.output import print_json, print_lines, say, working
 
 
 def fit(
@@ -18,7 +18,9 @@ def fit(
     encoder: options.Encoder = None,
     graph: options.Graphs = None,
     matrix: options.Matrices = None,
+    landmarks: options.Landmarks = None,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -31,8 +33,10 @@ def fit(
     graphs, matrices = options.named_files(graph, "--graph"), options.named_files(matrix, "--matrix")
     check_writable(output, force=force, inputs=[source, *graphs.values(), *matrices.values()])
     dimension: Any = int(m) if m.isdecimal() else m.lower()
-    with shown_progress() as progress:
-        matcher = Matcher(method.lower(), m=dimension, encoder=encoder, seed=seed, progress=progress, notify=say)
+    with working(scheduler) as progress:
+        matcher = Matcher(
+            method.lower(), m=dimension, encoder=encoder, landmarks=landmarks, seed=seed, progress=progress, notify=say
+        )
         matcher.fit(source, langs=langs, graphs=graphs, matrices=matrices).save(output)
     if as_json:
         print_json({"corpus": source, "method": matcher.method, "results": list(map(model_summary, matcher.models_))})

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wikimatch.cli import options
-from wikimatch.cli.output import deliver, say, shown_progress
+from wikimatch.cli.output import deliver, say, working
 
 
 def match(
@@ -16,6 +16,7 @@ def match(
     langs: options.TwoLangs = None,
     top: Annotated[int, Option(metavar="N", help="Candidates to give for each query.")] = 5,
     output: options.CsvOutput = None,
+    scheduler: options.Scheduler = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -26,7 +27,7 @@ def match(
 
     if output:
         check_writable(output, force=force, inputs=[model, queries, candidates])
-    with shown_progress() as progress:
+    with working(scheduler) as progress:
         matches = Matcher.load(model, progress=progress).match(queries, candidates, langs=langs, top=top)
     deliver(*match_table(matches), output, as_json=as_json, langs=matches.langs, unreadable=matches.unreadable)
     for note in input_notes(matches, ("queries", "candidates")):

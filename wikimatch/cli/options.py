@@ -72,6 +72,10 @@ Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the results in a
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file made by `wikimatch fit`.")]
 TwoLangs = Annotated[str | None, Option(metavar="A,B", help="The language of each input. Default: stated, or guessed.")]
 CsvOutput = Annotated[Path | None, Option("-o", "--output", metavar="FILE.csv", help="Write the rows to a file.")]
+Landmarks = Annotated[
+    int | None, Option(metavar="N", help="Train on N random pairs. Default: 5,000 if there are over 8,000.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")]
 Force = Annotated[bool, Option("--force", help="Replace an output file that exists.")]
 Json = Annotated[bool, Option("--json", help="Print the results as one JSON object.")]
 

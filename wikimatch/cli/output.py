@@ -29,7 +29,16 @@ def print_json(result: dict[str, Any]) -> None:
 
 
 @contextmanager
-def shown_progress() -> Iterator[Progress]:
+def working(scheduler: str | None) -> Iterator[Progress]:
+    """The frame of a long job: its cluster, if any, and its progress."""
+    from wikimatch.parallel import on_cluster
+
+    with on_cluster(scheduler), _shown_progress() as progress:
+        yield progress
+
+
+@contextmanager
+def _shown_progress() -> Iterator[Progress]:
     """A bar on a terminal, and a line now and then in a log."""
     if not sys.stderr.isatty():
         yield _ProgressLog()

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wikimatch.cli import options
-from wikimatch.cli.output import print_json, print_lines, say, shown_progress
+from wikimatch.cli.output import print_json, print_lines, say, working
 from wikimatch.errors import InputError
 
 
@@ -32,6 +32,7 @@ def simulate(
     plot_hausdorff: Annotated[
         Path | None, Option(metavar="FILE", help="Draw pom's Hausdorff distance against its commensurability error.")
     ] = None,
+    scheduler: options.Scheduler = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -48,7 +49,7 @@ def simulate(
         figures.check_plot_path(path, force=force)
     if plot_hausdorff and (plot_hausdorff == plot or "pom" not in split_names(methods)):
         raise InputError("--plot-hausdorff needs a file of its own, and pom among the methods.")
-    with shown_progress() as progress:
+    with working(scheduler) as progress:
         report = simulation.simulate(
             model.lower(),
             paper=paper.lower(),

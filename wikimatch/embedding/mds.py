@@ -11,6 +11,7 @@ from wikimatch.embedding.classical import classical_start
 from wikimatch.embedding.solver import Solution, minimize_stress
 from wikimatch.embedding.stress import stress_and_gradient
 from wikimatch.errors import InputError, check_whole_number
+from wikimatch.parallel import one_thread
 
 _MOST_POINTS_IN_FLOAT64 = 1024
 
@@ -70,6 +71,7 @@ class StressSolver:
         # Tight where steps are cheap. On large problems it still ends below scikit-learn's SMACOF.
         by_size = float(np.clip(1e-3 * (start.size / self.n_components / 3000) ** 3, 1e-7, 1e-3))
         tol = by_size if self.tol is None else self.tol
-        solution = minimize_stress(objective, start, guttman=guttman, tol=tol, max_iter=self.max_iter)
+        with one_thread():  # BLAS's idle threads would spin on the cores that the tiles need
+            solution = minimize_stress(objective, start, guttman=guttman, tol=tol, max_iter=self.max_iter)
         centre = solution.points.reshape(-1, self.n_components).mean(axis=0)
         return solution._replace(points=solution.points - centre)

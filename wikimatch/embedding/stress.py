@@ -1,11 +1,17 @@
 """Raw stress and its gradient, computed tile by tile so that the work stays in cache."""
 
+from functools import partial
+from itertools import combinations_with_replacement
+
 import numba
 import numpy as np
 
 from wikimatch.arrays import Floats
+from wikimatch.parallel import in_threads, one_thread
 
 _TILE = 256
+_FEWEST_TILES_FOR_THREADS = 28
+_LANES = 4  # fixed, so that the order of the sums does not depend on the number of cores
 
 
 def stress_and_gradient(points: Floats, delta: Floats, weights: Floats | None = None) -> tuple[float, Floats]:
@@ -13,25 +19,34 @@ def stress_and_gradient(points: Floats, delta: Floats, weights: Floats | None = 
 
     The tiles are computed in the precision of `delta`, and summed in float64.
     """
-    n = len(points)
     left, right = _left_factor(points).astype(delta.dtype), _right_factor(points).astype(delta.dtype)
-    pulls = np.zeros(left.shape)
-    stress = 0.0
-    for top in range(0, n, _TILE):
-        rows = slice(top, top + _TILE)
-        for first in range(top, n, _TILE):
-            columns = slice(first, first + _TILE)
-            tile = left[rows] @ right[columns].T
-            if first == top:
-                np.fill_diagonal(tile, 0)
-            tile_stress = _squares_to_ratios(tile, delta, weights, top, first)
-            pulls[rows] += tile @ left[columns]
-            if first == top:
-                stress += tile_stress / 2
-            else:
-                stress += tile_stress
-                pulls[columns] += tile.T @ left[rows]
-    return stress, _gradient(points, pulls)
+    tiles = list(combinations_with_replacement(range(0, len(points), _TILE), 2))
+    add_up = partial(_over_tiles, left, right, delta, weights)
+    if len(tiles) < _FEWEST_TILES_FOR_THREADS:
+        parts = [add_up(tiles)]
+    else:
+        with one_thread():
+            parts = in_threads(add_up, [tiles[lane::_LANES] for lane in range(_LANES)])
+    return sum(stress for stress, _ in parts), _gradient(points, np.asarray(sum(pulls for _, pulls in parts)))
+
+
+def _over_tiles(
+    left: Floats, right: Floats, delta: Floats, weights: Floats | None, tiles: list[tuple[int, int]]
+) -> tuple[float, Floats]:
+    stress, pulls = 0.0, np.zeros(left.shape)
+    for top, first in tiles:
+        rows, columns = slice(top, top + _TILE), slice(first, first + _TILE)
+        tile = left[rows] @ right[columns].T
+        if first == top:
+            np.fill_diagonal(tile, 0)
+        tile_stress = _squares_to_ratios(tile, delta, weights, top, first)
+        pulls[rows] += tile @ left[columns]
+        if first == top:
+            stress += tile_stress / 2
+        else:
+            stress += tile_stress
+            pulls[columns] += tile.T @ left[rows]
+    return stress, pulls
 
 
 def stress_between(first: Floats, second: Floats, targets: Floats, weights: Floats | None = None) -> float:

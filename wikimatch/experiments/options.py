@@ -31,6 +31,7 @@ class Options(ViewOptions):
     candidates: int | None = None
     holdout: str | PathLike[str] | Iterable[str | int] | None = None
     train: int | None = None
+    landmarks: int | None = None
     repeats: int | None = None
     seed: int = 0
     progress: Progress = silent

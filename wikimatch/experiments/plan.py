@@ -14,6 +14,7 @@ from wikimatch.experiments.options import Options
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.dataset import Dataset, Source, as_dataset
 from wikimatch.files import numbered_lines
+from wikimatch.matching.landmarks import landmark_count
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.memory import require_memory
@@ -30,6 +31,7 @@ class Plan:
     splits: list[Split]
     variants: list[Variant]
     options: Options
+    on_landmarks: bool
 
 
 def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_held_out: int = 2) -> Plan:
@@ -41,6 +43,9 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
     options.progress("Reading", 0, None)
     dataset = as_dataset(source, options)
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
+    if landmarks := landmark_count(len(splits[0].training), options.landmarks):
+        random = np.random.default_rng(options.seed)
+        splits = [split._replace(training=np.sort(random.permutation(split.training)[:landmarks])) for split in splits]
     n_training, n_held_out = map(len, splits[0])
     variants = grid.variants(n_training)
     if options.methods is None and n_training < FEWEST_PAIRS:
@@ -52,7 +57,7 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
         f"Training on {n_training:,} pairs with {n_held_out:,} held out",
         "Use fewer, with --train or --candidates.",
     )
-    return Plan(dataset, splits, variants, options)
+    return Plan(dataset, splits, variants, options, bool(landmarks))
 
 
 def _splits(dataset: Dataset, options: Options, default_repeats: int, wanted_held_out: int) -> list[Split]:

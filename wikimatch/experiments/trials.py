@@ -1,19 +1,21 @@
 """Running every method over every split."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Generic, TypeVar
+from itertools import combinations, product
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.experiments.plan import Plan
 from wikimatch.experiments.results import TUPLE, Heading
-from wikimatch.features.conditions import Condition
+from wikimatch.experiments.variants import Variant
+from wikimatch.features.conditions import Condition, FittedCondition
 from wikimatch.matching.methods import Method
+from wikimatch.parallel import in_parallel
 from wikimatch.stats.power import tuple_distances
+from wikimatch.stats.splits import Split
 
 Score = TypeVar("Score")
 
@@ -41,6 +43,7 @@ class Setup:
     langs: list[str]
     pairs: int
     train: int
+    on_landmarks: bool
     candidates: int
     repeats: int
     seed: int
@@ -51,28 +54,48 @@ class Setup:
     isolated_vertices: dict[str, int]
 
 
+class _Outcome(NamedTuple):
+    fitted: tuple[int, float | None]  # m and w
+    scores: dict[tuple[str, str], Any]
+    unmatchable: set[tuple[int, int]]
+
+
+class _Runner:
+    """Scores a trial as it ends, so that few matrices of distances are alive at a time."""
+
+    def __init__(self, conditions: Sequence[Condition], score: Callable[[Trial], Any], tuples: bool) -> None:
+        self._conditions, self._score, self._tuples = conditions, score, tuples
+        self._latest: tuple[Split | None, list[FittedCondition]] = None, []
+
+    def __call__(self, task: tuple[Split, Variant]) -> _Outcome:
+        split, variant = task
+        latest, fitted = self._latest
+        if latest is not split:
+            fitted = [condition.take(split.training).fit() for condition in self._conditions]
+            self._latest = split, fitted
+        method = variant.build().fit(fitted)
+        held_out = [condition.take(split.held_out) for condition in self._conditions]
+        matchable = [method.matchable(objects, side) for side, objects in enumerate(held_out)]
+        scores = {
+            sides: self._score(Trial(split.held_out, distances, usable))
+            for sides, distances, usable in _compared(method, held_out, matchable, tuples=self._tuples)
+        }
+        unmatchable = {(k, int(i)) for k, mask in enumerate(matchable) for i in split.held_out[~mask]}
+        return _Outcome((method.dimension, method.w), scores, unmatchable)
+
+
 def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = False) -> tuple[Setup, list[Row[Score]]]:
-    """Score each trial as it ends, so that few matrices of distances are alive at a time."""
-    conditions = plan.dataset.conditions
-    scores, settings = defaultdict(list), defaultdict(list)
-    unmatchable: set[tuple[int, int]] = set()
-    for repeat, split in enumerate(plan.splits):
-        fitted = [condition.take(split.training).fit() for condition in conditions]
-        held_out = [condition.take(split.held_out) for condition in conditions]
-        for number, variant in enumerate(plan.variants):
-            done, total = repeat * len(plan.variants) + number, len(plan.splits) * len(plan.variants)
-            plan.options.progress(variant.label, done, total)
-            method = variant.build().fit(fitted)
-            matchable = [method.matchable(objects, side) for side, objects in enumerate(held_out)]
-            unmatchable.update((k, i) for k, mask in enumerate(matchable) for i in split.held_out[~mask])
-            settings[number].append((method.dimension, method.w))
-            for sides, distances, usable in _compared(method, held_out, matchable, tuples=tuples):
-                scores[number, sides].append(score(Trial(split.held_out, distances, usable)))
-    rows = [
-        Row(Heading.of(plan.variants[number], settings[number], sides), by_split)
-        for (number, sides), by_split in scores.items()
-    ]
-    return _setup(plan, len(unmatchable)), rows
+    runner, tasks = _Runner(plan.dataset.conditions, score, tuples), list(product(plan.splits, plan.variants))
+    # On one machine a fit already uses every core.
+    outcomes = in_parallel(runner, tasks, jobs=1, progress=plan.options.progress, activity="Fits")
+    rows = []
+    for number, variant in enumerate(plan.variants):
+        own = outcomes[number :: len(plan.variants)]
+        for sides in own[0].scores:
+            rows.append(
+                Row(Heading.of(variant, [each.fitted for each in own], sides), [each.scores[sides] for each in own])
+            )
+    return _setup(plan, len(set().union(*(each.unmatchable for each in outcomes)))), rows
 
 
 def _compared(
@@ -97,6 +120,7 @@ def _setup(plan: Plan, n_unmatchable: int) -> Setup:
         langs=[condition.name for condition in dataset.conditions],
         pairs=len(dataset.ids),
         train=len(plan.splits[0].training),
+        on_landmarks=plan.on_landmarks,
         candidates=len(plan.splits[0].held_out),
         repeats=len(plan.splits),
         seed=int(plan.options.seed),

@@ -11,9 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from wikimatch.arrays import Floats, Integers
+from wikimatch.batches import batches
 from wikimatch.corpus.documents import Document
 from wikimatch.errors import InputError
 from wikimatch.features.grams import Features, word_grams
+from wikimatch.parallel import in_parallel
 from wikimatch.words.spellings import SPELLINGS
 from wikimatch.words.tokens import split_words, tokenize
 
@@ -22,6 +24,8 @@ Part = Literal["counts", "opening", "subject"]
 # A text tends to name its subject at once. For each part: how many words, and how slowly their weight falls.
 _POSITIONS = {"opening": (60, 3.0), "subject": (6, 1.0)}
 _MOST_POSITION_WEIGHT = 1.5
+_DOCUMENTS_PER_TASK = 1000
+_CHARACTERS_WORTH_PROCESSES = 20_000_000
 
 
 def word_counts(document: Document) -> Counter[str]:
@@ -70,6 +74,25 @@ class Bags:
 
     @classmethod
     def of(cls, documents: Iterable[Document]) -> Self:
+        chunks = list(batches(documents, _DOCUMENTS_PER_TASK))
+        is_large = sum(len(each.text or "") for chunk in chunks for each in chunk) > _CHARACTERS_WORTH_PROCESSES
+        if len(chunks) <= 1:
+            return cls._counted(chunks[0] if chunks else [])
+        parts = in_parallel(cls._counted, chunks, jobs=None if is_large else 1)
+        words = sorted({word for part in parts for word in part.vocabulary.words})
+        numbers = {word: number for number, word in enumerate(words)}
+        columns = [np.array([numbers[word] for word in part.vocabulary.words], np.int32) for part in parts]
+        stacked = (
+            sparse.vstack(
+                [_widened(getattr(part, name), own, len(words)) for part, own in zip(parts, columns, strict=True)],
+                "csr",
+            )
+            for name in ("counts", "opening", "subject")
+        )
+        return cls(Vocabulary(words), *stacked)
+
+    @classmethod
+    def _counted(cls, documents: Iterable[Document]) -> Self:
         numbers: dict[str, int] = {}
         wholes, counts, openings = [], [], []
         for document in documents:
@@ -120,3 +143,7 @@ def _matrix(columns: Sequence[Integers], values: Sequence[Floats], renumbered: I
     matrix = sparse.csr_matrix((data, indices, np.cumsum([0, *map(len, columns)])), (len(columns), len(renumbered)))
     matrix.sum_duplicates()
     return matrix
+
+
+def _widened(matrix: sparse.csr_matrix, columns: Integers, width: int) -> sparse.csr_matrix:
+    return sparse.csr_matrix((matrix.data, columns[matrix.indices], matrix.indptr), (matrix.shape[0], width))

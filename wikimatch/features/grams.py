@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 from sparse_dot_topn import sp_matmul_topn
 
-from wikimatch.arrays import Floats, Integers
+from wikimatch.arrays import Bools, Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class Features:
     def document_frequencies(self) -> Integers:
         return np.bincount(self.matrix.indices, minlength=len(self.keys))
 
-    def weighted(self, weights: Floats) -> Self:
-        """Each column times its weight, and then each row of length 1."""
+    def weighted(self, weights: Floats | Bools, *, unit: bool = True) -> Self:
+        """Each column times its weight, and then, with `unit`, each row of length 1."""
         matrix = self.matrix.copy()
         matrix.data *= weights[matrix.indices]
         matrix.eliminate_zeros()
-        return type(self)(self.keys, normalize(matrix, copy=False) if matrix.nnz else matrix)
+        return type(self)(self.keys, normalize(matrix, copy=False) if unit and matrix.nnz else matrix)
 
     def dot(self, other: Self) -> Floats:
         """Shape (len(self), len(other))."""
@@ -61,7 +61,6 @@ class Features:
 def best_products(first: sparse.csr_matrix, second: sparse.csr_matrix, count: int) -> sparse.csr_matrix:
     """The `count` largest entries in each row of the product."""
     first, second = (sparse.csr_matrix(each, dtype=np.float32) for each in (first, second))
-    second.eliminate_zeros()
     return sp_matmul_topn(first, second, count, threshold=0.0)
 
 

@@ -12,11 +12,11 @@ from wikimatch.matching.evidence.surface import surface_evidence
 from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.fusion import Fusion
 from wikimatch.matching.methods import Settings
-from wikimatch.matching.model import Direction, PairModel, fit_pair
+from wikimatch.matching.model import PairModel, fit_pair
 from wikimatch.matching.scorer import Scorer
+from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects
 from wikimatch.progress import Progress
-from wikimatch.stats.neighbours import best_both_ways
 from wikimatch.stats.pairing import CONFIDENT, NEIGHBOURS_NEEDED, Pairs, Yardstick, likely_pairs
 
 # Near what fusion learns from known pairs, on the training parts of the benchmark corpora.
@@ -34,6 +34,7 @@ _LEAST_WEIGHTS = {"association": 14, "association of the opening": 6}
 _FEWEST_TO_LEARN_FROM = 30
 _ENOUGH_FOR_DECOYS = 300
 _LESSONS = 2
+_MOST_FOR_RARITY = 20_000
 _MOST_WORDS_OF_STUB = 4
 
 
@@ -81,7 +82,7 @@ def aligned(
 ) -> tuple[Pairs, float | None]:
     if not (left.ids and right.ids):
         return Pairs.none(), median
-    neighbours = best_both_ways(direction.score_blocks(left, right, progress), NEIGHBOURS_NEEDED)
+    neighbours = direction.neighbours_both_ways(left, right, NEIGHBOURS_NEEDED, progress)
     return likely_pairs(*neighbours, yardstick, earlier_median=median)
 
 
@@ -92,7 +93,9 @@ def self_taught(left: Objects, right: Objects, settings: Settings, progress: Pro
     """
     conditions = [each.condition for each in (left, right) if isinstance(each.condition, TextCondition)]
     random = np.random.default_rng(settings.seed)
-    evidence = surface_evidence([each.bags.take(random.permutation(len(each))) for each in conditions])
+    evidence = surface_evidence(
+        [each.bags.take(random.permutation(len(each))[:_MOST_FOR_RARITY]).pruned() for each in conditions]
+    )
     weights = np.array([_UNTAUGHT_WEIGHTS[each.name] for each in evidence], np.float32)
     weights *= sum(_UNTAUGHT_WEIGHTS.values()) / max(weights.sum(), 1)
     direction = Direction(

@@ -10,7 +10,8 @@ from wikimatch.errors import InputError
 from wikimatch.features.options import split_names
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.space import SpaceEvidence
-from wikimatch.matching.model import Direction, PairModel
+from wikimatch.matching.model import PairModel
+from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects, Side, text_objects
 
 

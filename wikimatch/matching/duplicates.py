@@ -56,7 +56,7 @@ def _copies(new: Features, known: Features, rarity: Floats, known_rarity: Floats
     sizes, known_sizes = new.matrix @ rarity, known.matrix @ (rarity if known_rarity is None else known_rarity)
     frequencies = known.document_frequencies()
     is_rare = frequencies <= _LONGEST_POSTING
-    found = best_products(weighted, known.matrix.multiply(is_rare).T.tocsr(), _CANDIDATES).tocoo()
+    found = best_products(weighted, known.weighted(is_rare, unit=False).by_feature, _CANDIDATES).tocoo()
     at_most = found.data + (weighted @ ~is_rare)[found.row]
     smaller = np.minimum(sizes[found.row], known_sizes[found.col])
     first, second, smaller = (column[at_most >= _EDITED_COPY * smaller] for column in (found.row, found.col, smaller))

@@ -14,6 +14,7 @@ from wikimatch.features.options import ViewOptions
 from wikimatch.files import check_writable
 from wikimatch.matching.alignment import Aligned, Grouped, aligned, self_taught, without_stubs
 from wikimatch.matching.directions import Inputs, read_inputs, two_langs
+from wikimatch.matching.landmarks import landmark_count
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import SAVABLE_METHODS, PairModel, fit_pair
 from wikimatch.matching.model_file import load_model, save_model
@@ -21,7 +22,6 @@ from wikimatch.matching.results import Alignment, Check, Match, Pair, Results
 from wikimatch.matching.sides import Objects, text_objects
 from wikimatch.matching.training_data import training_sets
 from wikimatch.progress import Notify, Progress, silent, unheard
-from wikimatch.stats.neighbours import best_in_rows
 from wikimatch.stats.pairing import at_precision, partner_count
 from wikimatch.stats.power import checked_alpha
 
@@ -41,6 +41,8 @@ class Matcher:
         The dimension, for the last three.
     encoder : str, optional
         The name or folder of a pretrained encoder, as more evidence for "auto".
+    landmarks : int, optional
+        Train on a random sample of this many pairs. That happens by itself above 8,000.
 
     Attributes
     ----------
@@ -54,6 +56,7 @@ class Matcher:
         *,
         m: Dimension = 25,
         encoder: str | None = None,
+        landmarks: int | None = None,
         seed: int = 0,
         progress: Progress = silent,
         notify: Notify = unheard,
@@ -63,7 +66,9 @@ class Matcher:
         if encoder is not None and method != "auto":
             raise InputError(f"An encoder is evidence for auto, and {method} cannot use it.")
         self.method, self.progress, self.notify = method, progress, notify
-        self.settings = Settings(m=m, encoder=encoder, seed=check_whole_number(seed, "seed", minimum=0) % 2**32)
+        self.settings = Settings(
+            m=m, encoder=encoder, landmarks=landmarks, seed=check_whole_number(seed, "seed", minimum=0) % 2**32
+        )
         self.models_: list[PairModel] = []
 
     def fit(self, corpus: Any = None, second: Any = None, **options: Any) -> Self:
@@ -78,6 +83,8 @@ class Matcher:
                 self.notify(
                     f"Left out {dataset.unpaired_documents:,} unpaired and {dataset.empty_documents:,} empty documents."
                 )
+            if landmarks := landmark_count(len(dataset.ids), self.settings.landmarks):
+                self.notify(f"Training on {landmarks:,} landmark pairs, drawn at random from the {len(dataset.ids):,}.")
             model = fit_pair(dataset.conditions, self.method, self.settings, self.progress)
             if not model.accuracy.beats_chance:
                 raise InputError(
@@ -93,8 +100,11 @@ class Matcher:
         check_whole_number(top, "top")
         inputs = self._read((queries, candidates), ("queries", "candidates"), langs)
         first, second = inputs.first.only_usable(), inputs.second.only_usable()
-        blocks = inputs.direction.score_blocks(first, second, self.progress) if first.ids and second.ids else ()
-        rows = (row for block in blocks for row in zip(*best_in_rows(block, top), strict=True))
+        rows = (
+            zip(*inputs.direction.neighbours(first, second, top, self.progress), strict=True)
+            if first.ids and second.ids
+            else ()
+        )
         matches = [
             Match(
                 query=first.ids[i],
@@ -106,6 +116,7 @@ class Matcher:
             )
             for i, row in enumerate(rows)
             for rank, (j, score) in enumerate(zip(*row, strict=True), start=1)
+            if score > -np.inf
         ]
         unreadable = inputs.first.unusable_ids, inputs.second.unusable_ids
         return Results(results=matches, langs=inputs.langs, guessed_langs=inputs.guessed, unreadable=unreadable)

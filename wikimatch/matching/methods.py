@@ -56,6 +56,7 @@ class Settings:
     alpha: float = 0.05
     allow_missing: bool = False
     encoder: str | None = None
+    landmarks: int | None = None
     seed: int = 0
 
 

@@ -90,7 +90,7 @@ def _chosen_lines(results: Sequence[Result]) -> list[str]:
 def _setup_lines(setup: Setup, *, unmatchable: str) -> list[str]:
     lines = [
         f"Corpus: {setup.corpus}, {setup.pairs:,} pairs in {' and '.join(setup.langs)}.",
-        f"Trained on {setup.train:,} and held out {setup.candidates:,}; "
+        f"Trained on {setup.train:,}{' random landmarks' * setup.on_landmarks} and held out {setup.candidates:,}; "
         f"{counted(setup.repeats, 'split')}, seed {setup.seed}.",
     ]
     if setup.unpaired_documents or setup.empty_documents:

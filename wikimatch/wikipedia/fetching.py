@@ -9,11 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, delayed
-
 from wikimatch.corpus.jsonl import write_documents
 from wikimatch.errors import InputError
 from wikimatch.files import check_writable
+from wikimatch.parallel import in_parallel
 from wikimatch.progress import Notify, Progress, silent, unheard
 from wikimatch.wikipedia import selection
 from wikimatch.wikipedia.api.connection import WIKIPEDIA_API, ApiSettings, live_wikis
@@ -50,18 +49,17 @@ def fetch_corpus(
     check_writable(path, force=force, inputs=settings.input_files)
     titles = None if settings.titles is None else selection.listed_titles(settings.titles)
     with _wikis(settings, progress, notify) as wikis, closing(Spool([wiki.site for wiki in wikis])) as spool:
-        reader = delayed(ArticleReader([wiki.site for wiki in wikis], settings.min_words, settings.min_distinct))
-        # The API is paced, so cleaning its pages needs no more than this process.
-        with Parallel(n_jobs=-1 if settings.dumps else 1) as parallel:
-            harvest = Harvest(
-                wikis,
-                read=lambda matches: parallel(map(reader, matches)),
-                spool=spool,
-                batch_size=_PAIRS_AT_ONCE_FROM_DUMPS if settings.dumps else TITLES_PER_REQUEST,
-                limit=settings.pair_limit,
-                progress=progress,
-            )
-            tally = harvest.run([titles] if titles else _chosen_titles(wikis[0], settings, progress))
+        reader = ArticleReader([wiki.site for wiki in wikis], settings.min_words, settings.min_distinct)
+        harvest = Harvest(
+            wikis,
+            # The API is paced, so cleaning its pages needs no more than this process.
+            read=lambda matches: in_parallel(reader, list(matches), jobs=None if settings.dumps else 1),
+            spool=spool,
+            batch_size=_PAIRS_AT_ONCE_FROM_DUMPS if settings.dumps else TITLES_PER_REQUEST,
+            limit=settings.pair_limit,
+            progress=progress,
+        )
+        tally = harvest.run([titles] if titles else _chosen_titles(wikis[0], settings, progress))
         if not tally.kept:
             raise InputError(_why_nothing(tally, settings))
         progress(f"Writing {path}", 0, None)

@@ -1,5 +1,6 @@
 """Text to words. The rules go by script, so they hold whatever the language is called."""
 
+import re
 import unicodedata
 from itertools import pairwise
 
@@ -32,6 +33,9 @@ _SYMBOL = regex.compile(r"\p{So}")
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
 _UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Yi}\p{Line_Break=Complex_Context}]&&[\p{L}\p{N}]]"
 _UNSPACED_RUN = regex.compile(rf"((?:{_UNSPACED}\p{{M}}*)+)", regex.V1)
+# Plain ranges are many times faster than Unicode properties, and settle most texts.
+_ASCII_WORD = re.compile("[a-z0-9]+")
+_PERHAPS_UNSPACED = re.compile("[\u0e00-\u1dff\u2e80-\U0010ffff]")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 _IDEOGRAPH = regex.compile(r"\p{Han}")
 
@@ -42,16 +46,21 @@ def tokenize(text: str, lang: str, *, stem: bool = False) -> list[str]:
     Apostrophes split words, which undoes French elision. Scripts written without spaces give
     overlapping pairs of characters. With `stem`, words go through nltk's stemmer for `lang`, if any.
     """
+    text = normalize(text)
     tokens: list[str] = []
-    for position, stretch in enumerate(_UNSPACED_RUN.split(normalize(text))):
-        tokens += _character_pairs(stretch) if position % 2 else _WORD.findall(stretch)
+    for position, stretch in enumerate(_UNSPACED_RUN.split(text) if _PERHAPS_UNSPACED.search(text) else [text]):
+        tokens += _character_pairs(stretch) if position % 2 else _words(stretch)
     stemmer = stemmer_for(lang) if stem else None
     return list(map(stemmer, tokens)) if stemmer else tokens
 
 
 def split_words(text: str) -> list[str]:
     """Like `tokenize`, for text whose unspaced scripts have been cut into words already."""
-    return _WORD.findall(normalize(text))
+    return _words(normalize(text))
+
+
+def _words(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 def normalize(text: str) -> str:

@@ -1,0 +1,42 @@
+"""Generated corpora, for speed and memory only: topics, and a Zipf vocabulary that grows with the corpus."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from wikimatch import Document
+
+LANGS = ("aa", "bb")
+_SYLLABLES = [consonant + vowel for consonant in "bcdfgklmnprstvz" for vowel in ("a", "e", "i", "o", "u", "an", "er")]
+_ZIPF_EXPONENT, _RAREST = 1.15, 5_000_000
+_COMMON, _TOPICS, _TOPIC_WORDS = 100, 500, 200
+_MEDIAN_WORDS = 95
+
+
+@lru_cache(maxsize=1 << 20)
+def _word(number: int, side: int) -> str:
+    """A third of the rarer words, like names and cognates, are spelt alike in both languages."""
+    own_spelling = side and (number < _COMMON or number % 3)
+    scrambled = (number + 1) * (2_654_435_761 if own_spelling else 40_503_191_777) % 2**61
+    length = 1 if number < _COMMON else 2 if number < 2000 else 3 if number < 50_000 else 4
+    return "".join(_SYLLABLES[scrambled // 107**place % len(_SYLLABLES)] for place in range(length))
+
+
+def generated_pairs(n: int, seed: int) -> Iterator[Document]:
+    random = np.random.default_rng(seed)
+
+    def zipf(size: int) -> np.ndarray:
+        return random.zipf(_ZIPF_EXPONENT, size) % _RAREST
+
+    for number in range(n):
+        subject = random.integers(1000, _RAREST, 2)
+        shared, topic = np.r_[subject, zipf(40)], 1000 + random.integers(_TOPICS) * _TOPIC_WORDS
+        for side, lang in enumerate(LANGS):
+            length = int(np.clip(random.lognormal(np.log(_MEDIAN_WORDS), 0.4), 20, 600))
+            quarter = length // 4
+            body = np.r_[
+                random.choice(shared, quarter), topic + zipf(quarter) % _TOPIC_WORDS, zipf(length - 2 * quarter)
+            ]
+            words = [*subject.tolist(), *random.permutation(body).tolist()]
+            yield Document(f"{seed}-{number}", lang, " ".join(_word(word, side) for word in words))

@@ -1,0 +1,76 @@
+"""The figures of docs/scale.md. Name parts to run only those: large losses solver."""
+
+import csv
+import sys
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.generated import LANGS, generated_pairs
+from benchmarks.matching import LEADS, ROWS, fitted, split
+from benchmarks.measure import WIKIMATCH, run_measured, timed
+from benchmarks.speed import solver_against_smacof
+from wikimatch import evaluate_rank
+from wikimatch.corpus.jsonl import write_documents
+from wikimatch.embedding.stress import stress_and_gradient
+from wikimatch.matching.landmarks import LANDMARKS
+from wikimatch.parallel import one_thread
+
+LARGE = 100_000
+
+
+def large() -> None:
+    with TemporaryDirectory() as scratch:
+        corpus, model, pairs = (Path(scratch, name) for name in ("corpus.jsonl", "model", "pairs.csv"))
+        for n in (LARGE // 10, LARGE):
+            write_documents(generated_pairs(n, seed=0), corpus)
+            seconds, megabytes = run_measured([*WIKIMATCH, "fit", corpus, "-o", model, "--force"])
+            print(f"fit, {n:,} generated pairs: {seconds:.0f} s, {megabytes:,.0f} MB", flush=True)
+        write_documents(generated_pairs(LARGE, seed=1), corpus)
+        command = ["align", corpus, corpus, "--langs", ",".join(LANGS), "--model", model, "-o", pairs]
+        seconds, megabytes = run_measured([*WIKIMATCH, *command])
+        with pairs.open(encoding="utf-8-sig") as rows:
+            right = [row["left"] == row["right"] for row in csv.DictReader(rows)]
+        print(f"align, {LARGE:,} a side: {seconds:.0f} s, {megabytes:,.0f} MB; {sum(right):,} of {len(right):,} right")
+
+
+def losses() -> None:
+    for landmarks in (None, LANDMARKS):
+        report = evaluate_rank(LEADS.corpus(), holdout=LEADS.holdout(), methods="jofc,auto", landmarks=landmarks)
+        print(
+            f"P@1 from {report.setup.train:,} pairs:", {each.method: each.p_at_1 for each in report.results}, flush=True
+        )
+    training, held_out, _ = split(ROWS[0])
+    matcher = fitted(LEADS, training, landmarks=LANDMARKS)
+    # The training documents make the crowd in which a shortlist can lose a match.
+    queries, candidates = held_out[1], held_out[0] + training[0]
+    in_full = {each.query for each in matcher.match(queries, candidates, top=1) if each.query == each.candidate}
+    with patch("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0):
+        shortlisted = {each.query for each in matcher.match(queries, candidates, top=1) if each.query == each.candidate}
+    print(
+        f"Of {len(queries):,} queries among {len(candidates):,} candidates, {len(in_full):,} find their match in full, "
+        f"{len(shortlisted):,} from a shortlist, and {len(in_full - shortlisted)} lose it"
+    )
+
+
+def solver() -> None:
+    solver_against_smacof()
+    n, m, random = 2896, 25, np.random.default_rng(0)
+    square, points = random.random((n, n), np.float32), random.normal(size=(n, m))
+    peak = 2 * n**3 / min(timed(lambda: square @ square)[0] for _ in range(3))
+    with one_thread():
+        seconds = median(timed(lambda: stress_and_gradient(points, square))[0] for _ in range(100))
+    rate = 3 * (m + 2) * n**2 / seconds  # three products over the upper triangle
+    print(
+        f"The stress kernel: {1000 * seconds:.1f} ms, "
+        f"{rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%} of GEMM's {peak / 1e9:.0f}"
+    )
+
+
+if __name__ == "__main__":
+    for part in (large, losses, solver):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -1,0 +1,165 @@
+"""Landmarks, blocks, shortlists, a real Dask cluster on loopback, and Ctrl-C."""
+
+import os
+import signal
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from distributed import Client
+
+from tests.samples import noisy_views, topic_records, write_jsonl
+from tests.test_matcher import ENGLISH, FRENCH
+from tests.wikis.mediawiki import free_port
+from wikimatch import Document, Matcher, evaluate_rank, on_cluster, simulate
+from wikimatch.features.bags import Bags
+from wikimatch.stats.neighbours import best_both_ways, columns_of
+
+
+@pytest.fixture(scope="module")
+def matcher():
+    return Matcher(landmarks=150).fit(ENGLISH[:300], FRENCH[:300], langs="en,fr")
+
+
+def test_landmarks_take_over_by_themselves_and_say_so(wikimatch, monkeypatch):
+    write_jsonl("c.jsonl", topic_records(150))
+    assert "Trained on 30 random landmarks" in wikimatch("rank", "c.jsonl", "--landmarks", 30, "--m", 5).out
+    monkeypatch.setattr("wikimatch.matching.landmarks.MOST_PAIRS_WITHOUT_LANDMARKS", 100)
+    monkeypatch.setattr("wikimatch.matching.landmarks.LANDMARKS", 60)
+    assert "60 landmark pairs" in wikimatch("fit", "c.jsonl", "-o", "m").err
+    assert Matcher.load("m").models_[0].pairs <= 60
+
+
+def test_with_landmarks_no_square_matrix_is_formed():
+    first, second = ([f"{side}{n % 40} {side}x{n % 7} {n}" for n in range(6000)] for side in "ab")
+    tracemalloc.start()
+    Matcher("jofc", m=5, landmarks=300).fit(first, second)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6000**2 * 2
+
+
+def test_counting_in_chunks_changes_nothing(monkeypatch):
+    documents = [Document("", "fr", text) for text in FRENCH[:50]]
+    whole = Bags.of(documents)
+    monkeypatch.setattr("wikimatch.features.bags._DOCUMENTS_PER_TASK", 7)
+    chunked = Bags.of(documents)
+    assert chunked.vocabulary == whole.vocabulary
+    assert all((getattr(chunked, part) != getattr(whole, part)).nnz == 0 for part in ("counts", "opening", "subject"))
+
+
+def pairs_of(alignment):
+    return {(pair.left, pair.right) for pair in alignment}
+
+
+def test_blocks_and_shortlists_give_what_the_whole_matrix_does(matcher, monkeypatch):
+    queries, candidates = FRENCH[300:500], ENGLISH[400:900]
+    matches, aligned = matcher.match(queries, candidates, top=1), pairs_of(matcher.align(queries, candidates))
+    monkeypatch.setattr("wikimatch.matching.search._ROWS_AT_ONCE", 150)
+    assert pairs_of(matcher.align(queries, candidates)) == aligned
+
+    monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0)
+    shortlisted = matcher.match(queries, candidates, top=1)
+    assert np.mean([a.candidate == b.candidate for a, b in zip(matches, shortlisted, strict=True)]) >= 0.97
+    assert [each.score for each in shortlisted[100:]] == pytest.approx([each.score for each in matches[100:]], abs=0.1)
+    assert len(pairs_of(matcher.align(queries, candidates)) ^ aligned) <= 0.1 * len(aligned) > 5
+
+
+def test_columns_from_whole_rows_are_the_true_columns():
+    scores = np.random.default_rng(0).normal(size=(9, 6)).astype(np.float32)
+    rows, columns = best_both_ways([scores], 9)
+    np.testing.assert_array_equal(columns_of(rows, 6, 4), [part[:, :4] for part in columns])
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    address = f"tcp://127.0.0.1:{free_port()}"
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [
+        ["scheduler", "--port", address.rpartition(":")[2], *local],
+        *[["worker", address, "--nthreads", "1", "--no-nanny", *local]] * 2,
+    ]
+    processes = [
+        subprocess.Popen([sys.executable, "-m", "dask", *each], env=environment, stderr=subprocess.DEVNULL)
+        for each in commands
+    ]
+    try:
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield address, processes[1:], client
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def tasks_run(client):
+    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_cluster_gives_the_same_evaluations_and_matches(cluster, matcher, wikimatch, monkeypatch):
+    address, _, client = cluster
+    monkeypatch.setattr("wikimatch.matching.search._ROWS_AT_ONCE", 20)
+    monkeypatch.setattr("wikimatch.features.bags._DOCUMENTS_PER_TASK", 20)
+
+    def results():
+        return evaluate_rank(noisy_views(80), m=3, repeats=2), matcher.match(FRENCH[300:360], ENGLISH[300:360], top=1)
+
+    with on_cluster(address):
+        report, matches = results()
+    assert tasks_run(client) >= 8 + 3 + 6
+    local_report, local_matches = results()
+    assert report == local_report
+    assert [each.candidate for each in matches] == [each.candidate for each in local_matches]
+    assert [each.score for each in matches] == pytest.approx([each.score for each in local_matches], abs=1e-4)
+
+
+def test_a_cluster_cleans_dumps_alike(cluster, wikimatch):
+    from tests.test_dumps import ROWS, XML
+
+    Path("d.xml").write_bytes(XML)
+    Path("links.sql").write_bytes(ROWS)
+    command = ["fetch", "--dump", "en=d.xml", "--dump", "fr=d.xml", "--langlinks", "links.sql"]
+    before = tasks_run(cluster[2])
+    wikimatch(*command, "-o", "there.jsonl", "--scheduler", cluster[0])
+    wikimatch(*command, "-o", "here.jsonl")
+    assert tasks_run(cluster[2]) > before
+    assert Path("there.jsonl").read_bytes() == Path("here.jsonl").read_bytes()
+
+
+def test_a_simulation_survives_the_death_of_a_worker(cluster):
+    address, workers, _ = cluster
+    options = {"replicates": 24, "n": 40, "s": 40}
+
+    def kill_midway(activity, done, total):
+        if done == 3:
+            workers[0].kill()
+
+    with on_cluster(address):
+        report = simulate("gaussian", progress=kill_midway, **options)
+    assert workers[0].wait(10) == -signal.SIGKILL
+    assert report.to_dict() == simulate("gaussian", jobs=1, **options).to_dict()
+
+
+def test_an_unreachable_scheduler_is_named(wikimatch):
+    assert "Cannot reach a Dask scheduler" in wikimatch.error(
+        "simulate", "gaussian", "--scheduler", f"127.0.0.1:{free_port()}"
+    )
+
+
+def test_ctrl_c_leaves_no_output_and_no_process(tmp_path):
+    command = [sys.executable, "-m", "wikimatch", "simulate", "dirichlet", "--jobs", "2", "--plot", "p.png"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        assert any("remaining" in line for line in process.stderr)
+        children = psutil.Process(process.pid).children(recursive=True)
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        messages = process.communicate(timeout=30)[1]
+    assert (process.returncode, len(children) >= 2) == (130, True)
+    assert "Traceback" not in messages
+    assert [child for child in psutil.wait_procs(children, timeout=10)[1] if child.status() != "zombie"] == []
+    assert list(tmp_path.iterdir()) == []

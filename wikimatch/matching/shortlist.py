@@ -1,0 +1,152 @@
+"""Scoring each query against a shortlist, where the candidates are too many to score them all.
+
+The shortlist joins two quick searches: by rare shared features, and by a random sketch of the dense
+codes. Its pairs are then scored in full, with the candidates' codes kept in 8 bits.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numba
+import numpy as np
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from wikimatch.arrays import Floats, Integers
+from wikimatch.features.grams import Features, best_products
+from wikimatch.matching.scorer import Prepared, Scorer
+from wikimatch.parallel import in_threads
+from wikimatch.stats.neighbours import Neighbours, best_in_rows
+
+_PER_SEARCH = 50
+_SKETCH_DIMENSIONS = 640
+_LONGEST_POSTING = 500
+_ROWS_PER_THREAD = 125
+
+
+@dataclass(frozen=True)
+class _Quantized:
+    values: Integers
+    scales: Floats
+
+    @staticmethod
+    def of(codes: Floats) -> "_Quantized":
+        scales = np.maximum(np.abs(codes).max(axis=1), 1e-12) / 127
+        return _Quantized(np.rint(codes / scales[:, None]).astype(np.int8), scales)
+
+
+class Shortlister:
+    def __init__(self, scorer: Scorer, blocks: Iterable[Prepared]) -> None:
+        self._scorer = scorer
+        self._projections: dict[int, Floats] = {}
+        sketches, handicaps = [], []
+        parts: list[list[Any]] = [[] for _ in scorer.evidence]
+        for block in blocks:
+            sketches.append(self._sketch(block))
+            handicaps.append(block.handicaps)
+            for kept, each in zip(parts, block.represented, strict=True):
+                kept.append(each if isinstance(each, Features) else _Quantized.of(each))
+        self._sketches, self._handicaps = np.vstack(sketches), np.concatenate(handicaps)
+        self._held = [_joined(parts.pop(0)) for _ in scorer.evidence]
+
+    def neighbours(self, queries: Prepared, count: int) -> Neighbours:
+        """At least `count` for each query, best first. A place that the searches left empty scores −∞."""
+        rows = [
+            each.onto(held.keys) if isinstance(held, Features) else each
+            for each, held in zip(queries.represented, self._held, strict=True)
+        ]
+        sketched, postings = self._sketch(queries) @ self._sketches.T, self._postings
+
+        def scored(batch: slice) -> Neighbours:
+            own = [each[batch] for each in rows]
+            positions = self._shortlist(own, sketched[batch], postings, max(count, _PER_SEARCH))
+            scores = -(queries.handicaps[batch, None] + self._handicaps[positions])
+            for evidence, weight, row, held in zip(
+                self._scorer.evidence, self._scorer.fusion.weights, own, self._held, strict=True
+            ):
+                scores += weight * evidence.strength(_products(row, held, positions))
+            scores[:, 1:][positions[:, 1:] == positions[:, :-1]] = -np.inf
+            return best_in_rows(scores, positions.shape[1], positions)
+
+        return Neighbours(
+            *map(np.vstack, zip(*in_threads(scored, list(gen_batches(len(queries), _ROWS_PER_THREAD))), strict=True))
+        )
+
+    def _shortlist(
+        self, rows: Sequence[Any], sketched: Floats, postings: sparse.csr_matrix | None, count: int
+    ) -> Integers:
+        """Sorted positions, some of them twice. Where rare features find too few, the sketch fills up."""
+        positions = best_in_rows(sketched, 2 * count).positions.copy()
+        if postings is not None:
+            weighted = [
+                w * row for w, row in zip(self._scorer.fusion.weights, rows, strict=True) if sparse.issparse(row)
+            ]
+            found = best_products(sparse.hstack(weighted), postings, min(count, positions.shape[1]))
+            for own, start, end in zip(positions, found.indptr, found.indptr[1:], strict=False):
+                new = np.setdiff1d(found.indices[start:end], own[:count], assume_unique=True)
+                own[len(own) - len(new) :] = new
+        return np.sort(positions, axis=1)
+
+    def _sketch(self, prepared: Prepared) -> Floats:
+        sketch = np.zeros((len(prepared), _SKETCH_DIMENSIONS), np.float32)
+        for number, (codes, weight) in enumerate(zip(prepared.represented, self._scorer.fusion.weights, strict=True)):
+            if not isinstance(codes, Features):
+                if number not in self._projections:
+                    shape = codes.shape[1], _SKETCH_DIMENSIONS
+                    self._projections[number] = np.random.default_rng(number).standard_normal(shape, np.float32)
+                sketch += np.sqrt(weight) * (codes @ self._projections[number])
+        return sketch
+
+    @cached_property
+    def _postings(self) -> sparse.csr_matrix | None:
+        rare = [
+            held.weighted(held.document_frequencies() <= _LONGEST_POSTING, unit=False).matrix.T.tocsr()
+            for held in self._held
+            if isinstance(held, Features)
+        ]
+        return sparse.vstack(rare, format="csr") if rare else None
+
+
+def _joined(parts: list[Any]) -> Features | _Quantized:
+    if isinstance(parts[0], _Quantized):
+        return _Quantized(np.vstack([each.values for each in parts]), np.concatenate([each.scales for each in parts]))
+    keys = np.unique(np.concatenate([each.keys for each in parts]))
+    return Features(keys, sparse.vstack([parts.pop(0).onto(keys) for _ in range(len(parts))], format="csr"))
+
+
+def _products(rows: Any, held: Features | _Quantized, positions: Integers) -> Floats:
+    if isinstance(held, _Quantized):
+        return _dense_products(np.ascontiguousarray(rows), held.values, positions) * held.scales[positions]
+    other = held.matrix
+    return _sparse_products(
+        (rows.indptr, rows.indices, rows.data), (other.indptr, other.indices, other.data), other.shape[1], positions
+    )
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _dense_products(rows: Floats, held: Integers, positions: Integers) -> Floats:
+    products = np.empty(positions.shape, np.float32)
+    for i, k in np.ndindex(positions.shape):
+        row, other, total = rows[i], held[positions[i, k]], np.float32(0)
+        for j in range(len(row)):
+            total += row[j] * np.float32(other[j])
+        products[i, k] = total
+    return products
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _sparse_products(rows: Any, held: Any, width: int, positions: Integers) -> Floats:
+    (starts, columns, values), (held_starts, held_columns, held_values) = rows, held
+    products, spread = np.empty(positions.shape, np.float32), np.zeros(width, np.float32)
+    for i in range(len(positions)):
+        own = slice(starts[i], starts[i + 1])
+        spread[columns[own]] = values[own]
+        for k, other in enumerate(positions[i]):
+            total = np.float32(0)
+            for j in range(held_starts[other], held_starts[other + 1]):
+                total += spread[held_columns[j]] * held_values[j]
+            products[i, k] = total
+        spread[columns[own]] = 0
+    return products
