@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from wikimatch.features.grams import word_grams
 from wikimatch.matching.fusion import Channel, contests, fit_fusion
-from wikimatch.stats.neighbours import best_both_ways
+from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, merged
 from wikimatch.stats.pairing import NEIGHBOURS_NEEDED, Yardstick, at_precision, likely_pairs
 from wikimatch.words.spellings import consonants
 
@@ -15,15 +15,17 @@ score_matrices = arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=12)
 
 @given(score_matrices, st.integers(1, 5), st.integers(1, 4))
 def test_neighbours_from_blocks_are_those_of_the_whole(scores, count, size):
-    blocks = [scores[top : top + size] for top in range(0, len(scores), size)]
-    for found, matrix in zip(best_both_ways(blocks, count), (scores, scores.T), strict=True):
-        np.testing.assert_array_equal(found.scores, -np.sort(-matrix)[:, :count])
-        np.testing.assert_array_equal(found.scores, np.take_along_axis(matrix, found.positions, axis=1))
+    found = None
+    for first in range(0, scores.shape[1], size):
+        block = best_in_rows(scores[:, first : first + size], count)
+        found = merged(found, Neighbours(block.positions + first, block.scores), count)
+    np.testing.assert_array_equal(found.scores, -np.sort(-scores)[:, :count])
+    np.testing.assert_array_equal(found.scores, np.take_along_axis(scores, found.positions, axis=1))
 
 
 @given(score_matrices)
 def test_pairs_are_one_to_one_with_probabilities(scores):
-    pairs, _ = likely_pairs(*best_both_ways([scores], NEIGHBOURS_NEEDED), Yardstick(0, 1))
+    pairs, _ = likely_pairs(*best_both_ways(scores, NEIGHBOURS_NEEDED), Yardstick(0, 1))
     assert len(set(pairs.left)) == len(set(pairs.right)) == len(pairs.left)
     assert ((pairs.probabilities >= 0) & (pairs.probabilities < 1)).all()
 
@@ -34,7 +36,7 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
     for _ in range(40):
         scores = random.gumbel(size=shape)
         scores[range(n_true), range(n_true)] = random.normal(12, 4, n_true)
-        pairs = at_precision(likely_pairs(*best_both_ways([scores], NEIGHBOURS_NEEDED), Yardstick(4.6, 1))[0], 0.9)
+        pairs = at_precision(likely_pairs(*best_both_ways(scores, NEIGHBOURS_NEEDED), Yardstick(4.6, 1))[0], 0.9)
         right, reported = (
             right + np.sum((pairs.left == pairs.right) & (pairs.left < n_true)),
             reported + len(pairs.left),

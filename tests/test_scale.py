@@ -17,6 +17,7 @@ from tests.test_matcher import ENGLISH, FRENCH
 from tests.wikis.mediawiki import free_port
 from wikimatch import Document, Matcher, evaluate_rank, on_cluster, simulate
 from wikimatch.features.bags import Bags
+from wikimatch.matching.duplicates import leaders
 from wikimatch.stats.neighbours import best_both_ways, columns_of
 
 
@@ -71,7 +72,7 @@ def test_blocks_and_shortlists_give_what_the_whole_matrix_does(matcher, monkeypa
 
 def test_columns_from_whole_rows_are_the_true_columns():
     scores = np.random.default_rng(0).normal(size=(9, 6)).astype(np.float32)
-    rows, columns = best_both_ways([scores], 9)
+    rows, columns = best_both_ways(scores, 9)
     np.testing.assert_array_equal(columns_of(rows, 6, 4), [part[:, :4] for part in columns])
 
 
@@ -163,3 +164,15 @@ def test_ctrl_c_leaves_no_output_and_no_process(tmp_path):
     assert "Traceback" not in messages
     assert [child for child in psutil.wait_procs(children, timeout=10)[1] if child.status() != "zombie"] == []
     assert list(tmp_path.iterdir()) == []
+
+
+def test_crowds_of_copies_are_one_group():
+    texts = [*ENGLISH[:600], *[ENGLISH[600]] * 1100, *(f"{ENGLISH[601]} x{number}" for number in range(120))]
+    found = leaders(Bags.of(Document("", "en", text) for text in texts))
+    assert found.tolist() == [*range(600), *[600] * 1100, *[1700] * 120]
+
+
+def test_teaching_itself_from_shortlists_keeps_its_precision(monkeypatch):
+    monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0)
+    alignment = Matcher().align(ENGLISH[:600], FRENCH[:300] + FRENCH[600:900], precision=0.85)
+    assert sum(pair.left == pair.right < 300 for pair in alignment) >= max(0.8 * len(alignment), 120)

@@ -1,7 +1,7 @@
 """Spreading independent tasks over processes or a Dask cluster. The code that runs is the same."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -64,7 +64,7 @@ def in_parallel(
     jobs: int | None = None,
     progress: Progress = silent,
     activity: str = "",
-) -> list[Value]:
+) -> Iterator[Value]:
     """The values in the tasks' order. Without a cluster, `jobs` processes do the work: by default one a core."""
     n_jobs = max(min(worker_count(jobs), len(tasks)), 1)
     results = (
@@ -72,22 +72,25 @@ def in_parallel(
         if has_cluster()
         else Parallel(n_jobs, return_as="generator")(map(delayed(work), tasks))
     )
-    values: list[Value] = []
     progress(activity, 0, len(tasks))
-    for value in results:
-        values.append(value)
-        progress(activity, len(values), len(tasks))
-    return values
+    try:
+        for done, value in enumerate(results, start=1):
+            progress(activity, done, len(tasks))
+            yield value
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that an interruption cancels
+            results.close()
 
 
-def _from_cluster(work: Callable[[Task], Value], tasks: Sequence[Task]) -> Iterator[Value]:
+def _from_cluster(work: Callable[[Task], Value], tasks: Sequence[Task]) -> Generator[Value, None, None]:
     """The scheduler holds `work` and every task, so it can redo whatever a dead worker had."""
     client = _cluster.get()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         shared = client.submit(partial(_itself, work), pure=False)
         futures = [client.submit(partial(_applied, task), shared, pure=False) for task in tasks]
-    return (future.result() for future in futures)
+    futures.reverse()
+    return (futures.pop().result() for _ in tasks)  # a dropped future frees its result on the workers
 
 
 def _itself(value: Value) -> Value:

@@ -87,7 +87,7 @@ class _Runner:
 def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = False) -> tuple[Setup, list[Row[Score]]]:
     runner, tasks = _Runner(plan.dataset.conditions, score, tuples), list(product(plan.splits, plan.variants))
     # On one machine a fit already uses every core.
-    outcomes = in_parallel(runner, tasks, jobs=1, progress=plan.options.progress, activity="Fits")
+    outcomes = list(in_parallel(runner, tasks, jobs=1, progress=plan.options.progress, activity="Fits"))
     rows = []
     for number, variant in enumerate(plan.variants):
         own = outcomes[number :: len(plan.variants)]

@@ -78,7 +78,7 @@ class Bags:
         is_large = sum(len(each.text or "") for chunk in chunks for each in chunk) > _CHARACTERS_WORTH_PROCESSES
         if len(chunks) <= 1:
             return cls._counted(chunks[0] if chunks else [])
-        parts = in_parallel(cls._counted, chunks, jobs=None if is_large else 1)
+        parts = list(in_parallel(cls._counted, chunks, jobs=None if is_large else 1))
         words = sorted({word for part in parts for word in part.vocabulary.words})
         numbers = {word: number for number, word in enumerate(words)}
         columns = [np.array([numbers[word] for word in part.vocabulary.words], np.int32) for part in parts]

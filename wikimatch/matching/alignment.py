@@ -17,7 +17,7 @@ from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects
 from wikimatch.progress import Progress
-from wikimatch.stats.pairing import CONFIDENT, NEIGHBOURS_NEEDED, Pairs, Yardstick, likely_pairs
+from wikimatch.stats.pairing import CONFIDENT, NEIGHBOURS_NEEDED, Pairs, Yardstick, at_precision, likely_pairs
 
 # Near what fusion learns from known pairs, on the training parts of the benchmark corpora.
 _UNTAUGHT_WEIGHTS = {
@@ -102,38 +102,33 @@ def self_taught(left: Objects, right: Objects, settings: Settings, progress: Pro
         Scorer(evidence, Fusion(weights, 0 * weights)), Lexicon.of([each.bags for each in conditions], paired=False)
     )
     pairs, median = aligned(direction, _UNTAUGHT_YARDSTICK, left, right, progress)
-    model, n_taught = None, 0
+    best = Aligned(pairs, direction, None)
     for _ in range(_LESSONS):
-        known = pairs.where(pairs.probabilities >= CONFIDENT)
-        if len(known.left) < max(_FEWEST_TO_LEARN_FROM, 1.2 * n_taught):
+        known = best.pairs.where(best.pairs.probabilities >= CONFIDENT)
+        if len(known.left) < max(_FEWEST_TO_LEARN_FROM, 1.2 * best.model.pairs if best.model else 0):
             break
-        n_taught = len(known.left)
-        model = fit_pair(
-            [left.condition.take(known.left), right.condition.take(known.right)],
-            "auto",
-            settings,
-            progress,
-            _LEAST_WEIGHTS,
-        )
+        taught = [left.condition.take(known.left), right.condition.take(known.right)]
+        model = fit_pair(taught, "auto", settings, progress, _LEAST_WEIGHTS)
         direction = Direction(model.scorer, model.lexicon)
-        rest_left, rest_right = _others(left, known.left), _others(right, known.right)
+        rest = _others(left, known.left), _others(right, known.right)
+        earlier_median = median if min(map(len, rest)) < _ENOUGH_FOR_DECOYS else None
         found, _ = aligned(
-            direction,
-            model.calibration.yardstick,
-            left.take(rest_left),
-            right.take(rest_right),
-            progress,
-            median if min(len(rest_left), len(rest_right)) < _ENOUGH_FOR_DECOYS else None,
+            direction, model.calibration.yardstick, left.take(rest[0]), right.take(rest[1]), progress, earlier_median
         )
-        # Two kinds of evidence that propose the same pair do not weaken each other.
-        before = dict(zip(zip(pairs.left, pairs.right, strict=True), pairs.probabilities, strict=True))
-        again = [before.get(pair, 0) for pair in zip(rest_left[found.left], rest_right[found.right], strict=True)]
-        pairs = Pairs(
-            np.r_[known.left, rest_left[found.left]],
-            np.r_[known.right, rest_right[found.right]],
-            np.r_[known.probabilities, np.maximum(found.probabilities, again)],
-        )
-    return Aligned(pairs, direction, model)
+        pairs = _combined(known, Pairs(rest[0][found.left], rest[1][found.right], found.probabilities), best.pairs)
+        if len(at_precision(pairs, CONFIDENT).left) <= len(at_precision(best.pairs, CONFIDENT).left):
+            break  # a lesson from a few pairs can do harm
+        best = Aligned(pairs, direction, model)
+    return best
+
+
+def _combined(known: Pairs, found: Pairs, earlier: Pairs) -> Pairs:
+    """Two kinds of evidence that propose the same pair do not weaken each other."""
+    before = {(i, j): probability for i, j, probability in zip(*earlier, strict=True)}
+    probabilities = [max(probability, before.get((i, j), 0)) for i, j, probability in zip(*found, strict=True)]
+    return Pairs(
+        np.r_[known.left, found.left], np.r_[known.right, found.right], np.r_[known.probabilities, probabilities]
+    )
 
 
 def _others(objects: Objects, taken: Integers) -> Integers:

@@ -56,7 +56,7 @@ class Calibration:
     def of(cls, validation: Validation) -> Self:
         matched, unmatched = map(np.concatenate, zip(*map(matched_and_unmatched, validation.scores), strict=True))
         unmatched = np.random.default_rng(0).choice(unmatched, min(len(unmatched), _MOST_UNMATCHED), replace=False)
-        neighbours = [best_both_ways([scores], NEIGHBOURS_NEEDED) for scores in validation.scores]
+        neighbours = [best_both_ways(scores, NEIGHBOURS_NEEDED) for scores in validation.scores]
         gap = float(np.mean([typical_gap(*each) for each in neighbours])) or float(unmatched.std())
         yardstick = Yardstick(float(np.quantile(unmatched, 0.99)), max(gap, 1e-6))
         pairs, medians = zip(*(likely_pairs(*each, yardstick) for each in neighbours), strict=True)

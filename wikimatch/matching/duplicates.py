@@ -13,10 +13,18 @@ _SIMILAR_SIZE = 0.7
 _FEWEST_WORDS_OF_EXCERPT = 8
 _CANDIDATES, _LONGEST_POSTING = 50, 1000
 _MANY_ALIKE = 3
+_PAIRS_AT_ONCE = 50_000
 
 
 def leaders(bags: Bags) -> Integers:
     """For each document, the one that stands for its group: the longest, or else the first."""
+    fingerprints = bags.counts @ np.random.default_rng(0).random(bags.counts.shape[1])
+    _, firsts, groups = np.unique(fingerprints, return_index=True, return_inverse=True)
+    distinct = np.sort(firsts)
+    return distinct[_leaders_among_distinct(bags.take(distinct))][np.searchsorted(distinct, firsts)][groups]
+
+
+def _leaders_among_distinct(bags: Bags) -> Integers:
     words = _present(bags)
     copy, original = _copies(words, words, _rarity(words), None)
     copy, original = copy[copy != original], original[copy != original]
@@ -29,7 +37,11 @@ def leaders(bags: Bags) -> Integers:
     for document in np.argsort(-np.asarray(bags.counts.sum(axis=1)).ravel(), kind="stable"):
         if found[document] < 0:
             neighbours = near.indices[near.indptr[document] : near.indptr[document + 1]]
-            found[neighbours[found[neighbours] < 0]] = found[document] = document
+            # A full list of neighbours is cut from a larger crowd, which may have its leader already.
+            is_in_crowd = len(neighbours) >= _CANDIDATES - 1 and found[neighbours].max() >= 0
+            found[neighbours[found[neighbours] < 0]] = found[document] = (
+                found[neighbours].max() if is_in_crowd else document
+            )
     return found
 
 
@@ -60,7 +72,10 @@ def _copies(new: Features, known: Features, rarity: Floats, known_rarity: Floats
     at_most = found.data + (weighted @ ~is_rare)[found.row]
     smaller = np.minimum(sizes[found.row], known_sizes[found.col])
     first, second, smaller = (column[at_most >= _EDITED_COPY * smaller] for column in (found.row, found.col, smaller))
-    shared = np.asarray(weighted[first].multiply(known.matrix[second]).sum(axis=1)).ravel()
+    parts = (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(first), _PAIRS_AT_ONCE))
+    shared = np.concatenate(
+        [[], *(weighted[first[at]].multiply(known.matrix[second[at]]).sum(axis=1).A1 for at in parts)]
+    )
     similar_size = smaller >= _SIMILAR_SIZE * np.maximum(sizes[first], known_sizes[second])
     n_words = np.minimum(new.matrix.getnnz(axis=1)[first], known.matrix.getnnz(axis=1)[second])
     is_excerpt = (shared >= _EXCERPT * smaller) & (n_words >= _FEWEST_WORDS_OF_EXCERPT)

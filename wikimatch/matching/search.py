@@ -17,7 +17,7 @@ from wikimatch.matching.shortlist import Shortlister
 from wikimatch.matching.sides import Objects
 from wikimatch.parallel import in_parallel
 from wikimatch.progress import Progress, silent
-from wikimatch.stats.neighbours import Neighbours, best_in_rows, columns_of
+from wikimatch.stats.neighbours import Neighbours, best_in_rows, columns_of, merged
 
 MOST_CANDIDATES_SCORED_IN_FULL = 15_000
 _ROWS_AT_ONCE = 1000
@@ -39,13 +39,15 @@ class Direction:
     def neighbours_both_ways(
         self, first: Objects, second: Objects, count: int, progress: Progress
     ) -> tuple[Neighbours, Neighbours]:
-        found = self._search(first, second, count, progress, both_ways=True)
-        rows = Neighbours(*map(np.vstack, zip(*(rows for rows, _ in found), strict=True)))
-        by_block = [columns for _, columns in found if columns is not None]
-        if not by_block:
+        by_block, columns = [], None
+        for number, (rows, new) in enumerate(self._search(first, second, count, progress, both_ways=True)):
+            by_block.append(rows)
+            if new is not None:
+                columns = merged(columns, Neighbours(new.positions + number * _ROWS_AT_ONCE, new.scores), count)
+        rows = Neighbours(*map(np.vstack, zip(*by_block, strict=True)))
+        if columns is None:
             return best_in_rows(rows.scores, count, rows.positions), columns_of(rows, len(second.ids), count)
-        positions = np.hstack([each.positions + number * _ROWS_AT_ONCE for number, each in enumerate(by_block)])
-        return rows, best_in_rows(np.hstack([each.scores for each in by_block]), count, positions)
+        return rows, columns
 
     def paired_scores(self, first: Objects, second: Objects) -> Floats:
         blocks = zip(self._prepared(first, 0, silent), self._prepared(second, 1, silent), strict=True)
@@ -61,7 +63,7 @@ class Direction:
 
     def _search(
         self, first: Objects, second: Objects, count: int, progress: Progress, *, both_ways: bool
-    ) -> list[tuple[Neighbours, Neighbours | None]]:
+    ) -> Iterator[tuple[Neighbours, Neighbours | None]]:
         candidates: Shortlister | list[Prepared]
         # Distances in a common space are cheap, and are no inner products.
         if len(second.ids) <= MOST_CANDIDATES_SCORED_IN_FULL or any(

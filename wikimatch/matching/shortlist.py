@@ -57,11 +57,13 @@ class Shortlister:
             each.onto(held.keys) if isinstance(held, Features) else each
             for each, held in zip(queries.represented, self._held, strict=True)
         ]
-        sketched, postings = self._sketch(queries) @ self._sketches.T, self._postings
+        sketched, postings = self._sketch(queries) @ self._sketches.T if self._projections else None, self._postings
 
         def scored(batch: slice) -> Neighbours:
             own = [each[batch] for each in rows]
-            positions = self._shortlist(own, sketched[batch], postings, max(count, _PER_SEARCH))
+            positions = self._shortlist(
+                own, None if sketched is None else sketched[batch], postings, max(count, _PER_SEARCH)
+            )
             scores = -(queries.handicaps[batch, None] + self._handicaps[positions])
             for evidence, weight, row, held in zip(
                 self._scorer.evidence, self._scorer.fusion.weights, own, self._held, strict=True
@@ -75,17 +77,20 @@ class Shortlister:
         )
 
     def _shortlist(
-        self, rows: Sequence[Any], sketched: Floats, postings: sparse.csr_matrix | None, count: int
+        self, rows: Sequence[Any], sketched: Floats | None, postings: sparse.csr_matrix | None, count: int
     ) -> Integers:
         """Sorted positions, some of them twice. Where rare features find too few, the sketch fills up."""
-        positions = best_in_rows(sketched, 2 * count).positions.copy()
+        if sketched is None:  # nothing has been learned yet
+            positions, count = np.zeros((rows[0].shape[0], 2 * count), int), 2 * count
+        else:
+            positions = best_in_rows(sketched, 2 * count).positions.astype(int)
         if postings is not None:
             weighted = [
                 w * row for w, row in zip(self._scorer.fusion.weights, rows, strict=True) if sparse.issparse(row)
             ]
             found = best_products(sparse.hstack(weighted), postings, min(count, positions.shape[1]))
             for own, start, end in zip(positions, found.indptr, found.indptr[1:], strict=False):
-                new = np.setdiff1d(found.indices[start:end], own[:count], assume_unique=True)
+                new = np.setdiff1d(found.indices[start:end], own[: len(own) - count])
                 own[len(own) - len(new) :] = new
         return np.sort(positions, axis=1)
 

@@ -1,6 +1,5 @@
 """The best few scores in each row and column of a matrix that comes in blocks."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,16 +25,14 @@ def best_in_rows(scores: Floats, count: int, positions: Integers | None = None) 
     return Neighbours(np.take_along_axis(positions, order, 1), np.take_along_axis(scores, order, 1))
 
 
-def best_both_ways(row_blocks: Iterable[Floats], count: int) -> tuple[Neighbours, Neighbours]:
-    rows: list[Neighbours] = []
-    columns: list[Neighbours] = []
-    top = 0
-    for block in row_blocks:
-        rows.append(best_in_rows(block, count))
-        positions, scores = best_in_rows(np.ascontiguousarray(block.T), count)
-        positions, scores = map(np.hstack, zip(*columns, (positions + top, scores), strict=True))
-        columns, top = [best_in_rows(scores, count, positions)], top + len(block)
-    return Neighbours(*map(np.vstack, zip(*rows, strict=True))), columns[0]
+def merged(earlier: Neighbours | None, new: Neighbours, count: int) -> Neighbours:
+    if earlier is None:
+        return new
+    return best_in_rows(np.hstack([earlier.scores, new.scores]), count, np.hstack([earlier.positions, new.positions]))
+
+
+def best_both_ways(scores: Floats, count: int) -> tuple[Neighbours, Neighbours]:
+    return best_in_rows(scores, count), best_in_rows(np.ascontiguousarray(scores.T), count)
 
 
 def columns_of(rows: Neighbours, n_columns: int, count: int) -> Neighbours:

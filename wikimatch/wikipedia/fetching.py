@@ -53,7 +53,7 @@ def fetch_corpus(
         harvest = Harvest(
             wikis,
             # The API is paced, so cleaning its pages needs no more than this process.
-            read=lambda matches: in_parallel(reader, list(matches), jobs=None if settings.dumps else 1),
+            read=lambda matches: list(in_parallel(reader, list(matches), jobs=None if settings.dumps else 1)),
             spool=spool,
             batch_size=_PAIRS_AT_ONCE_FROM_DUMPS if settings.dumps else TITLES_PER_REQUEST,
             limit=settings.pair_limit,
