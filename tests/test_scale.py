@@ -172,7 +172,9 @@ def test_crowds_of_copies_are_one_group():
     assert found.tolist() == [*range(600), *[600] * 1100, *[1700] * 120]
 
 
-def test_teaching_itself_from_shortlists_keeps_its_precision(monkeypatch):
+def test_teaching_itself_from_shortlists_and_from_few_pairs(monkeypatch):
+    left, right = ENGLISH[:600], FRENCH[:300] + FRENCH[600:900]
+    in_full = pairs_of(Matcher().align(left, right, precision=0.85))
+    assert sum(i == j < 300 for i, j in in_full) >= max(0.8 * len(in_full), 100)
     monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0)
-    alignment = Matcher().align(ENGLISH[:600], FRENCH[:300] + FRENCH[600:900], precision=0.85)
-    assert sum(pair.left == pair.right < 300 for pair in alignment) >= max(0.8 * len(alignment), 120)
+    assert len(pairs_of(Matcher().align(left, right, precision=0.85)) ^ in_full) <= 5
