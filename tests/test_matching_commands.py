@@ -106,3 +106,12 @@ def test_titles_and_ids_stay_text_in_a_spreadsheet(wikimatch, model):
         "'-x",
     ]
     assert "has no documents in fr" in wikimatch.error("match", model, "c.jsonl", "q.jsonl", "--langs", "fr,en")
+
+
+@pytest.mark.usefixtures("_folders")
+def test_files_of_other_kinds_are_refused_and_not_misread(wikimatch):
+    Path("pages").mkdir()
+    for name in ("table.csv", "pages/a.pdf"):
+        Path(name).write_text("id,text\n1,one\n2,two\n")
+    assert "documents come as" in wikimatch.error("align", "table.csv", "fr")
+    assert "holds no .txt or .md files" in wikimatch.error("align", "pages", "fr")

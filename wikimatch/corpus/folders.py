@@ -7,12 +7,14 @@ from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
 from wikimatch.corpus.tables import decoded
 from wikimatch.errors import InputError
 
-_TEXT_SUFFIXES = {".txt", ".md"}
+TEXT_SUFFIXES = {".txt", ".md"}
 
 
 def read_folder(folder: Path) -> Iterator[Document]:
     """Documents of a flat folder have no language. An id is a file's name without its extension."""
     languages = [] if _files(folder) else [each for each in _visible(folder) if each.is_dir()]
+    if not any(map(_files, languages or [folder])):
+        raise InputError(f"{folder} holds no .txt or .md files.")
     for source, lang in [(each, canonical_lang(each.name)) for each in languages] or [(folder, "")]:
         named: dict[str, Path] = {}
         for path in _files(source):
@@ -31,4 +33,4 @@ def _visible(folder: Path) -> list[Path]:
 
 
 def _files(folder: Path) -> list[Path]:
-    return [path for path in _visible(folder) if path.suffix.lower() in _TEXT_SUFFIXES and path.is_file()]
+    return [path for path in _visible(folder) if path.suffix.lower() in TEXT_SUFFIXES and path.is_file()]

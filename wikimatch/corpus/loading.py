@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.documents import Corpus, Document, as_document
-from wikimatch.corpus.folders import read_file, read_folder
+from wikimatch.corpus.folders import TEXT_SUFFIXES, read_file, read_folder
 from wikimatch.corpus.jsonl import read_documents
 from wikimatch.errors import InputError
 from wikimatch.files import COMPRESSIONS
 
+_JSON_LINES_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 BUILT_IN_CREDITS = {
     "wiki-en-fr": "Word counts of the first paragraphs of Wikipedia's vital articles. "
     "Wikipedia contributors, CC BY-SA 4.0.",
@@ -47,11 +48,14 @@ def read_path(path: Path, *, needs_lang: bool = False) -> Iterable[Document]:
     """Documents whose language is not stated have the language ""."""
     if path.is_dir():
         return read_folder(path)
-    return (
-        read_documents(path, needs_lang=needs_lang)
-        if {".jsonl", ".json", ".ndjson", *COMPRESSIONS} & set(path.suffixes[-2:])
-        else [read_file(path)]
-    )
+    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in COMPRESSIONS]
+    if needs_lang or (suffixes and suffixes[-1] in _JSON_LINES_SUFFIXES):
+        return read_documents(path, needs_lang=needs_lang)
+    if suffixes and suffixes[-1] not in TEXT_SUFFIXES:  # a table would otherwise pass for one document
+        raise InputError(
+            f"Cannot read {path}: documents come as a .jsonl file, a .txt or .md file, or a folder of those."
+        )
+    return [read_file(path)]
 
 
 def _in_memory(texts_by_lang: Mapping[str, Any]) -> Iterator[Document]:

@@ -5,7 +5,6 @@ codes. Its pairs are then scored in full, with the candidates' codes kept in 8 b
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +16,7 @@ from sklearn.utils import gen_batches
 from wikimatch.arrays import Floats, Integers
 from wikimatch.features.grams import Features, best_products
 from wikimatch.matching.scorer import Prepared, Scorer
+from wikimatch.matching.stacks import FeatureStack, Quantized, SparseStack
 from wikimatch.parallel import in_threads
 from wikimatch.stats.neighbours import Neighbours, best_in_rows
 
@@ -26,30 +26,22 @@ _LONGEST_POSTING = 500
 _ROWS_PER_THREAD = 125
 
 
-@dataclass(frozen=True)
-class _Quantized:
-    values: Integers
-    scales: Floats
-
-    @staticmethod
-    def of(codes: Floats) -> "_Quantized":
-        scales = np.maximum(np.abs(codes).max(axis=1), 1e-12) / 127
-        return _Quantized(np.rint(codes / scales[:, None]).astype(np.int8), scales)
-
-
 class Shortlister:
     def __init__(self, scorer: Scorer, blocks: Iterable[Prepared]) -> None:
         self._scorer = scorer
         self._projections: dict[int, Floats] = {}
         sketches, handicaps = [], []
-        parts: list[list[Any]] = [[] for _ in scorer.evidence]
+        stacks: list[Any] = []
         for block in blocks:
             sketches.append(self._sketch(block))
             handicaps.append(block.handicaps)
-            for kept, each in zip(parts, block.represented, strict=True):
-                kept.append(each if isinstance(each, Features) else _Quantized.of(each))
+            stacks = stacks or [
+                FeatureStack() if isinstance(each, Features) else Quantized() for each in block.represented
+            ]
+            for stack, each in zip(stacks, block.represented, strict=True):
+                stack.add(each)
         self._sketches, self._handicaps = np.vstack(sketches), np.concatenate(handicaps)
-        self._held = [_joined(parts.pop(0)) for _ in scorer.evidence]
+        self._held = [stack.joined() if isinstance(stack, FeatureStack) else stack for stack in stacks]
 
     def neighbours(self, queries: Prepared, count: int) -> Neighbours:
         """At least `count` for each query, best first. A place that the searches left empty scores −∞."""
@@ -106,23 +98,20 @@ class Shortlister:
 
     @cached_property
     def _postings(self) -> sparse.csr_matrix | None:
-        rare = [
-            held.weighted(held.document_frequencies() <= _LONGEST_POSTING, unit=False).matrix.T.tocsr()
-            for held in self._held
-            if isinstance(held, Features)
-        ]
-        return sparse.vstack(rare, format="csr") if rare else None
+        sparse_evidence, stack = [held for held in self._held if isinstance(held, Features)], SparseStack()
+        for held in sparse_evidence:
+            # A slice of the features at a time, since a transposed copy of them all would be the peak of memory.
+            for part in gen_batches(len(held.keys), len(held.keys) // 4 + 1) if len(held.keys) else ():
+                by_feature = held.matrix[:, part].T.tocsr()
+                lengths = np.diff(by_feature.indptr)
+                by_feature.data[np.repeat(lengths > _LONGEST_POSTING, lengths)] = 0
+                by_feature.eliminate_zeros()
+                stack.add(by_feature)
+        return stack.matrix(len(self._handicaps)) if any(len(held.keys) for held in sparse_evidence) else None
 
 
-def _joined(parts: list[Any]) -> Features | _Quantized:
-    if isinstance(parts[0], _Quantized):
-        return _Quantized(np.vstack([each.values for each in parts]), np.concatenate([each.scales for each in parts]))
-    keys = np.unique(np.concatenate([each.keys for each in parts]))
-    return Features(keys, sparse.vstack([parts.pop(0).onto(keys) for _ in range(len(parts))], format="csr"))
-
-
-def _products(rows: Any, held: Features | _Quantized, positions: Integers) -> Floats:
-    if isinstance(held, _Quantized):
+def _products(rows: Any, held: Features | Quantized, positions: Integers) -> Floats:
+    if isinstance(held, Quantized):
         return _dense_products(np.ascontiguousarray(rows), held.values, positions) * held.scales[positions]
     other = held.matrix
     return _sparse_products(
