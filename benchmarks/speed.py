@@ -39,7 +39,8 @@ def solver_against_smacof() -> None:
 
 
 def commands() -> None:
-    for arguments in (["--help"], ["rank", "wiki-en-fr", "--m", "25"], ["test", "wiki-en-fr", "--m", "25"]):
+    rank = ["rank", "wiki-en-fr", "--m", "25"]
+    for arguments in (["--help"], [*rank, "--method", "jofc,pom,cca"], rank):
         seconds, megabytes = run_measured([*WIKIMATCH, *arguments])
         print(f"wikimatch {' '.join(arguments)}: {seconds:.2f} s, {megabytes:,.0f} MB")
 
