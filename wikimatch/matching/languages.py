@@ -31,7 +31,10 @@ class Language:
         # Words come in bursts, so fewer documents have them than their rates would say.
         fitted = cls(words.keys[common], rates * (found.sum() / expected.sum()) ** 2, 0)
         shares = found / np.maximum(fitted.common_words(bags)[1], 1e-9)
-        return cls(fitted.keys, fitted.rates, float(min(_DOCUMENT_SHARE, np.quantile(shares, 0.02) / 2)))
+        least_share = float(min(_DOCUMENT_SHARE, np.quantile(shares, 0.02) / 2))
+        # Titles and keywords have no common words, so nothing can be ruled out by them.
+        has_common_words = words.document_frequencies().max() >= len(bags) / 3
+        return cls(fitted.keys, fitted.rates, least_share * bool(has_common_words))
 
     def common_words(self, bags: Bags) -> tuple[Floats, Floats]:
         """How many of the common words each document has, and how many one of its length should."""
