@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import sys
 
@@ -12,6 +13,9 @@ from wikimatch.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Started in the background, the tests would pass an ignored Ctrl-C on to the commands that they interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Command:
