@@ -63,4 +63,4 @@ def test_hashed_grams_count_what_slices_would(words):
 
 
 def test_names_keep_their_consonants_across_scripts():
-    assert consonants("berlin") == consonants("برلین") == consonants("берлин") == "brln"
+    assert consonants(["berlin", "برلین", "", "1100", "берлин", "nice"]) == ["brln", "brln", "", "1100", "brln", "ns"]

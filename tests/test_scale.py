@@ -70,6 +70,18 @@ def test_blocks_and_shortlists_give_what_the_whole_matrix_does(matcher, monkeypa
     assert len(pairs_of(matcher.align(queries, candidates)) ^ aligned) <= 0.1 * len(aligned) > 5
 
 
+@pytest.mark.parametrize("most_in_full", [0, 15_000])
+def test_candidates_held_a_share_at_a_time_give_the_same_matches(matcher, monkeypatch, most_in_full):
+    queries, candidates = FRENCH[300:500], ENGLISH[400:900]
+    whole, aligned = matcher.match(queries, candidates, top=1), pairs_of(matcher.align(queries, candidates))
+    monkeypatch.setattr("wikimatch.matching.search._MOST_CANDIDATES_HELD", 130)
+    monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", most_in_full)
+    agree = [a.candidate == b.candidate for a, b in zip(matcher.match(queries, candidates, top=1), whole, strict=True)]
+    assert np.mean(agree) >= (1 if most_in_full else 0.97)
+    swapped = {(j, i) for i, j in pairs_of(matcher.align(candidates, queries))}
+    assert len(swapped ^ aligned) <= 0.1 * len(aligned) > 5
+
+
 def test_columns_from_whole_rows_are_the_true_columns():
     scores = np.random.default_rng(0).normal(size=(9, 6)).astype(np.float32)
     rows, columns = best_both_ways(scores, 9)

@@ -1,11 +1,13 @@
 """Spreading independent tasks over processes or a Dask cluster. The code that runs is the same."""
 
 import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
@@ -18,6 +20,7 @@ Task = TypeVar("Task")
 Value = TypeVar("Value")
 
 _CONNECT_SECONDS = 4
+_MOST_THREADS = 8  # each holds a block of scores, and more would only wait for the GIL
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 
 
@@ -62,16 +65,19 @@ def in_parallel(
     tasks: Sequence[Task],
     *,
     jobs: int | None = None,
+    threads: bool = False,
     progress: Progress = silent,
     activity: str = "",
 ) -> Iterator[Value]:
-    """The values in the tasks' order. Without a cluster, `jobs` processes do the work: by default one a core."""
-    n_jobs = max(min(worker_count(jobs), len(tasks)), 1)
-    results = (
-        _from_cluster(work, tasks)
-        if has_cluster()
-        else Parallel(n_jobs, return_as="generator")(map(delayed(work), tasks))
-    )
+    """The values in the tasks' order. Without a cluster, `jobs` processes or else `threads` do the work."""
+    if has_cluster():
+        results = _from_cluster(work, tasks)
+    elif threads:
+        results = from_threads(work, tasks)
+    else:
+        results = Parallel(max(min(worker_count(jobs), len(tasks)), 1), return_as="generator")(
+            map(delayed(work), tasks)
+        )
     progress(activity, 0, len(tasks))
     try:
         for done, value in enumerate(results, start=1):
@@ -102,18 +108,36 @@ def _applied(task: Task, work: Callable[[Task], Value]) -> Value:
 
 
 def in_threads(work: Callable[[Task], Value], tasks: Sequence[Task]) -> list[Value]:
-    """For compiled work that releases the GIL."""
-    with ThreadPoolExecutor(_cores()) as pool:
-        return list(pool.map(work, tasks))
+    return list(from_threads(work, tasks))
+
+
+def from_threads(work: Callable[[Task], Value], tasks: Sequence[Task]) -> Generator[Value, None, None]:
+    """For work that mostly releases the GIL. Only a few values are worked out ahead of their use."""
+    if len(tasks) == 1:  # BLAS can have the cores
+        yield work(tasks[0])
+        return
+    n_threads = min(_cores(), _MOST_THREADS)
+    pool, pending = ThreadPoolExecutor(n_threads), deque[Future[Value]]()
+    with one_thread():
+        try:
+            for task in tasks:
+                pending.append(pool.submit(work, task))
+                if len(pending) > 2 * n_threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def one_thread() -> AbstractContextManager[object]:
     """BLAS rounds differently on different numbers of threads, and on small matrices one is fastest."""
-    return _thread_pools().limit(limits=1)
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache
 def _thread_pools() -> ThreadpoolController:
+    import_module("scipy.linalg")  # its BLAS, which compiled code calls, is seen only once it is loaded
     return ThreadpoolController()
 
 

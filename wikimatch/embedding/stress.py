@@ -6,8 +6,8 @@ from itertools import combinations_with_replacement
 import numba
 import numpy as np
 
-from wikimatch.arrays import Floats
-from wikimatch.parallel import in_threads, one_thread
+from wikimatch.arrays import Floats, Integers
+from wikimatch.parallel import in_threads
 
 _TILE = 256
 _FEWEST_TILES_FOR_THREADS = 28
@@ -19,34 +19,41 @@ def stress_and_gradient(points: Floats, delta: Floats, weights: Floats | None = 
 
     The tiles are computed in the precision of `delta`, and summed in float64.
     """
-    left, right = _left_factor(points).astype(delta.dtype), _right_factor(points).astype(delta.dtype)
-    tiles = list(combinations_with_replacement(range(0, len(points), _TILE), 2))
+    left, right = (factor(points).astype(delta.dtype, order="C") for factor in (_left_factor, _right_factor))
+    tiles = np.array(list(combinations_with_replacement(range(0, len(points), _TILE), 2)))
     add_up = partial(_over_tiles, left, right, delta, weights)
     if len(tiles) < _FEWEST_TILES_FOR_THREADS:
         parts = [add_up(tiles)]
     else:
-        with one_thread():
-            parts = in_threads(add_up, [tiles[lane::_LANES] for lane in range(_LANES)])
+        parts = in_threads(add_up, [tiles[lane::_LANES].copy() for lane in range(_LANES)])
     return sum(stress for stress, _ in parts), _gradient(points, np.asarray(sum(pulls for _, pulls in parts)))
 
 
+@numba.njit(cache=True, nogil=True)
 def _over_tiles(
-    left: Floats, right: Floats, delta: Floats, weights: Floats | None, tiles: list[tuple[int, int]]
+    left: Floats, right: Floats, delta: Floats, weights: Floats | None, tiles: Integers
 ) -> tuple[float, Floats]:
+    """Compiled, so that threads never wait for the GIL between one small product and the next."""
     stress, pulls = 0.0, np.zeros(left.shape)
     for top, first in tiles:
-        rows, columns = slice(top, top + _TILE), slice(first, first + _TILE)
-        tile = left[rows] @ right[columns].T
+        tile = left[top : top + _TILE] @ right[first : first + _TILE].T
         if first == top:
             np.fill_diagonal(tile, 0)
         tile_stress = _squares_to_ratios(tile, delta, weights, top, first)
-        pulls[rows] += tile @ left[columns]
+        _add(pulls[top:], tile @ left[first : first + _TILE])
         if first == top:
             stress += tile_stress / 2
         else:
             stress += tile_stress
-            pulls[columns] += tile.T @ left[rows]
+            _add(pulls[first:], tile.T @ left[top : top + _TILE])
     return stress, pulls
+
+
+@numba.njit(cache=True, nogil=True)
+def _add(totals: Floats, terms: Floats) -> None:
+    for i in range(len(terms)):
+        for j in range(terms.shape[1]):
+            totals[i, j] += terms[i, j]
 
 
 def stress_between(first: Floats, second: Floats, targets: Floats, weights: Floats | None = None) -> float:

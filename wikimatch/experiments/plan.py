@@ -1,20 +1,20 @@
 """Turning options into the splits and methods of an experiment, or refusing them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from wikimatch.arrays import Integers
-from wikimatch.corpus.documents import canonical_id
+from wikimatch.corpus.documents import canonical_id, cell_id
 from wikimatch.errors import InputError
 from wikimatch.experiments.options import Options
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.dataset import Dataset, Source, as_dataset
 from wikimatch.files import numbered_lines
-from wikimatch.matching.landmarks import landmark_count
+from wikimatch.matching.landmarks import draw_landmarks, landmark_count
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.memory import require_memory
@@ -37,15 +37,19 @@ class Plan:
 def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_held_out: int = 2) -> Plan:
     seed = int(np.random.SeedSequence(options.seed).generate_state(1)[0])
     common = Settings(
-        elbow=options.elbow, alpha=checked_alpha(options.alpha), allow_missing=options.allow_missing, seed=seed
+        elbow=options.elbow,
+        alpha=checked_alpha(options.alpha),
+        allow_missing=options.allow_missing,
+        encoder=options.encoder,
+        seed=seed,
     )
-    grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, replace(common, encoder=options.encoder))
+    grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, common)
     options.progress("Reading", 0, None)
     dataset = as_dataset(source, options)
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
     if landmarks := landmark_count(len(splits[0].training), options.landmarks):
         random = np.random.default_rng(options.seed)
-        splits = [split._replace(training=np.sort(random.permutation(split.training)[:landmarks])) for split in splits]
+        splits = [split._replace(training=draw_landmarks(split.training, landmarks, random)) for split in splits]
     n_training, n_held_out = map(len, splits[0])
     variants = grid.variants(n_training)
     if options.methods is None and n_training < FEWEST_PAIRS:
@@ -95,9 +99,7 @@ def _holdout_positions(dataset: Dataset, holdout: str | PathLike[str] | Iterable
     positions = {identifier: position for position, identifier in enumerate(dataset.ids)}
     chosen = set()
     for place, written in listed:
-        identifier = canonical_id(written)
-        if identifier not in positions and identifier.removesuffix(".0").isdigit():
-            identifier = identifier.removesuffix(".0")
+        identifier = canonical_id(written) if canonical_id(written) in positions else cell_id(written)
         if identifier in positions:
             chosen.add(positions[identifier])
         elif identifier not in dataset.unusable_ids:

@@ -49,7 +49,7 @@ class Vocabulary:
 
     def grams(self, spelling: str, shortest: int, longest: int) -> Features:
         if spelling not in self._spelt:
-            self._spelt[spelling] = list(map(SPELLINGS[spelling], self.words))
+            self._spelt[spelling] = SPELLINGS[spelling](self.words)
         if (key := (spelling, shortest, longest)) not in self._grams:
             self._grams[key] = word_grams(self._spelt[spelling], shortest, longest)
         return self._grams[key]

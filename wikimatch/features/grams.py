@@ -74,9 +74,9 @@ def look_up(keys: Integers, values: np.ndarray, wanted: Integers, default: float
 
 def word_grams(words: Sequence[str], shortest: int, longest: int) -> Features:
     """Each word's runs of characters, its edges included. Lengths of 0 mean the whole word."""
-    padded = [f" {word} " if word else "" for word in words]
-    characters = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32)
-    hashes, starts = _hashed_grams(characters, np.cumsum([0, *map(len, padded)]), shortest, longest)
+    characters = np.frombuffer(f" {'  '.join(filter(None, words))} ".encode("utf-32-le"), np.uint32)
+    lengths = np.fromiter(map(len, words), np.int64, len(words))
+    hashes, starts = _hashed_grams(characters, np.append(0, np.cumsum(lengths + 2 * (lengths > 0))), shortest, longest)
     keys, columns = np.unique(hashes, return_inverse=True)
     return Features(
         keys, sparse.csr_matrix((np.ones(len(hashes), np.float32), columns, starts), (len(words), len(keys)))

@@ -38,10 +38,6 @@ def auto_evidence(training: Sequence[Condition], *, seed: int, encoder: str | No
     return [*evidence, SpaceEvidence.fit("common space", estimator, few)]
 
 
-def auto_bytes(n_conditions: int, n: int) -> int:
-    return 12 * n**2 + n_conditions * 80_000 * n
-
-
 class AutoMethod:
     ranks, w = True, None
 
@@ -54,7 +50,7 @@ class AutoMethod:
         return self._n_training
 
     def peak_bytes(self, n_conditions: int, n_training: int) -> int:
-        return auto_bytes(n_conditions, n_training)
+        return n_conditions * (12 * n_training**2 + 80_000 * n_training)
 
     def fit(self, conditions: Sequence[FittedCondition]) -> Self:
         sides = [condition.training for condition in conditions]

@@ -9,7 +9,6 @@ from wikimatch.corpus.documents import canonical_lang
 from wikimatch.errors import InputError
 from wikimatch.features.options import split_names
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.model import PairModel
 from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects, Side, text_objects
@@ -60,10 +59,8 @@ def read_inputs(
     at = list(map(canonical_lang, model.names)).index(str(names[0]))
     one, other = model.sides[at], model.sides[1 - at]
     first, second = one.read(sources[0], roles[0], other), other.read(sources[1], roles[1], one)
-    for evidence in model.scorer.evidence:
-        if isinstance(evidence, SpaceEvidence) and len(model.scorer.evidence) == 1:  # it knows only the training words
-            first = replace(first, usable=first.usable & evidence.conditions[at].matchable(first.condition))
-            second = replace(second, usable=second.usable & evidence.conditions[1 - at].matchable(second.condition))
+    first = replace(first, usable=first.usable & model.scorer.matchable(first.condition, at))
+    second = replace(second, usable=second.usable & model.scorer.matchable(second.condition, 1 - at))
     return Inputs(model, Direction(model.scorer, model.lexicon, at), first, second, (one.name, other.name), guessed)
 
 

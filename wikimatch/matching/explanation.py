@@ -68,12 +68,12 @@ class Lexicon:
         ]
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 18)
 def _spellings(word: str) -> tuple[str, ...]:
-    latin = in_latin(word)
+    [latin], [skeleton] = in_latin([word]), consonants([word])
     if latin.isdigit():
         return (latin,)
-    return (latin[:6], *([f"-{skeleton[:6]}"] if len(skeleton := consonants(word)) > 3 else [])) if latin else ()
+    return (latin[:6], *([f"-{skeleton[:6]}"] if len(skeleton) > 3 else [])) if latin else ()
 
 
 def _strongest_links(first: sparse.csr_matrix, second: sparse.csr_matrix, n: int) -> list[tuple[int, int]]:

@@ -39,8 +39,8 @@ class Language:
     def common_words(self, bags: Bags) -> tuple[Floats, Floats]:
         """How many of the common words each document has, and how many one of its length should."""
         lengths = np.asarray(bags.counts.sum(axis=1))
-        found = bags.features("counts", "as_written").onto(self.keys).getnnz(axis=1)
-        return found.astype(float), -np.expm1(-lengths * self.rates).sum(axis=1)
+        is_common = bags.vocabulary.grams("as_written", 0, 0).onto(self.keys).getnnz(axis=1)
+        return bags.counts.sign() @ is_common.astype(float), -np.expm1(-lengths * self.rates).sum(axis=1)
 
     def share(self, bags: Bags) -> float:
         """Near 1 for a collection in this language."""

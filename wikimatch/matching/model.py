@@ -15,7 +15,7 @@ from wikimatch.matching.embedded import EmbeddingMethod
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.explanation import Lexicon
-from wikimatch.matching.landmarks import landmark_count
+from wikimatch.matching.landmarks import draw_landmarks, landmark_count
 from wikimatch.matching.methods import Settings, make_method
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import compact
@@ -50,7 +50,7 @@ def fit_pair(
     least_weights: Mapping[str, float] | None = None,
 ) -> PairModel:
     if (landmarks := landmark_count(len(conditions[0]), settings.landmarks)) is not None:
-        chosen = np.sort(np.random.default_rng(settings.seed).permutation(len(conditions[0]))[:landmarks])
+        chosen = draw_landmarks(np.arange(len(conditions[0])), landmarks, np.random.default_rng(settings.seed))
         conditions = [each.take(chosen) for each in conditions]
     conditions, n = list(map(compact, conditions)), len(conditions[0])
     require_memory(make_method(method, settings).peak_bytes(2, n), f"Training on {n:,} pairs", "Lower --landmarks.")

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Floats, Integers
+from wikimatch.arrays import Bools, Floats
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.evidence.base import Evidence
+from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.fusion import Fusion
 
 _HUB_NEIGHBOURS = 10
@@ -32,9 +33,6 @@ class Prepared:
     def __len__(self) -> int:
         return len(self.handicaps)
 
-    def __getitem__(self, rows: Integers | slice) -> Self:
-        return type(self)([each[rows] for each in self.represented], self.handicaps[rows])
-
 
 @dataclass(frozen=True)
 class Scorer:
@@ -42,6 +40,18 @@ class Scorer:
 
     evidence: Sequence[Evidence]
     fusion: Fusion
+
+    @property
+    def has_inner_products(self) -> bool:
+        """A shortlist needs them. Distances in a common space are cheap enough without one."""
+        return not any(isinstance(each, SpaceEvidence) for each in self.evidence)
+
+    def matchable(self, objects: Condition, side: int) -> Bools:
+        """A common space alone knows only the training words, whereas shared names can match any document."""
+        only, *others = self.evidence
+        if isinstance(only, SpaceEvidence) and not others:
+            return only.conditions[side].matchable(objects)
+        return np.ones(len(objects), bool)
 
     def prepare(self, objects: Condition, side: int, other_side: int) -> Prepared:
         represented, handicaps = [], np.zeros(len(objects), np.float32)

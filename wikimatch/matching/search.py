@@ -1,6 +1,6 @@
 """Finding each object's best candidates block by block, without a queries × candidates matrix."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,16 +10,16 @@ from sklearn.utils import gen_batches
 from wikimatch.arrays import Floats
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.explanation import Lexicon, Link
 from wikimatch.matching.scorer import Prepared, Scorer
 from wikimatch.matching.shortlist import Shortlister
 from wikimatch.matching.sides import Objects
-from wikimatch.parallel import in_parallel
-from wikimatch.progress import Progress, silent
-from wikimatch.stats.neighbours import Neighbours, best_in_rows, columns_of, merged
+from wikimatch.parallel import from_threads, has_cluster, in_parallel
+from wikimatch.progress import Progress
+from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, columns_of, merged, stacked
 
 MOST_CANDIDATES_SCORED_IN_FULL = 15_000
+_MOST_CANDIDATES_HELD = 100_000
 _ROWS_AT_ONCE = 1000
 
 
@@ -31,26 +31,30 @@ class Direction:
     lexicon: Lexicon | None
     first_side: int = 0
 
+    def reversed(self) -> "Direction":
+        return replace(self, first_side=1 - self.first_side)
+
     def neighbours(self, first: Objects, second: Objects, count: int, progress: Progress) -> Neighbours:
         """The best of `second` for each of `first`. A place left empty by a shortlist scores −∞."""
-        found = self._search(first, second, count, progress, both_ways=False)
-        return Neighbours(*map(np.vstack, zip(*(rows for rows, _ in found), strict=True)))
+        return self._search(first.condition, second.condition, count, progress, both_ways=False)[0]
 
     def neighbours_both_ways(
         self, first: Objects, second: Objects, count: int, progress: Progress
     ) -> tuple[Neighbours, Neighbours]:
-        by_block, columns = [], None
-        for number, (rows, new) in enumerate(self._search(first, second, count, progress, both_ways=True)):
-            by_block.append(rows)
-            if new is not None:
-                columns = merged(columns, Neighbours(new.positions + number * _ROWS_AT_ONCE, new.scores), count)
-        rows = Neighbours(*map(np.vstack, zip(*by_block, strict=True)))
-        if columns is None:
-            return best_in_rows(rows.scores, count, rows.positions), columns_of(rows, len(second.ids), count)
-        return rows, columns
+        """To be scored in full, the smaller side is held. Otherwise each of its objects gets a shortlist."""
+        n_first, n_second = len(first.ids), len(second.ids)
+        in_full = n_first * n_second <= MOST_CANDIDATES_SCORED_IN_FULL**2 or not self.scorer.has_inner_products
+        if n_first < n_second if in_full else n_first > n_second:
+            return self.reversed().neighbours_both_ways(second, first, count, progress)[::-1]
+        rows, columns = self._search(first.condition, second.condition, count, progress, both_ways=True)
+        return rows, stacked(columns)
 
     def paired_scores(self, first: Objects, second: Objects) -> Floats:
-        blocks = zip(self._prepared(first, 0, silent), self._prepared(second, 1, silent), strict=True)
+        blocks = zip(
+            map(self._prepared, _blocks(first.condition)),
+            map(self.reversed()._prepared, _blocks(second.condition)),
+            strict=True,
+        )
         return np.concatenate([np.diag(self.scorer.scores(*pair)) for pair in blocks]).astype(np.float64)
 
     def links(self, first: Objects, i: int, second: Objects, j: int) -> list[Link]:
@@ -62,40 +66,60 @@ class Direction:
         return [Link(b, a, shared) for a, b, shared in self.lexicon.links(other.bags.words_of(j), one.bags.words_of(i))]
 
     def _search(
-        self, first: Objects, second: Objects, count: int, progress: Progress, *, both_ways: bool
-    ) -> Iterator[tuple[Neighbours, Neighbours | None]]:
-        candidates: Shortlister | list[Prepared]
-        # Distances in a common space are cheap, and are no inner products.
-        if len(second.ids) <= MOST_CANDIDATES_SCORED_IN_FULL or any(
-            isinstance(each, SpaceEvidence) for each in self.scorer.evidence
-        ):
-            candidates = list(self._prepared(second, 1, progress))
-        else:
-            candidates = Shortlister(self.scorer, self._prepared(second, 1, progress))
-        work = partial(self._search_block, candidates, count, both_ways)
-        # On one machine a block already uses every core.
-        return in_parallel(work, list(_blocks(first.condition)), jobs=1, progress=progress, activity="Scoring blocks")
+        self, queries: Condition, candidates: Condition, count: int, progress: Progress, *, both_ways: bool
+    ) -> tuple[Neighbours, list[Neighbours]]:
+        """The queries' neighbours and, with `both_ways`, those of each share of the candidates that was held."""
+        in_full = len(candidates) <= MOST_CANDIDATES_SCORED_IN_FULL or not self.scorer.has_inner_products
+        shares = np.array_split(np.arange(len(candidates)), -(-len(candidates) // _MOST_CANDIDATES_HELD))
+        blocks = [compact(block) for block in _blocks(queries)] if has_cluster() else _blocks(queries)
+        rows, columns = None, []
+        for share in shares:
+            prepared = from_threads(self.reversed()._prepared, _blocks(candidates.take(share)))
+            counted = _with_progress(prepared, progress, share[0], len(candidates))
+            held = list(counted) if in_full else Shortlister(self.scorer, counted)
+            work = partial(self._search_block, held, count, both_ways)
+            found = in_parallel(work, blocks, threads=True, progress=progress, activity="Scoring blocks")
+            own_rows, own_columns = _gathered(found, count)
+            del held, work  # or two shares would be in memory at once
+            if both_ways:
+                columns.append(own_columns or columns_of(own_rows, len(share), count))
+            rows = merged(rows, best_in_rows(own_rows.scores, count, own_rows.positions + share[0]), count)
+        assert rows is not None
+        return rows, columns
 
     def _search_block(
         self, candidates: Shortlister | list[Prepared], count: int, both_ways: bool, block: Condition
     ) -> tuple[Neighbours, Neighbours | None]:
-        queries = self.scorer.prepare(block, self.first_side, 1 - self.first_side)
+        queries = self._prepared(block)
         if isinstance(candidates, Shortlister):
-            rows = candidates.neighbours(queries, count)
-            return rows if both_ways else best_in_rows(rows.scores, count, rows.positions), None
+            return candidates.neighbours(queries, count), None
         scores = np.hstack([self.scorer.scores(queries, each) for each in candidates])
-        return best_in_rows(scores, count), best_in_rows(np.ascontiguousarray(scores.T), count) if both_ways else None
+        return best_both_ways(scores, count) if both_ways else (best_in_rows(scores, count), None)
 
-    def _prepared(self, objects: Objects, which: int, progress: Progress) -> Iterator[Prepared]:
-        side = self.first_side ^ which
-        for number, block in enumerate(_blocks(objects.condition)):
-            progress("Reading the candidates", number * _ROWS_AT_ONCE, len(objects.ids))
-            yield self.scorer.prepare(block, side, 1 - side)
+    def _prepared(self, block: Condition) -> Prepared:
+        # The compact copy also takes with it, when it goes, all that was worked out for its words.
+        return self.scorer.prepare(compact(block), self.first_side, 1 - self.first_side)
 
 
-def _blocks(condition: Condition) -> Iterator[Condition]:
-    for rows in gen_batches(len(condition), _ROWS_AT_ONCE):
-        yield compact(condition.take(np.r_[rows]))
+def _gathered(
+    blocks: Iterable[tuple[Neighbours, Neighbours | None]], count: int
+) -> tuple[Neighbours, Neighbours | None]:
+    by_block, columns = [], None
+    for number, (rows, new) in enumerate(blocks):
+        by_block.append(rows)
+        if new is not None:
+            columns = merged(columns, new.shifted(number * _ROWS_AT_ONCE), count)
+    return stacked(by_block), columns
+
+
+def _with_progress(blocks: Iterable[Prepared], progress: Progress, done: int, total: int) -> Iterator[Prepared]:
+    for block in blocks:
+        progress("Reading the candidates", done := done + len(block), total)
+        yield block
+
+
+def _blocks(condition: Condition) -> list[Condition]:
+    return [condition.take(np.r_[rows]) for rows in gen_batches(len(condition), _ROWS_AT_ONCE)]
 
 
 def compact(condition: Condition) -> Condition:

@@ -5,7 +5,6 @@ codes. Its pairs are then scored in full, with the candidates' codes kept in 8 b
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numba
@@ -17,13 +16,12 @@ from wikimatch.arrays import Floats, Integers
 from wikimatch.features.grams import Features, best_products
 from wikimatch.matching.scorer import Prepared, Scorer
 from wikimatch.matching.stacks import FeatureStack, Quantized, SparseStack
-from wikimatch.parallel import in_threads
-from wikimatch.stats.neighbours import Neighbours, best_in_rows
+from wikimatch.stats.neighbours import Neighbours, best_in_rows, stacked
 
 _PER_SEARCH = 50
 _SKETCH_DIMENSIONS = 640
 _LONGEST_POSTING = 500
-_ROWS_PER_THREAD = 125
+_ROWS_AT_ONCE = 125
 
 
 class Shortlister:
@@ -42,6 +40,7 @@ class Shortlister:
                 stack.add(each)
         self._sketches, self._handicaps = np.vstack(sketches), np.concatenate(handicaps)
         self._held = [stack.joined() if isinstance(stack, FeatureStack) else stack for stack in stacks]
+        self._postings = self._rare_postings()
 
     def neighbours(self, queries: Prepared, count: int) -> Neighbours:
         """At least `count` for each query, best first. A place that the searches left empty scores −∞."""
@@ -49,13 +48,12 @@ class Shortlister:
             each.onto(held.keys) if isinstance(held, Features) else each
             for each, held in zip(queries.represented, self._held, strict=True)
         ]
-        sketched, postings = self._sketch(queries) @ self._sketches.T if self._projections else None, self._postings
+        sketches = self._sketch(queries) if self._projections else None
 
         def scored(batch: slice) -> Neighbours:
             own = [each[batch] for each in rows]
-            positions = self._shortlist(
-                own, None if sketched is None else sketched[batch], postings, max(count, _PER_SEARCH)
-            )
+            sketched = None if sketches is None else sketches[batch] @ self._sketches.T
+            positions = self._shortlist(own, sketched, max(count, _PER_SEARCH))
             scores = -(queries.handicaps[batch, None] + self._handicaps[positions])
             for evidence, weight, row, held in zip(
                 self._scorer.evidence, self._scorer.fusion.weights, own, self._held, strict=True
@@ -64,23 +62,19 @@ class Shortlister:
             scores[:, 1:][positions[:, 1:] == positions[:, :-1]] = -np.inf
             return best_in_rows(scores, positions.shape[1], positions)
 
-        return Neighbours(
-            *map(np.vstack, zip(*in_threads(scored, list(gen_batches(len(queries), _ROWS_PER_THREAD))), strict=True))
-        )
+        return stacked(map(scored, gen_batches(len(queries), _ROWS_AT_ONCE)))
 
-    def _shortlist(
-        self, rows: Sequence[Any], sketched: Floats | None, postings: sparse.csr_matrix | None, count: int
-    ) -> Integers:
+    def _shortlist(self, rows: Sequence[Any], sketched: Floats | None, count: int) -> Integers:
         """Sorted positions, some of them twice. Where rare features find too few, the sketch fills up."""
         if sketched is None:  # nothing has been learned yet
             positions, count = np.zeros((rows[0].shape[0], 2 * count), int), 2 * count
         else:
             positions = best_in_rows(sketched, 2 * count).positions.astype(int)
-        if postings is not None:
+        if self._postings is not None:
             weighted = [
                 w * row for w, row in zip(self._scorer.fusion.weights, rows, strict=True) if sparse.issparse(row)
             ]
-            found = best_products(sparse.hstack(weighted), postings, min(count, positions.shape[1]))
+            found = best_products(sparse.hstack(weighted), self._postings, min(count, positions.shape[1]))
             for own, start, end in zip(positions, found.indptr, found.indptr[1:], strict=False):
                 new = np.setdiff1d(found.indices[start:end], own[: len(own) - count])
                 own[len(own) - len(new) :] = new
@@ -96,8 +90,7 @@ class Shortlister:
                 sketch += np.sqrt(weight) * (codes @ self._projections[number])
         return sketch
 
-    @cached_property
-    def _postings(self) -> sparse.csr_matrix | None:
+    def _rare_postings(self) -> sparse.csr_matrix | None:
         sparse_evidence, stack = [held for held in self._held if isinstance(held, Features)], SparseStack()
         for held in sparse_evidence:
             # A slice of the features at a time, since a transposed copy of them all would be the peak of memory.
@@ -138,9 +131,12 @@ def _sparse_products(rows: Any, held: Any, width: int, positions: Integers) -> F
         own = slice(starts[i], starts[i + 1])
         spread[columns[own]] = values[own]
         for k, other in enumerate(positions[i]):
-            total = np.float32(0)
-            for j in range(held_starts[other], held_starts[other + 1]):
-                total += spread[held_columns[j]] * held_values[j]
+            theirs, total = slice(held_starts[other], held_starts[other + 1]), np.float32(0)
+            their_columns, their_values = held_columns[theirs], held_values[theirs]
+            for j in range(len(their_columns)):
+                total += (
+                    spread[np.uint32(their_columns[j])] * their_values[j]
+                )  # unsigned, so never counted from the end
             products[i, k] = total
         spread[columns[own]] = 0
     return products

@@ -1,7 +1,8 @@
 """Training a scorer: evidence on all the pairs, and its weights on pairs that the evidence has not seen."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from wikimatch.matching.evidence.association import SHRINKAGES, AssociationEvide
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.fusion import Channel, contests, fit_fusion
 from wikimatch.matching.scorer import Scorer, hubness
+from wikimatch.parallel import in_threads
 from wikimatch.progress import Progress, silent
 from wikimatch.stats.ranks import true_match_ranks
 
@@ -62,9 +64,8 @@ def train(
         progress("Validating", number, len(folds) + 1)
         inner = order[~np.isin(order, held_out)]
         evidence = fit_evidence([side.take(inner) for side in sides])
-        measured.append(
-            {each.name: list(_variants(each, [side.take(held_out) for side in sides])) for each in evidence}
-        )
+        variants = in_threads(partial(_variants, held_out=[side.take(held_out) for side in sides]), evidence)
+        measured.append({each.name: own for each, own in zip(evidence, variants, strict=True)})
     progress("Training", len(folds), len(folds) + 1)
     evidence = [
         each for each in fit_evidence([side.take(order) for side in sides]) if all(each.name in m for m in measured)
@@ -104,14 +105,15 @@ def _variant(evidence: Evidence, number: int) -> Evidence:
     return evidence.shrunk(SHRINKAGES[number]) if isinstance(evidence, AssociationEvidence) else evidence
 
 
-def _variants(evidence: Evidence, held_out: Sequence[Condition]) -> Iterator[dict[tuple[int, int], Channel]]:
+def _variants(evidence: Evidence, held_out: Sequence[Condition]) -> list[dict[tuple[int, int], Channel]]:
     """The evidence under each of its settings, for every pair of sides."""
     if not isinstance(evidence, AssociationEvidence):
-        yield _channels(evidence, [evidence.represent(objects, side) for side, objects in enumerate(held_out)])
-        return
+        return [_channels(evidence, [evidence.represent(objects, side) for side, objects in enumerate(held_out)])]
     profiles = [evidence.centred_profiles(objects, side) for side, objects in enumerate(held_out)]
-    for variant in map(evidence.shrunk, SHRINKAGES):
-        yield _channels(variant, [variant.codes(centred, side) for side, centred in enumerate(profiles)])
+    return [
+        _channels(variant, [variant.codes(centred, side) for side, centred in enumerate(profiles)])
+        for variant in map(evidence.shrunk, SHRINKAGES)
+    ]
 
 
 def _channels(evidence: Evidence, represented: Sequence[Any]) -> dict[tuple[int, int], Channel]:

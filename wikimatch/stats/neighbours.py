@@ -1,5 +1,6 @@
 """The best few scores in each row and column of a matrix that comes in blocks."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,14 @@ class Neighbours(NamedTuple):
 
     positions: Integers
     scores: Floats
+
+    def shifted(self, offset: int) -> "Neighbours":
+        """With the positions in a block as positions in the whole."""
+        return Neighbours(self.positions + offset, self.scores)
+
+
+def stacked(blocks: Iterable[Neighbours]) -> Neighbours:
+    return Neighbours(*map(np.vstack, zip(*blocks, strict=True)))
 
 
 def best_in_rows(scores: Floats, count: int, positions: Integers | None = None) -> Neighbours:

@@ -19,6 +19,7 @@ from wikimatch.features.bags import Part
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.evidence.base import COHORT_SIZE, root_strength
 from wikimatch.matching.evidence.profiles import Profiler, profiler_for
+from wikimatch.parallel import in_threads
 
 
 class Shrinkage(NamedTuple):
@@ -72,7 +73,7 @@ class AssociationEvidence:
     @classmethod
     def fit(cls, training: Sequence[Condition], part: Part, seed: int) -> Self:
         name = "association" if part == "counts" else f"association of the {part}"
-        return cls(name, [Coder.fit(side, part, seed) for side in training], *SHRINKAGES[0])
+        return cls(name, in_threads(lambda side: Coder.fit(side, part, seed), training), *SHRINKAGES[0])
 
     def shrunk(self, shrinkage: Shrinkage) -> Self:
         return replace(self, dimensions=shrinkage.dimensions, ridge=shrinkage.ridge)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -43,18 +44,22 @@ class Encoder:
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot load the encoder {name}: {str(error).partition(chr(10))[0]}") from error
         self._known: dict[bytes, Floats] = {}
+        self._in_use = Lock()  # it takes every core by itself
 
     def __call__(self, texts: Sequence[str]) -> Floats:
         """Shape (texts, 2, dimensions): each text's first window, and all its windows together."""
         keys = [blake2b(text.encode(errors="replace"), digest_size=16).digest() for text in texts]
-        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._known}
+        with self._in_use:
+            self._learn({key: text for key, text in zip(keys, texts, strict=True) if key not in self._known})
+        return np.array([self._known[key] for key in keys])
+
+    def _learn(self, new: dict[bytes, str]) -> None:
         for group in batches(new, 512):
             windows = [self._windows(new[key]) for key in group]
             sums = iter(self._summed_states([window for own in windows for window in own]))
             for key, own in zip(group, windows, strict=True):
                 states = np.array([next(sums) for _ in own])
                 self._known[key] = normalize([states[0], states.sum(axis=0)]).astype(np.float32)
-        return np.array([self._known[key] for key in keys])
 
     def _windows(self, text: str) -> list[list[int]]:
         """Consecutive windows. Those of a very long text are spread evenly from its start to its end."""
