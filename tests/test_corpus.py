@@ -60,7 +60,7 @@ def test_files_as_people_save_them(tmp_path, content):
         (b'{"id": "8", "lang": "fr", "text": "cut', "broken JSON"),
         (b"[" * 100_000, "broken JSON"),
         (FIRST.encode(), "id '7' in language 'fr' repeats line 1"),
-        (FIRST.encode("cp1252"), "not UTF-8"),
+        (FIRST.encode("cp1252"), "not UTF-8 text"),
         (b"[1, 2]", "one JSON object"),
         (b'{"lang": "fr", "text": ""}', '"id" is missing'),
         (b'{"id": true, "lang": "fr", "text": ""}', '"id" must be a string or a whole number'),

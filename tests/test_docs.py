@@ -4,6 +4,7 @@ import bz2
 import gzip
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,7 @@ def on_local_wikis(arguments, wikis):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name)
 def test_examples(page, wikimatch, request):
+    shutil.copytree(ROOT / "examples", "examples")
     for arguments in commands(page):
         if arguments[0] == "fetch":
             arguments = on_local_wikis(arguments, request.getfixturevalue("wikis"))

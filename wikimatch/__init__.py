@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from wikimatch.corpus.documents import Corpus as Corpus
     from wikimatch.corpus.documents import Document as Document
     from wikimatch.corpus.loading import load_corpus as load_corpus
+    from wikimatch.decoding import reading_as as reading_as
     from wikimatch.embedding.cca import CCA as CCA
     from wikimatch.embedding.jofc import JOFC as JOFC
     from wikimatch.embedding.procrustes import ProcrustesMDS as ProcrustesMDS
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from wikimatch.report.power_plots import plot_hausdorff as plot_hausdorff
     from wikimatch.report.power_plots import plot_power as plot_power
     from wikimatch.report.rank_plots import plot_ranks as plot_ranks
+    from wikimatch.report.review.page import write_review as write_review
     from wikimatch.stats.power import sign_test as sign_test
     from wikimatch.wikipedia.fetching import fetch_corpus as fetch_corpus
     from wikimatch.wikipedia.wikitext.plain_text import wikitext_to_text as wikitext_to_text
@@ -49,10 +51,12 @@ _MODULES = {
     "plot_hausdorff": "report.power_plots",
     "plot_power": "report.power_plots",
     "plot_ranks": "report.rank_plots",
+    "reading_as": "decoding",
     "sign_test": "stats.power",
     "simulate": "experiments.simulation",
     "tokenize": "words.tokens",
     "wikitext_to_text": "wikipedia.wikitext.plain_text",
+    "write_review": "report.review.page",
 }
 __all__ = list(_MODULES)
 

@@ -2,22 +2,17 @@
 
 import bz2
 import gzip
-import json
 import lzma
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import Any, BinaryIO
-
-import regex
 
 from wikimatch.errors import InputError
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
-_UNDECODED_BYTE = regex.compile(r"[\udc80-\udcff]")
 
 
 def open_bytes(path: Path) -> Any:
@@ -43,18 +38,6 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines of a Unicode text file that are not blank, stripped, with their numbers."""
-    with reading(path), BufferedReader(open_bytes(path)) as stream:
-        encoding = json.detect_encoding(stream.peek(4)[:4])
-        for number, line in enumerate(TextIOWrapper(stream, encoding, errors="surrogateescape"), start=1):
-            if _UNDECODED_BYTE.search(line):
-                raise InputError(f"{path}, line {number}: this is not UTF-8 text. Save the file as UTF-8.")
-            # Files joined with `cat` keep a byte-order mark at each seam.
-            if content := line.lstrip("\ufeff").strip():
-                yield number, content
-
-
 def check_writable(path: Path, *, force: bool, inputs: Iterable[object] = ()) -> None:
     """Fail now, not after the work, if `path` cannot or may not be written."""
     if path.is_dir():
@@ -68,6 +51,15 @@ def check_writable(path: Path, *, force: bool, inputs: Iterable[object] = ()) ->
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: its folder is read-only.")
+
+
+def check_outputs(paths: Iterable[Path | None], *, force: bool, inputs: Sequence[object] = ()) -> None:
+    """The same for each output that was asked for."""
+    asked = [path for path in paths if path is not None]
+    for at, path in enumerate(asked):
+        check_writable(path, force=force, inputs=inputs)
+        if path.resolve() in [other.resolve() for other in asked[:at]]:
+            raise InputError(f"{path} is named for two outputs. Give each its own name.")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from wikimatch.cli import options
 from wikimatch.cli.output import deliver, say, working
+from wikimatch.errors import InputError
 
 
 def align(
@@ -15,25 +16,43 @@ def align(
     model: Annotated[Path | None, Option("--model", metavar="MODEL", help="Without one, it teaches itself.")] = None,
     langs: options.TwoLangs = None,
     precision: Annotated[float, Option(metavar="P", help="The share of reported pairs that should be right.")] = 0.95,
+    pairs: options.Pairs = None,
     seed: options.Seed = 0,
     output: options.CsvOutput = None,
+    review: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a page on which to accept or reject the pairs.")
+    ] = None,
+    save_model: Annotated[Path | None, Option(metavar="MODEL", help="Keep what it learned, for later runs.")] = None,
     scheduler: options.Scheduler = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Pair two collections one to one, leaving alone the documents with no partner."""
-    from wikimatch.files import check_writable
+    from wikimatch.files import check_outputs
     from wikimatch.matching.matcher import Matcher
+    from wikimatch.matching.training import FEWEST_PAIRS
     from wikimatch.report.matches import alignment_notes, alignment_table
+    from wikimatch.report.review.page import write_review
 
-    if output:
-        check_writable(output, force=force, inputs=[model, left, right])
-    with working(scheduler) as progress:
-        matcher = Matcher.load(model, progress=progress) if model else Matcher(seed=seed, progress=progress)
-        alignment = matcher.align(left, right, langs=langs, precision=precision)
+    check_outputs([output, review, save_model], force=force, inputs=[model, left, right, pairs])
+    with working(scheduler, encoding, sheet) as progress:
+        matcher = Matcher.load(model, progress=progress, notify=say) if model else Matcher(seed=seed, progress=progress)
+        alignment = matcher.align(left, right, langs=langs, precision=precision, pairs=pairs, learn=bool(save_model))
+        if review:
+            progress("Writing the review page", 0, None)
+            write_review(alignment, review)
     details = {
         name: getattr(alignment, name) for name in ("langs", "estimated_partners", "unmatched", "unreadable", "copies")
     }
     deliver(*alignment_table(alignment), output, as_json=as_json, **details)
     for note in alignment_notes(alignment, precision):
         say(note)
+    if review:
+        say(f"Wrote {review}. Open it in a browser, then give the decisions that it downloads to --pairs.")
+    if save_model:
+        if not matcher.models_:
+            raise InputError(f"{save_model} was not written: a model needs {FEWEST_PAIRS} sure or accepted pairs.")
+        matcher.save(save_model)
+        say(f"Saved {save_model}.")

@@ -16,6 +16,8 @@ def check(
     langs: options.TwoLangs = None,
     alpha: options.Alpha = 0.05,
     output: options.CsvOutput = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -26,7 +28,7 @@ def check(
 
     if output:
         check_writable(output, force=force, inputs=[model, first, second])
-    with working(None) as progress:
+    with working(None, encoding, sheet) as progress:
         checks = Matcher.load(model, progress=progress).check_pairs(first, second, langs=langs, alpha=alpha)
     if len(checks) == 1 and not (output or as_json):
         print_lines(check_lines(checks[0]))

@@ -35,6 +35,8 @@ class Evaluation(ABC):
     stem: options.Stem = None
     plot: options.Plot = None
     scheduler: options.Scheduler = None
+    encoding: options.Encoding = None
+    sheet: options.Sheet = None
     force: options.Force = False
     as_json: options.Json = False
 
@@ -52,7 +54,7 @@ class Evaluation(ABC):
             from wikimatch.report.figures import check_plot_path, save_plot
 
             check_plot_path(self.plot, force=self.force)
-        with working(self.scheduler) as progress:
+        with working(self.scheduler, self.encoding, self.sheet) as progress:
             report = self.evaluate(
                 self.corpus if self.graph or self.matrix else options.corpus_or_default(self.corpus),
                 m=self.m,

@@ -48,6 +48,7 @@ def fetch(
         options.FETCHED_CORPUS
     ),
     scheduler: options.Scheduler = None,
+    encoding: options.Encoding = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -58,7 +59,7 @@ def fetch(
     from wikimatch.report.summaries import fetch_lines
     from wikimatch.wikipedia.fetching import fetch_corpus
 
-    with working(scheduler) as progress:
+    with working(scheduler, encoding) as progress:
         report = fetch_corpus(
             output,
             langs=langs,

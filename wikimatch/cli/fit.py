@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines, say, working
@@ -12,6 +12,10 @@ from wikimatch.cli.output import print_json, print_lines, say, working
 def fit(
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
     corpus: options.CorpusName = None,
+    right: Annotated[
+        Path | None, Argument(metavar="[RIGHT]", help="The other language, if CORPUS holds only one.")
+    ] = None,
+    pairs: options.Pairs = None,
     method: Annotated[str, Option(metavar="NAME", help="auto, jofc, pom or cca.")] = "auto",
     m: Annotated[str, Option("--m", metavar="M", help="For jofc, pom and cca: a dimension, elbow or auto.")] = "25",
     langs: Annotated[str | None, Option(metavar="A,B", help="The languages to learn. Default: all.")] = None,
@@ -21,6 +25,8 @@ def fit(
     landmarks: options.Landmarks = None,
     seed: options.Seed = 0,
     scheduler: options.Scheduler = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -31,14 +37,27 @@ def fit(
 
     source = corpus if graph or matrix else options.corpus_or_default(corpus)
     graphs, matrices = options.named_files(graph, "--graph"), options.named_files(matrix, "--matrix")
-    check_writable(output, force=force, inputs=[source, *graphs.values(), *matrices.values()])
+    check_writable(output, force=force, inputs=[source, right, pairs, *graphs.values(), *matrices.values()])
     dimension: Any = int(m) if m.isdecimal() else m.lower()
-    with working(scheduler) as progress:
+    with working(scheduler, encoding, sheet) as progress:
         matcher = Matcher(
             method.lower(), m=dimension, encoder=encoder, landmarks=landmarks, seed=seed, progress=progress, notify=say
         )
-        matcher.fit(source, langs=langs, graphs=graphs, matrices=matrices).save(output)
+        matcher.fit(
+            Path(source) if source and right else source,
+            right,
+            pairs=pairs,
+            langs=langs,
+            graphs=graphs,
+            matrices=matrices,
+        ).save(output)
     if as_json:
         print_json({"corpus": source, "method": matcher.method, "results": list(map(model_summary, matcher.models_))})
     else:
-        print_lines([*([f"Corpus: {source}"] if source else []), *model_lines(matcher), f"Saved {output}."])
+        print_lines(
+            [
+                *([f"Corpus: {source}" + f" and {right}" * bool(right)] if source else []),
+                *model_lines(matcher),
+                f"Saved {output}.",
+            ]
+        )

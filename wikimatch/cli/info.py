@@ -7,7 +7,12 @@ from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines
 
 
-def info(corpus: options.CorpusName = None, as_json: options.Json = False) -> None:
+def info(
+    corpus: options.CorpusName = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+) -> None:
     """Describe a corpus, or a model."""
     from wikimatch.corpus.loading import load_corpus
     from wikimatch.features.summary import summarize_corpus
@@ -21,7 +26,7 @@ def info(corpus: options.CorpusName = None, as_json: options.Json = False) -> No
         figures = {"method": matcher.method, "results": list(map(model_summary, matcher.models_))}
         lines = model_lines(matcher)
     else:
-        summary = summarize_corpus(load_corpus(options.corpus_or_default(corpus)))
+        summary = summarize_corpus(load_corpus(options.corpus_or_default(corpus), encoding=encoding, sheet=sheet))
         figures, lines = asdict(summary), corpus_lines(summary)
     if as_json:
         print_json(figures)

@@ -11,12 +11,16 @@ from wikimatch.cli.output import deliver, say, working
 
 def match(
     model: options.Model,
-    queries: Annotated[Path, Argument(metavar="QUERIES", help="A file or folder of documents.")],
+    queries: Annotated[
+        Path, Argument(metavar="QUERIES", help="A file or folder of documents, or - for standard input.")
+    ],
     candidates: Annotated[Path, Argument(metavar="CANDIDATES", help="The same, in another language.")],
     langs: options.TwoLangs = None,
     top: Annotated[int, Option(metavar="N", help="Candidates to give for each query.")] = 5,
     output: options.CsvOutput = None,
     scheduler: options.Scheduler = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -27,7 +31,7 @@ def match(
 
     if output:
         check_writable(output, force=force, inputs=[model, queries, candidates])
-    with working(scheduler) as progress:
+    with working(scheduler, encoding, sheet) as progress:
         matches = Matcher.load(model, progress=progress).match(queries, candidates, langs=langs, top=top)
     deliver(*match_table(matches), output, as_json=as_json, langs=matches.langs, unreadable=matches.unreadable)
     for note in input_notes(matches, ("queries", "candidates")):

@@ -15,7 +15,7 @@ CorpusName = Annotated[
     str | None,
     Argument(
         metavar="[CORPUS]",
-        help=f"A corpus file, or the built-in wiki-en-fr or handbook-en-fr-fa. "
+        help=f"A file or folder, or the built-in wiki-en-fr or handbook-en-fr-fa. "
         f"Default: ./{FETCHED_CORPUS} if it exists, else {_DEFAULT_CORPUS}.",
     ),
 ]
@@ -76,6 +76,13 @@ Landmarks = Annotated[
     int | None, Option(metavar="N", help="Train on N random pairs. Default: 5,000 if there are over 8,000.")
 ]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="For files that are not Unicode, such as cp1251. Default: detected.")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read, in a workbook that has several.")]
+Pairs = Annotated[
+    Path | None, Option(metavar="FILE", help="Accepted and rejected pairs, as the review page saves them.")
+]
 Force = Annotated[bool, Option("--force", help="Replace an output file that exists.")]
 Json = Annotated[bool, Option("--json", help="Print the results as one JSON object.")]
 

@@ -1,13 +1,15 @@
 """The documents of one side, such as queries or candidates, from whatever holds them."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wikimatch.corpus.documents import Corpus, Document, as_document, canonical_lang
+from wikimatch.corpus.documents import Corpus, Document, canonical_lang
+from wikimatch.corpus.in_memory import identified
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, built_in_or_path, read_path
+from wikimatch.decoding import STANDARD_INPUT
 from wikimatch.errors import InputError
 
 
@@ -21,25 +23,47 @@ class Collection:
     lang: str | None
 
 
+def as_collections(
+    sources: Sequence[Any], roles: Sequence[str], langs: Sequence[str | None]
+) -> tuple[Collection, Collection]:
+    """Of a source with several languages, only the documents in that side's. A file with both is read once."""
+    first = _whole(sources[0], roles[0])
+    is_same = (
+        isinstance(sources[0], str | os.PathLike)
+        and isinstance(sources[1], str | os.PathLike)
+        and sources[0] == sources[1]
+    )
+    return _in_lang(first, langs[0]), _in_lang(first if is_same else _whole(sources[1], roles[1]), langs[1])
+
+
 def as_collection(source: Any, role: str, lang: str | None = None) -> Collection:
-    """Of a source with several languages, only the documents in `lang`."""
-    name = role
+    return _in_lang(_whole(source, role), lang)
+
+
+def _whole(source: Any, name: str) -> Collection:
+    if isinstance(source, Collection):
+        return source
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
-        name, source = str(source), Corpus(read_path(built_in_or_path(source)), name=str(source))
-    if isinstance(source, str | Document):
-        source = [source]
-    if isinstance(source, Mapping):
-        items = sorted(source.items(), key=lambda item: str(item[0]))
-    elif isinstance(source, Iterable):
-        items = [(each.id if isinstance(each, Document) else position, each) for position, each in enumerate(source)]
-    else:
-        raise InputError(f"The {role} must be a path, or a list or dict of texts, not {type(source).__name__}.")
-    documents = [as_document(identifier, each) for identifier, each in items]
-    declared = _declared_lang(documents, lang, name)
-    kept = [at for at, each in enumerate(documents) if canonical_lang(each.lang) in (declared or "", "")]
-    if len({items[at][0] for at in kept}) < len(kept):
-        raise InputError(f"In {name}, two documents have the same id.")
-    return Collection(name, [items[at][0] for at in kept], [documents[at] for at in kept], declared)
+        name = "standard input" if source == STANDARD_INPUT else str(source)
+        source = Corpus(read_path(built_in_or_path(source)), name=name)
+    items = identified([source] if isinstance(source, str | Document) else source, name)
+    return Collection(name, [identifier for identifier, _ in items], [each for _, each in items], None)
+
+
+def _in_lang(whole: Collection, lang: str | None) -> Collection:
+    declared = _declared_lang(whole.documents, lang, whole.name)
+    kept = [at for at, each in enumerate(whole.documents) if canonical_lang(each.lang) in (declared or "", "")]
+    if len({whole.ids[at] for at in kept}) < len(kept):
+        raise InputError(f"In {whole.name}, two documents have the same id.")
+    return Collection(whole.name, [whole.ids[at] for at in kept], [whole.documents[at] for at in kept], declared)
+
+
+def named_sides(left: Any, right: Any, langs: Sequence[str | None]) -> list[tuple[str, Collection]]:
+    """Two collections with no model to name them: each is called by its language, or else left and right."""
+    roles = "left", "right"
+    collections = as_collections((left, right), roles, langs)
+    names = [name or each.lang or role for name, each, role in zip(langs, collections, roles, strict=True)]
+    return list(zip(roles if names[0] == names[1] else names, collections, strict=True))
 
 
 def _names_a_file(text: str) -> bool:

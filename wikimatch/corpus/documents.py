@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from math import isnan
 
+from wikimatch.decoding import MOST_DOCUMENT_CHARACTERS
 from wikimatch.errors import InputError
 
 
@@ -19,8 +20,12 @@ def cell_id(cell: object) -> str:
     return whole if (whole := identifier.removesuffix(".0")).isdecimal() else identifier
 
 
+class RowNumber(str):
+    """The id of a row in a table with no id column. It says nothing about rows of another table."""
+
+
 def canonical_lang(label: str) -> str:
-    return label.strip().lower()
+    return (label if label.isascii() else unicodedata.normalize("NFKC", label)).strip().lower().removesuffix(".")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,10 @@ class Document:
     url: str | None = None
     licence: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.text and len(self.text) > MOST_DOCUMENT_CHARACTERS:
+            raise InputError(f"Document {self.id!r} is over the limit of {MOST_DOCUMENT_CHARACTERS:,} characters")
+
 
 def as_document(identifier: object, item: object, lang: str = "") -> Document:
     """From a text, or from None or NaN for a missing one."""
@@ -49,6 +58,10 @@ def as_document(identifier: object, item: object, lang: str = "") -> Document:
     if not (item is None or isinstance(item, str) or (isinstance(item, float) and isnan(item))):
         raise InputError(f"Document {identifier!r} is a {type(item).__name__}, and not a text.")
     return Document(str(identifier), lang, item if isinstance(item, str) else "")
+
+
+def is_numbered(documents: Iterable[Document]) -> bool:
+    return any(isinstance(each.id, RowNumber) for each in documents)
 
 
 class Corpus:

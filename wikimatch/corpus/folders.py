@@ -1,36 +1,69 @@
-"""Documents as files: a flat folder, or one with a subfolder for each language."""
+"""Documents as files: one file, a folder of them, or a folder with a subfolder for each language."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
-from wikimatch.corpus.tables import decoded
+from wikimatch.corpus.web_pages import title_and_text
+from wikimatch.decoding import MOST_DOCUMENT_CHARACTERS, STANDARD_INPUT, NotTextError, text_lines
 from wikimatch.errors import InputError
 
-TEXT_SUFFIXES = {".txt", ".md"}
+_HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
+TEXT_SUFFIXES = {".txt", ".md", ".markdown", *_HTML_SUFFIXES}
+# These are documents too, and so are reported as unreadable rather than passed over.
+_UNREADABLE_SUFFIXES = {".doc", ".docx", ".odt", ".pdf", ".rtf"}
+_ABOUT_THE_FOLDER = {"readme", "license", "licence", "notes", "source"}
+_MOST_BYTES = 4 * MOST_DOCUMENT_CHARACTERS
 
 
-def read_folder(folder: Path) -> Iterator[Document]:
-    """Documents of a flat folder have no language. An id is a file's name without its extension."""
-    languages = [] if _files(folder) else [each for each in _visible(folder) if each.is_dir()]
-    if not any(map(_files, languages or [folder])):
-        raise InputError(f"{folder} holds no .txt or .md files.")
-    for source, lang in [(each, canonical_lang(each.name)) for each in languages] or [(folder, "")]:
-        named: dict[str, Path] = {}
-        for path in _files(source):
-            if (other := named.setdefault(canonical_id(path.stem), path)) != path:
-                raise InputError(f"{other} and {path} would have the same id. Rename or remove one.")
-            yield read_file(path, lang)
+def read_folder(folder: Path, *, needs_lang: bool = False) -> Iterator[Document]:
+    """An id is a file's path within its folder, without the extension."""
+    files = list(_files(folder))
+    if not any(path.suffix.lower() in TEXT_SUFFIXES for path in files):
+        raise InputError(f"{folder} holds no .txt, .md or .html files.")
+    nested = [path for path in files if path.parent != folder]
+    has_own = any(path.parent == folder and path.stem.lower() not in _ABOUT_THE_FOLDER for path in files)
+    by_lang = bool(nested) and (needs_lang or not has_own)
+    named: dict[tuple[str, str], Path] = {}
+    for path in sorted(nested if by_lang else files, key=lambda path: path.suffix.lower() not in TEXT_SUFFIXES):
+        parts = path.relative_to(folder).with_suffix("").parts
+        key = canonical_id("/".join(parts[by_lang:])), canonical_lang(parts[0]) if by_lang else ""
+        other = named.setdefault(key, path)
+        if other != path and path.suffix.lower() in TEXT_SUFFIXES:
+            raise InputError(f"{other} and {path} would have the same id. Rename or remove one.")
+    return (_document(path, *key) for key, path in named.items())
 
 
-def read_file(path: Path, lang: str = "") -> Document:
+def read_file(path: Path) -> Document:
+    return _document(path, "stdin" if path == STANDARD_INPUT else canonical_id(path.stem), "")
+
+
+def _document(path: Path, identifier: str, lang: str) -> Document:
     """A file that is not text is an empty document, which is then reported as unreadable."""
-    return Document(canonical_id(path.stem), lang, decoded(path) or "")
+    try:
+        text = "" if path.suffix.lower() in _UNREADABLE_SUFFIXES else "".join(text_lines(path, _MOST_BYTES))
+    except NotTextError:
+        text = ""
+    if len(text) > MOST_DOCUMENT_CHARACTERS:
+        raise InputError(f"{path} is over the limit of {MOST_DOCUMENT_CHARACTERS:,} characters a document.")
+    title, text = title_and_text(text) if path.suffix.lower() in _HTML_SUFFIXES else (None, text)
+    return Document(identifier, lang, text, title=title)
 
 
-def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$", "__MACOSX")))
+def _files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder, onerror=_unlistable, followlinks=True):
+        # A browser saves a page's pictures and frames in a folder called NAME_files.
+        saved_with_pages = {f"{Path(name).stem}_{ending}" for name in names for ending in ("files", "fichiers")}
+        folders[:] = sorted(name for name in folders if _is_visible(name) and name not in saved_with_pages)
+        for path in (Path(parent, name) for name in sorted(names) if _is_visible(name)):
+            if path.suffix.lower() in TEXT_SUFFIXES | _UNREADABLE_SUFFIXES and path.is_file():
+                yield path
 
 
-def _files(folder: Path) -> list[Path]:
-    return [path for path in _visible(folder) if path.suffix.lower() in TEXT_SUFFIXES and path.is_file()]
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "~$", "__MACOSX"))
+
+
+def _unlistable(error: OSError) -> None:
+    raise InputError(f"Cannot read {error.filename}: {error.strerror}.")

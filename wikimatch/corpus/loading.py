@@ -1,17 +1,22 @@
 """Finding a corpus by its path or its built-in name."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from wikimatch.corpus.documents import Corpus, Document, as_document
+from wikimatch.corpus.document_tables import read_table
+from wikimatch.corpus.documents import Corpus, Document, is_numbered
 from wikimatch.corpus.folders import TEXT_SUFFIXES, read_file, read_folder
+from wikimatch.corpus.in_memory import corpus_in_memory
 from wikimatch.corpus.jsonl import read_documents
+from wikimatch.corpus.tables import WORKBOOK_SUFFIXES
+from wikimatch.decoding import reading_as
 from wikimatch.errors import InputError
 from wikimatch.files import COMPRESSIONS
 
 _JSON_LINES_SUFFIXES = {".jsonl", ".ndjson", ".json"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES}
 BUILT_IN_CREDITS = {
     "wiki-en-fr": "Word counts of the first paragraphs of Wikipedia's vital articles. "
     "Wikipedia contributors, CC BY-SA 4.0.",
@@ -20,22 +25,30 @@ BUILT_IN_CREDITS = {
 }
 
 
-def load_corpus(source: str | PathLike[str] | Mapping[str, Any]) -> Corpus:
-    """Read a file or folder, the built-in corpus of that name, or a dict of each language's texts."""
-    if isinstance(source, Mapping):
-        return Corpus(_in_memory(source))
-    if not isinstance(source, str | PathLike):
-        raise InputError("A corpus is a path, a built-in name, or a dict from each language to its texts.")
-    name, path = str(source), built_in_or_path(source)
-    if path != Path(source):
-        return Corpus(read_documents(path), name=f"{name} (built in)", credit=BUILT_IN_CREDITS[name])
-    if not path.exists():
-        raise InputError(f"There is no file {name}. The built-in corpora are {', '.join(BUILT_IN_CREDITS)}.")
-    corpus = Corpus(read_path(path, needs_lang=True), name=name)
+def load_corpus(source: Any, *, encoding: str | None = None, sheet: str | None = None) -> Corpus:
+    """Read a file or folder, the built-in corpus of that name, a data frame, records, or each language's texts."""
+    if isinstance(source, Corpus):
+        return source
+    if isinstance(source, str | PathLike):
+        name, path = str(source), built_in_or_path(source)
+        if path != Path(source):
+            return Corpus(read_documents(path), name=f"{name} (built in)", credit=BUILT_IN_CREDITS[name])
+        if not path.exists():
+            raise InputError(f"There is no file {name}. The built-in corpora are {', '.join(BUILT_IN_CREDITS)}.")
+        with reading_as(encoding=encoding, sheet=sheet):
+            documents = list(read_path(path, needs_lang=True))
+    else:
+        name, documents = "the corpus", list(corpus_in_memory(source))
+    corpus = Corpus(documents, name=name)
     if "" in corpus.langs:
-        raise InputError(f"{name} does not say which language its documents are in. docs/formats.md shows the ways.")
+        raise InputError(
+            f"{name} does not say which language its documents are in. "
+            "A table needs a lang column or a column for each language, and a folder a subfolder for each."
+        )
     if not corpus:
         raise InputError(f"{name} holds no documents.")
+    if len(corpus.langs) > 1 and len(documents) == len({each.id for each in documents}) and is_numbered(documents):
+        raise InputError(f"{name} has no id column to say which of its documents match.")
     return corpus
 
 
@@ -47,24 +60,19 @@ def built_in_or_path(source: str | PathLike[str]) -> Path:
 def read_path(path: Path, *, needs_lang: bool = False) -> Iterable[Document]:
     """Documents whose language is not stated have the language ""."""
     if path.is_dir():
-        return read_folder(path)
+        return read_folder(path, needs_lang=needs_lang)
     suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in COMPRESSIONS]
-    if needs_lang or (suffixes and suffixes[-1] in _JSON_LINES_SUFFIXES):
+    suffix = suffixes[-1] if suffixes else ""
+    if suffix in _TABLE_SUFFIXES or (needs_lang and suffix == ".txt"):  # Excel calls its tab-separated files .txt
+        return read_table(path)
+    if suffix in _JSON_LINES_SUFFIXES or (needs_lang and not suffix):
         return read_documents(path, needs_lang=needs_lang)
-    if suffixes and suffixes[-1] not in TEXT_SUFFIXES:  # a table would otherwise pass for one document
+    if suffix and suffix not in TEXT_SUFFIXES:
         raise InputError(
-            f"Cannot read {path}: documents come as a .jsonl file, a .txt or .md file, or a folder of those."
+            f"Cannot read {path}: documents come as .csv, .tsv, .xlsx or .jsonl, "
+            "as a .txt, .md or .html file, or as a folder of those."
         )
     return [read_file(path)]
-
-
-def _in_memory(texts_by_lang: Mapping[str, Any]) -> Iterator[Document]:
-    lists = [texts for texts in texts_by_lang.values() if not isinstance(texts, Mapping)]
-    if len({len(texts) for texts in lists}) > 1:
-        raise InputError("Lists of matching texts must be equally long.")
-    for lang, texts in texts_by_lang.items():
-        for identifier, text in texts.items() if isinstance(texts, Mapping) else enumerate(texts):
-            yield as_document(identifier, text, lang)
 
 
 def fetched_or_built_in(path: str | PathLike[str]) -> Corpus:

@@ -9,11 +9,11 @@ import numpy as np
 
 from wikimatch.arrays import Integers
 from wikimatch.corpus.documents import canonical_id, cell_id
+from wikimatch.decoding import numbered_lines
 from wikimatch.errors import InputError
 from wikimatch.experiments.options import Options
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.dataset import Dataset, Source, as_dataset
-from wikimatch.files import numbered_lines
 from wikimatch.matching.landmarks import draw_landmarks, landmark_count
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.training import FEWEST_PAIRS

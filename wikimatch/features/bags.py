@@ -78,7 +78,10 @@ class Bags:
         is_large = sum(len(each.text or "") for chunk in chunks for each in chunk) > _CHARACTERS_WORTH_PROCESSES
         if len(chunks) <= 1:
             return cls._counted(chunks[0] if chunks else [])
-        parts = list(in_parallel(cls._counted, chunks, jobs=None if is_large else 1))
+        return cls.joined(list(in_parallel(cls._counted, chunks, jobs=None if is_large else 1)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
         words = sorted({word for part in parts for word in part.vocabulary.words})
         numbers = {word: number for number, word in enumerate(words)}
         columns = [np.array([numbers[word] for word in part.vocabulary.words], np.int32) for part in parts]
@@ -131,6 +134,12 @@ class Bags:
         matrix = getattr(self, part) @ grams.matrix
         matrix.data = np.log1p(matrix.data) if part == "counts" else np.minimum(matrix.data, _MOST_POSITION_WEIGHT)
         return Features(grams.keys, matrix)
+
+    def fingerprints(self) -> Integers:
+        """Equal for documents with the same words and counts, in any collection. Saved models hold them."""
+        words = self.vocabulary.grams("as_written", 0, 0)
+        hashes = words.keys[words.matrix.indices]
+        return self.counts.astype(np.uint64) @ (hashes ^ hashes >> np.uint64(29))
 
     def words_of(self, row: int, part: Part = "counts") -> list[str]:
         matrix = getattr(self, part)

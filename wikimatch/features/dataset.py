@@ -35,7 +35,7 @@ class Dataset:
 
 
 def as_dataset(source: Source, options: ViewOptions) -> Dataset:
-    if isinstance(source, str | PathLike):
+    if isinstance(source, str | PathLike) or hasattr(source, "columns"):
         source = load_corpus(source)
     corpus = source if isinstance(source, Corpus) else None
     matrices = {} if source is None or corpus is not None else named_matrices(source)

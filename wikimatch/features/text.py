@@ -41,6 +41,9 @@ class TextCondition:
     def take(self, positions: Integers) -> Self:
         return replace(self, bags=self.bags.take(positions), texts=[self.texts[position] for position in positions])
 
+    def joined(self, other: Self) -> Self:
+        return replace(self, bags=Bags.joined([self.bags, other.bags]), texts=self.texts + other.texts)
+
     def fit(self) -> "FittedText":
         return FittedText(self)
 

@@ -1,135 +1,115 @@
-"""Aligning two collections, with a model or by teaching itself."""
+"""The whole of `align`: a person's decisions and the groups of copies going in, and the results coming out."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from wikimatch.arrays import Integers
+from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.duplicates import leaders
-from wikimatch.matching.evidence.surface import surface_evidence
-from wikimatch.matching.explanation import Lexicon
-from wikimatch.matching.fusion import Fusion
+from wikimatch.matching.directions import Inputs
+from wikimatch.matching.groups import Grouped
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import PairModel, fit_pair
-from wikimatch.matching.scorer import Scorer
-from wikimatch.matching.search import Direction
+from wikimatch.matching.pair_map import PairMap
+from wikimatch.matching.rejections import Rejections
+from wikimatch.matching.results import Alignment, Pair
 from wikimatch.matching.sides import Objects
-from wikimatch.progress import Progress
-from wikimatch.stats.pairing import CONFIDENT, NEIGHBOURS_NEEDED, Pairs, Yardstick, at_precision, likely_pairs
-
-# Near what fusion learns from known pairs, on the training parts of the benchmark corpora.
-_UNTAUGHT_WEIGHTS = {
-    "shared letters": 14,
-    "shared consonants": 5,
-    "shared words": 6,
-    "shared numbers": 4,
-    "shared letters in the opening": 8,
-    "shared consonants in the subject": 3,
-}
-_UNTAUGHT_YARDSTICK = Yardstick(strong_rival=10, gap=1.7)
-# Surface evidence picked the pairs that are learned from, so on them it looks as if nothing else were needed.
-_LEAST_WEIGHTS = {"association": 14, "association of the opening": 6}
-_FEWEST_TO_LEARN_FROM = 30
-_ENOUGH_FOR_DECOYS = 300
-_LESSONS = 2
-_MOST_FOR_RARITY = 20_000
-_MOST_WORDS_OF_STUB = 4
+from wikimatch.matching.teaching import Aligned, Task, self_taught, with_model
+from wikimatch.matching.training import FEWEST_PAIRS
+from wikimatch.progress import Notify, Progress
+from wikimatch.stats.pairing import CONFIDENT, Pairs, at_precision, partner_count
 
 
 @dataclass(frozen=True)
-class Grouped:
-    """The usable objects that stand for their groups of near-duplicates."""
+class Aligner:
+    """`inputs` is None where there is no model."""
 
-    objects: Objects
-    copies: dict[Any, list[Any]]
+    inputs: Inputs | None
+    sides: tuple[Grouped, Grouped]
+    decisions: Decisions
+    task: Task
 
-    @staticmethod
-    def of(objects: Objects) -> "Grouped":
-        usable = objects.only_usable()
-        if not (usable.ids and isinstance(usable.condition, TextCondition)):
-            return Grouped(usable, {})
-        found = leaders(usable.condition.bags)
-        copies: dict[Any, list[Any]] = {}
-        for position in np.flatnonzero(found != np.arange(len(found))):
-            copies.setdefault(usable.ids[found[position]], []).append(usable.ids[position])
-        return Grouped(usable.take(np.unique(found)), copies)
-
-
-def without_stubs(objects: Objects) -> Objects:
-    """Among real texts, "404" or "Page not found" is a placeholder, and would match its like perfectly."""
-    if not (isinstance(objects.condition, TextCondition) and objects.usable.any()):
-        return objects
-    n_words = objects.condition.bags.counts.getnnz(axis=1)
-    is_stub = (n_words <= _MOST_WORDS_OF_STUB) & (np.median(n_words[objects.usable]) >= 5 * _MOST_WORDS_OF_STUB)
-    return replace(objects, usable=objects.usable & ~is_stub)
-
-
-class Aligned(NamedTuple):
-    pairs: Pairs
-    direction: Direction
-    model: PairModel | None
-
-
-def aligned(
-    direction: Direction,
-    yardstick: Yardstick,
-    left: Objects,
-    right: Objects,
-    progress: Progress,
-    median: float | None = None,
-) -> tuple[Pairs, float | None]:
-    if not (left.ids and right.ids):
-        return Pairs.none(), median
-    neighbours = direction.neighbours_both_ways(left, right, NEIGHBOURS_NEEDED, progress)
-    return likely_pairs(*neighbours, yardstick, earlier_median=median)
-
-
-def self_taught(left: Objects, right: Objects, settings: Settings, progress: Progress) -> Aligned:
-    """Start from what the texts share, then learn from the confident pairs and align the rest again.
-
-    A pair that is learned from keeps the probability that it had before, so none confirms itself.
-    """
-    conditions = [each.condition for each in (left, right) if isinstance(each.condition, TextCondition)]
-    random = np.random.default_rng(settings.seed)
-    evidence = surface_evidence(
-        [each.bags.take(random.permutation(len(each))[:_MOST_FOR_RARITY]).pruned() for each in conditions]
-    )
-    weights = np.array([_UNTAUGHT_WEIGHTS[each.name] for each in evidence], np.float32)
-    weights *= sum(_UNTAUGHT_WEIGHTS.values()) / max(weights.sum(), 1)
-    direction = Direction(
-        Scorer(evidence, Fusion(weights, 0 * weights)), Lexicon.of([each.bags for each in conditions], paired=False)
-    )
-    pairs, median = aligned(direction, _UNTAUGHT_YARDSTICK, left, right, progress)
-    best = Aligned(pairs, direction, None)
-    for _ in range(_LESSONS):
-        known = best.pairs.where(best.pairs.probabilities >= CONFIDENT)
-        if len(known.left) < max(_FEWEST_TO_LEARN_FROM, 1.2 * best.model.pairs if best.model else 0):
-            break
-        taught = [left.condition.take(known.left), right.condition.take(known.right)]
-        model = fit_pair(taught, "auto", settings, progress, _LEAST_WEIGHTS)
-        direction = Direction(model.scorer, model.lexicon)
-        rest = _others(left, known.left), _others(right, known.right)
-        earlier_median = median if min(map(len, rest)) < _ENOUGH_FOR_DECOYS else None
-        found, _ = aligned(
-            direction, model.calibration.yardstick, left.take(rest[0]), right.take(rest[1]), progress, earlier_median
+    @classmethod
+    def of(cls, read: Inputs | tuple[Objects, Objects], pairs: Any, settings: Settings, progress: Progress) -> Self:
+        inputs, (left, right) = (read, (read.first, read.second)) if isinstance(read, Inputs) else (None, read)
+        decisions = as_decisions(pairs, left.ids, right.ids)
+        accepted, rejected = (
+            np.c_[left.positions([a for a, _ in each]), right.positions([b for _, b in each])]
+            for each in (decisions.accepted, decisions.rejected)
         )
-        pairs = _combined(known, Pairs(rest[0][found.left], rest[1][found.right], found.probabilities), best.pairs)
-        if len(at_precision(pairs, CONFIDENT).left) <= len(at_precision(best.pairs, CONFIDENT).left):
-            break  # a lesson from a few pairs can do harm
-        best = Aligned(pairs, direction, model)
-    return best
+        if inputs:
+            remembered = inputs.model.rejected(left.condition, right.condition, inputs.direction.first_side)
+            rejected = np.vstack([rejected, remembered])
+        progress("Grouping copies", 0, None)
+        one, other = Grouped.of(left, accepted[:, 0]), Grouped.of(right, accepted[:, 1])
+        given = Pairs(one.group_of[accepted[:, 0]], other.group_of[accepted[:, 1]], np.ones(len(accepted)))
+        barred = np.c_[one.group_of[rejected[:, 0]], other.group_of[rejected[:, 1]]]
+        task = Task(one.objects, other.objects, given, barred[barred.min(axis=1) >= 0], settings, progress)
+        return cls(inputs, (one, other), decisions, task)
 
+    def found(self, method: str, notify: Notify) -> Aligned:
+        if self.inputs is None:
+            return self_taught(self.task)
+        model = self._retrained(self.inputs, method, notify) if self.decisions.accepted else self.inputs.model
+        return with_model(self.task, model, self.inputs.direction.first_side)
 
-def _combined(known: Pairs, found: Pairs, earlier: Pairs) -> Pairs:
-    """Two kinds of evidence that propose the same pair do not weaken each other."""
-    before = {(i, j): probability for i, j, probability in zip(*earlier, strict=True)}
-    probabilities = [max(probability, before.get((i, j), 0)) for i, j, probability in zip(*found, strict=True)]
-    return Pairs(
-        np.r_[known.left, found.left], np.r_[known.right, found.right], np.r_[known.probabilities, probabilities]
-    )
+    def results(self, found: Aligned, precision: float) -> Alignment:
+        left, right = self.task.left, self.task.right
+        # The precision is that of the new pairs: those that a person accepted would hide their mistakes.
+        is_given = np.isin(found.pairs.left, self.task.accepted.left)
+        reported = self.task.accepted.joined(at_precision(found.pairs.where(~is_given), precision))
+        partners = partner_count(found.pairs.where(~is_given))
+        partners /= found.model.calibration.share_found if self.inputs and found.model else 1
+        unmatched = (
+            [side.ids[at] for at in np.setdiff1d(np.arange(len(side.ids)), paired)]
+            for side, paired in ((left, reported.left), (right, reported.right))
+        )
+        return Alignment(
+            results=[
+                Pair(
+                    left=left.ids[i],
+                    right=right.ids[j],
+                    probability=float(probability),
+                    documents=(left.documents[i], right.documents[j]),
+                    links=found.direction.links(left, i, right, j),
+                )
+                for i, j, probability in zip(*reported, strict=True)
+            ],
+            langs=self.inputs.langs if self.inputs else (left.condition.name, right.condition.name),
+            guessed_langs=bool(self.inputs and self.inputs.guessed),
+            unreadable=(self.sides[0].read.unusable_ids, self.sides[1].read.unusable_ids),
+            unmatched=(next(unmatched), next(unmatched)),
+            copies=(self.sides[0].copies, self.sides[1].copies),
+            estimated_partners=min(round(partners) + len(self.decisions.accepted), len(left.ids), len(right.ids)),
+            self_taught_on=None if self.inputs else found.model.pairs if found.model else 0,
+            decisions=self.decisions,
+            map=PairMap(found.direction, left.take(reported.left), right.take(reported.right)),
+        )
 
+    def model(self, found: Aligned) -> PairModel | None:
+        """All that was learned, the rejections included. None if there are too few sure pairs to learn from."""
+        model, sure = found.model, found.pairs.where(found.pairs.probabilities >= CONFIDENT)
+        if model is None or (not self.inputs and len(sure.left) > 1.2 * model.pairs):
+            if len(sure.left) < FEWEST_PAIRS:
+                return None
+            model = self.task.learned_from(sure)
+        sides = [
+            side.read.take(side.read.positions([pair[at] for pair in self.decisions.rejected])).condition
+            for at, side in enumerate(self.sides)
+        ]
+        first, second = sides[::-1] if found.direction.first_side else sides
+        return model.rejecting(Rejections.of(first, second))
 
-def _others(objects: Objects, taken: Integers) -> Integers:
-    return np.setdiff1d(np.arange(len(objects.ids)), taken)
+    def _retrained(self, inputs: Inputs, method: str, notify: Notify) -> PairModel:
+        """A model holds its training documents' words, so the accepted pairs can join them."""
+        task, model = self.task, inputs.model
+        accepted = task.left.condition.take(task.accepted.left), task.right.condition.take(task.accepted.right)
+        new = [each for each in accepted if isinstance(each, TextCondition)][
+            :: -1 if inputs.direction.first_side else 1
+        ]
+        if task.settings.encoder or len(new) < 2:
+            notify("The accepted pairs are kept, but only a model of text alone can go on learning. Use fit for that.")
+            return model
+        joined = [side.training.joined(own) for side, own in zip(model.sides, new, strict=True)]
+        return fit_pair(joined, method, task.settings, task.progress).rejecting(model.rejections)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from wikimatch.corpus.collections import as_collection
+from wikimatch.corpus.collections import as_collections, named_sides
 from wikimatch.corpus.documents import canonical_lang
 from wikimatch.errors import InputError
 from wikimatch.features.options import split_names
@@ -43,7 +43,7 @@ def read_inputs(
             )
         names, guessed = list(sides), True
     elif langs is None:
-        collections = [as_collection(source, role) for source, role in zip(sources, roles, strict=True)]
+        collections = as_collections(sources, roles, names)
         sources = [text_objects(each, "") for each in collections]
         names, guessed = (
             _likeliest([each.lang for each in collections], sources, sides),
@@ -56,12 +56,19 @@ def read_inputs(
     if model is None:
         cause = f"Both inputs are in {names[0]}" if names[0] == names[1] else f"The model had no pairs in {names}"
         raise InputError(f"{cause}. It matches {', '.join(' with '.join(each.names) for each in models)}.")
+    if langs is not None and all(side.language for side in model.sides):
+        sources = list(as_collections(sources, roles, names))
     at = list(map(canonical_lang, model.names)).index(str(names[0]))
     one, other = model.sides[at], model.sides[1 - at]
     first, second = one.read(sources[0], roles[0], other), other.read(sources[1], roles[1], one)
     first = replace(first, usable=first.usable & model.scorer.matchable(first.condition, at))
     second = replace(second, usable=second.usable & model.scorer.matchable(second.condition, 1 - at))
     return Inputs(model, Direction(model.scorer, model.lexicon, at), first, second, (one.name, other.name), guessed)
+
+
+def read_unlabelled(left: Any, right: Any, langs: str | Sequence[str] | None) -> tuple[Objects, Objects]:
+    first, second = (text_objects(collection, name) for name, collection in named_sides(left, right, two_langs(langs)))
+    return first, second
 
 
 def _likeliest(declared: Sequence[str | None], inputs: Sequence[Objects], sides: dict[str, Side]) -> list[str | None]:

@@ -18,8 +18,7 @@ _PAIRS_AT_ONCE = 50_000
 
 def leaders(bags: Bags) -> Integers:
     """For each document, the one that stands for its group: the longest, or else the first."""
-    fingerprints = bags.counts @ np.random.default_rng(0).random(bags.counts.shape[1])
-    _, firsts, groups = np.unique(fingerprints, return_index=True, return_inverse=True)
+    _, firsts, groups = np.unique(bags.fingerprints(), return_index=True, return_inverse=True)
     distinct = np.sort(firsts)
     return distinct[_leaders_among_distinct(bags.take(distinct))][np.searchsorted(distinct, firsts)][groups]
 

@@ -1,28 +1,27 @@
 """`Matcher`: learn from known pairs, then match, align and check new documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from wikimatch.corpus.collections import as_collection
 from wikimatch.embedding.base import Dimension
 from wikimatch.errors import InputError, check_whole_number
 from wikimatch.features.options import ViewOptions
 from wikimatch.files import check_writable
-from wikimatch.matching.alignment import Aligned, Grouped, aligned, self_taught, without_stubs
-from wikimatch.matching.directions import Inputs, read_inputs, two_langs
+from wikimatch.matching.alignment import Aligner
+from wikimatch.matching.directions import Inputs, read_inputs, read_unlabelled
 from wikimatch.matching.landmarks import landmark_count
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import SAVABLE_METHODS, PairModel, fit_pair
 from wikimatch.matching.model_file import load_model, save_model
-from wikimatch.matching.results import Alignment, Check, Match, Pair, Results
-from wikimatch.matching.sides import Objects, text_objects
+from wikimatch.matching.results import Alignment, Check, Match, Results
+from wikimatch.matching.sides import Objects
 from wikimatch.matching.training_data import training_sets
 from wikimatch.progress import Notify, Progress, silent, unheard
-from wikimatch.stats.pairing import at_precision, partner_count
+from wikimatch.stats.neighbours import without_pairs
 from wikimatch.stats.power import checked_alpha
 
 Langs = str | Sequence[str] | None
@@ -71,14 +70,16 @@ class Matcher:
         )
         self.models_: list[PairModel] = []
 
-    def fit(self, corpus: Any = None, second: Any = None, **options: Any) -> Self:
+    def fit(self, corpus: Any = None, second: Any = None, *, pairs: Any = None, **options: Any) -> Self:
         """Learn from a corpus, or from two collections whose documents match by position or id.
 
+        `pairs` says which of two collections' documents match, and which never to propose.
         The options are `langs`, `graphs` and `matrices`, as for `evaluate_rank`.
         """
         models = []
         self.progress("Reading", 0, None)
-        for dataset in training_sets(corpus, second, ViewOptions(**options)):
+        datasets, rejections = training_sets(corpus, second, pairs, ViewOptions(**options))
+        for dataset in datasets:
             if dataset.unpaired_documents or dataset.empty_documents:
                 self.notify(
                     f"Left out {dataset.unpaired_documents:,} unpaired and {dataset.empty_documents:,} empty documents."
@@ -91,7 +92,7 @@ class Matcher:
                     f"On held-out pairs, {' and '.join(model.names)} match no better than chance, "
                     "so there is no model. Are documents with the same id or file name really about the same thing?"
                 )
-            models.append(model)
+            models.append(model.rejecting(rejections))
         self.models_ = models
         return self
 
@@ -100,11 +101,13 @@ class Matcher:
         check_whole_number(top, "top")
         inputs = self._read((queries, candidates), ("queries", "candidates"), langs)
         first, second = inputs.first.only_usable(), inputs.second.only_usable()
-        rows = (
-            zip(*inputs.direction.neighbours(first, second, top, self.progress), strict=True)
-            if first.ids and second.ids
-            else ()
-        )
+        rows: Iterable[tuple[Any, Any]] = ()
+        if first.ids and second.ids:
+            barred = inputs.model.rejected(first.condition, second.condition, inputs.direction.first_side)
+            found = inputs.direction.neighbours(
+                first, second, top + np.bincount(barred[:, 0]).max(initial=0), self.progress
+            )
+            rows = zip(*(part[:, :top] for part in without_pairs(found, barred)), strict=True)
         matches = [
             Match(
                 query=first.ids[i],
@@ -121,49 +124,32 @@ class Matcher:
         unreadable = inputs.first.unusable_ids, inputs.second.unusable_ids
         return Results(results=matches, langs=inputs.langs, guessed_langs=inputs.guessed, unreadable=unreadable)
 
-    def align(self, left: Any, right: Any, *, langs: Langs = None, precision: float = 0.95) -> Alignment:
-        """Pair two collections one to one, so that about the share `precision` of the pairs is right.
+    def align(
+        self,
+        left: Any,
+        right: Any,
+        *,
+        langs: Langs = None,
+        precision: float = 0.95,
+        pairs: Any = None,
+        learn: bool = False,
+    ) -> Alignment:
+        """Pair two collections one to one, so that about the share `precision` of the new pairs is right.
 
-        Before `fit` or `load`, it teaches itself from the two collections alone.
+        Before `fit` or `load`, it teaches itself from the two collections alone. It keeps and learns from the
+        accepted ones among `pairs`, and never proposes the rejected. With `learn`, what it learned becomes its model.
         """
         if not (isinstance(precision, int | float) and 0 < precision < 1):
             raise InputError(f"precision must lie between 0 and 1, like 0.95, not {precision!r}.")
-        inputs = self._read((left, right), ("left", "right"), langs) if self.models_ else None
-        read = (inputs.first, inputs.second) if inputs else _unlabelled(left, right, langs)
-        self.progress("Grouping copies", 0, None)
-        read = without_stubs(read[0]), without_stubs(read[1])
-        one, other = map(Grouped.of, read)
-        first, second = one.objects, other.objects
-        if inputs:
-            pairs, _ = aligned(inputs.direction, inputs.model.calibration.yardstick, first, second, self.progress)
-            found = Aligned(pairs, inputs.direction, inputs.model)
-        else:
-            found = self_taught(first, second, self.settings, self.progress)
-        reported = [
-            Pair(
-                left=first.ids[i],
-                right=second.ids[j],
-                probability=float(probability),
-                documents=(first.documents[i], second.documents[j]),
-                links=found.direction.links(first, i, second, j),
-            )
-            for i, j, probability in zip(*at_precision(found.pairs, precision), strict=True)
-        ]
-        paired = {pair.left for pair in reported}, {pair.right for pair in reported}
-        partners = partner_count(found.pairs) / (inputs.model.calibration.share_found if inputs else 1)
-        return Alignment(
-            results=reported,
-            langs=inputs.langs if inputs else (read[0].condition.name, read[1].condition.name),
-            guessed_langs=bool(inputs and inputs.guessed),
-            unreadable=(read[0].unusable_ids, read[1].unusable_ids),
-            unmatched=(
-                [each for each in first.ids if each not in paired[0]],
-                [each for each in second.ids if each not in paired[1]],
-            ),
-            copies=(one.copies, other.copies),
-            estimated_partners=min(round(partners), len(first.ids), len(second.ids)),
-            self_taught_on=None if inputs else found.model.pairs if found.model else 0,
+        read = (
+            self._read((left, right), ("left", "right"), langs) if self.models_ else read_unlabelled(left, right, langs)
         )
+        aligner = Aligner.of(read, pairs, self.settings, self.progress)
+        found = aligner.found(self.method, self.notify)
+        if learn and (model := aligner.model(found)):
+            self.method = self.method if self.models_ else "auto"
+            self.models_ = [model if each.names == model.names else each for each in self.models_] or [model]
+        return aligner.results(found, precision)
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
         """Test the hypothesis that two documents match."""
@@ -223,14 +209,6 @@ class Matcher:
     def _read(self, sources: Sequence[Any], roles: Sequence[str], langs: Langs) -> Inputs:
         self.progress("Reading", 0, None)
         return read_inputs(self._fitted(), sources, roles, langs)
-
-
-def _unlabelled(left: Any, right: Any, langs: Langs) -> tuple[Objects, Objects]:
-    roles, wanted = ("left", "right"), two_langs(langs)
-    collections = [as_collection(*each) for each in zip((left, right), roles, wanted, strict=True)]
-    names = [name or each.lang or role for name, each, role in zip(wanted, collections, roles, strict=True)]
-    first, second = map(text_objects, collections, roles if names[0] == names[1] else names)
-    return first, second
 
 
 def _in_step(first: Objects, second: Objects) -> tuple[Objects, Objects]:

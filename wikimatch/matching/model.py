@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from wikimatch.arrays import Integers
 from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
@@ -17,6 +18,7 @@ from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.landmarks import draw_landmarks, landmark_count
 from wikimatch.matching.methods import Settings, make_method
+from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import compact
 from wikimatch.matching.sides import Side
@@ -36,10 +38,21 @@ class PairModel:
     lexicon: Lexicon | None
     pairs: int
     copies_left_out: int
+    rejections: Rejections | None = None
 
     @property
     def names(self) -> list[str]:
         return [side.name for side in self.sides]
+
+    def rejected(self, first: Condition, second: Condition, first_side: int) -> Integers:
+        """Rows of a position in `first` and one in `second`."""
+        if self.rejections is None:
+            return np.empty((0, 2), int)
+        return self.rejections.among(second, first)[:, ::-1] if first_side else self.rejections.among(first, second)
+
+    def rejecting(self, *more: Rejections | None) -> "PairModel":
+        known = [each.fingerprints for each in (self.rejections, *more) if each is not None]
+        return replace(self, rejections=Rejections(np.unique(np.vstack(known), axis=0))) if known else self
 
 
 def fit_pair(

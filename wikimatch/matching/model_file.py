@@ -33,17 +33,19 @@ from wikimatch.matching.fusion import Fusion
 from wikimatch.matching.languages import Language
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import PairModel
+from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.sides import Side
 from wikimatch.memory import require_memory
 from wikimatch.stats.pairing import Yardstick
 
-FORMAT, VERSION = "wikimatch model", 1
+FORMAT, VERSION = "wikimatch model", 2
 _HEADER, _DESCRIPTION = "format.json", "model.json"
 _TYPES = {
     each.__name__: each
     for group in (
         (PairModel, Side, Language, Lexicon, Accuracy, Calibration, Yardstick, Scorer, Fusion, Settings),
+        (Rejections,),
         (AssociationEvidence, Coder, TextProfiler, GraphProfiler, DistanceProfiler, EncoderEvidence),
         (SurfaceEvidence, Rarity, SpaceEvidence, OutOfSample, CanonicalMap),
         (TextCondition, FittedText, Bags, Vocabulary, GraphCondition, FittedGraph, MatrixCondition, FittedMatrix),

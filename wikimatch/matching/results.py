@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
 from wikimatch.matching.explanation import Link
+from wikimatch.matching.pair_map import PairMap
 
 Row = TypeVar("Row")
 
@@ -67,9 +69,14 @@ class Results(Generic[Row]):
 
 @dataclass(frozen=True, kw_only=True)
 class Alignment(Results[Pair]):
-    """`copies` maps each side's documents that stand for a group to the near-duplicates in it."""
+    """`copies` maps each side's documents that stand for a group to the near-duplicates in it.
+
+    `decisions` are those that were given. Their accepted pairs come first among the results.
+    """
 
     unmatched: tuple[list[Any], list[Any]]
     copies: tuple[dict[Any, list[Any]], dict[Any, list[Any]]]
     estimated_partners: int
     self_taught_on: int | None
+    decisions: Decisions = field(repr=False)
+    map: PairMap = field(repr=False, compare=False)

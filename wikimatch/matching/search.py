@@ -14,7 +14,7 @@ from wikimatch.matching.explanation import Lexicon, Link
 from wikimatch.matching.scorer import Prepared, Scorer
 from wikimatch.matching.shortlist import Shortlister
 from wikimatch.matching.sides import Objects
-from wikimatch.parallel import from_threads, has_cluster, in_parallel
+from wikimatch.parallel import from_threads, has_cluster, in_parallel, in_threads
 from wikimatch.progress import Progress
 from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, columns_of, merged, stacked
 
@@ -48,6 +48,13 @@ class Direction:
             return self.reversed().neighbours_both_ways(second, first, count, progress)[::-1]
         rows, columns = self._search(first.condition, second.condition, count, progress, both_ways=True)
         return rows, stacked(columns)
+
+    def scores(self, first: Objects, second: Objects) -> Floats:
+        """Of every pair, for a `second` that is small."""
+        held = self.reversed()._prepared(second.condition)
+        return np.vstack(
+            in_threads(lambda block: self.scorer.scores(self._prepared(block), held), _blocks(first.condition))
+        )
 
     def paired_scores(self, first: Objects, second: Objects) -> Floats:
         blocks = zip(

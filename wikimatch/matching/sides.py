@@ -1,5 +1,6 @@
 """What a model keeps of each condition, in order to read new objects of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,13 +12,13 @@ from wikimatch.arrays import Bools, Integers
 from wikimatch.corpus.collections import Collection, as_collection
 from wikimatch.corpus.documents import Document, cell_id
 from wikimatch.corpus.matrix_files import as_labelled
+from wikimatch.decoding import numbered_lines
 from wikimatch.errors import InputError
 from wikimatch.features.checks import checked_block
 from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.text import TextCondition
-from wikimatch.files import numbered_lines
 from wikimatch.matching.duplicates import has_copy_in
 from wikimatch.matching.languages import Language
 
@@ -35,6 +36,10 @@ class Objects:
     def take(self, positions: Integers) -> "Objects":
         ids, documents = ([column[at] for at in positions] for column in (self.ids, self.documents))
         return Objects(self.name, ids, documents, self.condition.take(positions), self.usable[positions])
+
+    def positions(self, ids: Sequence[Any]) -> Integers:
+        by_id = {identifier: at for at, identifier in enumerate(self.ids)} if ids else {}
+        return np.array([by_id[identifier] for identifier in ids], int)
 
     def only_usable(self) -> "Objects":
         return self.take(np.flatnonzero(self.usable))

@@ -1,30 +1,66 @@
 """The known pairs that a `Matcher` learns from, for each pair of conditions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from os import PathLike
 from typing import Any
 
-from wikimatch.corpus.collections import as_collection
-from wikimatch.corpus.documents import Corpus
+from wikimatch.corpus.collections import Collection, named_sides
+from wikimatch.corpus.decisions import as_decisions
+from wikimatch.corpus.documents import Corpus, Document, is_numbered
 from wikimatch.corpus.loading import load_corpus
 from wikimatch.errors import InputError
 from wikimatch.features.dataset import Dataset, as_dataset
 from wikimatch.features.options import ViewOptions, split_names
+from wikimatch.features.text import TextCondition
 from wikimatch.matching.directions import two_langs
+from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.training import FEWEST_PAIRS
 
 _MOST_CONDITIONS_UNASKED = 4
 
 
-def training_sets(source: Any, second: Any, options: ViewOptions) -> Iterator[Dataset]:
+def training_sets(
+    source: Any, second: Any, pairs: Any, options: ViewOptions
+) -> tuple[Iterator[Dataset], Rejections | None]:
     """Each two conditions are learned from all the objects that those two share."""
-    if second is not None:
-        source = _two_collections(source, second, options.langs)
-        options = replace(options, langs=options.langs or source.langs)
-    elif source is not None and not isinstance(source, Corpus):
-        source = load_corpus(source)
+    if second is None:
+        if pairs is not None:
+            raise InputError("--pairs names documents of two collections. Give both: fit LEFT RIGHT --pairs FILE")
+        return _datasets(None if source is None else load_corpus(source), options), None
+    sides, rejections = named_sides(source, second, two_langs(options.langs)), None
+    (_, left), (_, right) = sides
+    if pairs is None:
+        by_position = not any(isinstance(each, str | PathLike) or hasattr(each, "items") for each in (source, second))
+        if (by_position or is_numbered(left.documents + right.documents)) and len(left.ids) != len(right.ids):
+            raise InputError(
+                "With no ids, two lists of matching texts must be equally long, "
+                f"not {len(left.ids):,} and {len(right.ids):,}."
+            )
+        documents = [replace(each, lang=name) for name, side in sides for each in side.documents]
+    else:
+        decisions = as_decisions(pairs, left.ids, right.ids)
+        if len(decisions.accepted) < FEWEST_PAIRS:
+            raise InputError(
+                f"Too few pairs: training needs {FEWEST_PAIRS}, and {len(decisions.accepted)} are accepted."
+            )
+        documents = [each for side in _documents_of(decisions.accepted, sides) for each in side]
+        rejections = Rejections.of(*(TextCondition.of("", side) for side in _documents_of(decisions.rejected, sides)))
+    corpus = Corpus(documents, name=f"{left.name} and {right.name}")
+    return _datasets(corpus, replace(options, langs=[name for name, _ in sides])), rejections
+
+
+def _documents_of(
+    pairs: Sequence[tuple[Any, Any]], sides: Sequence[tuple[str, Collection]]
+) -> Iterator[list[Document]]:
+    """Each side's documents, with the left id for both halves of a pair."""
+    for at, (name, collection) in enumerate(sides):
+        by_id = dict(zip(collection.ids, collection.documents, strict=True))
+        yield [replace(by_id[pair[at]], id=str(pair[0]), lang=name) for pair in pairs]
+
+
+def _datasets(source: Corpus | None, options: ViewOptions) -> Iterator[Dataset]:
     names = [*(source.langs if source else ()), *(options.matrices or ()), *(options.graphs or ())]
     if options.langs is not None:
         names = split_names(options.langs)
@@ -39,16 +75,3 @@ def training_sets(source: Any, second: Any, options: ViewOptions) -> Iterator[Da
         ] or pairs
     for pair in pairs or [names]:
         yield as_dataset(source, replace(options, langs=pair))
-
-
-def _two_collections(first: Any, second: Any, langs: str | Sequence[str] | None) -> Corpus:
-    roles, wanted = ("left", "right"), two_langs(langs)
-    collections = [as_collection(*each) for each in zip((first, second), roles, wanted, strict=True)]
-    by_position = not any(isinstance(each, str | PathLike | Mapping) for each in (first, second))
-    if by_position and len(sizes := {len(each.ids) for each in collections}) > 1:
-        raise InputError(f"Two lists of matching texts must be equally long, not {min(sizes):,} and {max(sizes):,}.")
-    names = [name or each.lang or role for name, each, role in zip(wanted, collections, roles, strict=True)]
-    documents = [
-        replace(each, lang=name) for name, side in zip(names, collections, strict=True) for each in side.documents
-    ]
-    return Corpus(documents, name=" and ".join(each.name for each in collections))

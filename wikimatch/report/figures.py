@@ -12,10 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
+from wikimatch.cells import printable
 from wikimatch.errors import InputError
 from wikimatch.experiments.results import Result
 from wikimatch.files import check_writable, written_whole
-from wikimatch.report.terminal import printable
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 

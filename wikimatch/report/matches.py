@@ -1,6 +1,7 @@
 """The results of `fit`, `match`, `align` and `check` as rows and sentences."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from wikimatch.matching.explanation import described
@@ -12,7 +13,7 @@ from wikimatch.report.terminal import counted
 Table = tuple[list[str], list[list[Any]]]
 
 _WORDS = ["shared_words", "associated_words"]
-_LISTED = 5
+_LISTED, _LISTED_GROUPS = 5, 10
 
 
 def model_summary(model: PairModel) -> dict[str, Any]:
@@ -87,8 +88,14 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     notes = input_notes(alignment, ("left", "right"))
     for role, copies in zip(("left", "right"), alignment.copies, strict=True):
         notes += [
-            f"Near-duplicates on the {role}: {leader} stands for {_some(others)}." for leader, others in copies.items()
+            f"Near-duplicates on the {role}: {leader} stands for {_some(others)}."
+            for leader, others in islice(copies.items(), _LISTED_GROUPS)
         ]
+        if len(copies) > _LISTED_GROUPS:
+            notes.append(f"The {role} has {len(copies):,} such groups in all, which --json lists.")
+    if alignment.decisions.accepted or alignment.decisions.rejected:
+        accepted, rejected = alignment.decisions.accepted, alignment.decisions.rejected
+        notes.append(f"Kept {counted(len(accepted), 'accepted pair')}, and ruled out {len(rejected):,} rejected.")
     if alignment.self_taught_on:
         notes.append(f"With no model, it taught itself from the {alignment.self_taught_on:,} surest pairs.")
     if alignment.estimated_partners:

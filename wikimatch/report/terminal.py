@@ -2,16 +2,9 @@
 
 from collections.abc import Sequence
 
-import regex
 from rich.cells import cell_len
 
-# Control characters, lone surrogates, and the marks that reorder a line.
-_ACTIVE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]")
-
-
-def printable(text: str) -> str:
-    """One line, with whatever could act on a terminal spelt out."""
-    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
+from wikimatch.cells import printable
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:

@@ -58,3 +58,13 @@ def columns_of(rows: Neighbours, n_columns: int, count: int) -> Neighbours:
     found.positions[columns[order], places] = scored[order] // rows.scores.shape[1]
     found.scores[columns[order], places] = scores[order]
     return Neighbours(found.positions, np.minimum.accumulate(found.scores, axis=1))
+
+
+def without_pairs(neighbours: Neighbours, pairs: Integers) -> Neighbours:
+    """Those rows of an object and a candidate go to the end of their lists, and score −∞."""
+    if not len(pairs):
+        return neighbours
+    scores = neighbours.scores.copy()
+    which, places = np.nonzero(neighbours.positions[pairs[:, 0]] == pairs[:, 1:])
+    scores[pairs[which, 0], places] = -np.inf
+    return best_in_rows(scores, scores.shape[1], neighbours.positions)

@@ -43,6 +43,9 @@ class Pairs(NamedTuple):
     def where(self, chosen: Bools | Integers) -> "Pairs":
         return Pairs(self.left[chosen], self.right[chosen], self.probabilities[chosen])
 
+    def joined(self, other: "Pairs") -> "Pairs":
+        return Pairs(*(np.r_[own, theirs] for own, theirs in zip(self, other, strict=True)))
+
 
 @dataclass(frozen=True)
 class Yardstick:

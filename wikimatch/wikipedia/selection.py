@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from wikimatch.batches import batches
+from wikimatch.decoding import numbered_lines
 from wikimatch.errors import InputError
-from wikimatch.files import numbered_lines
 from wikimatch.progress import Progress
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.site import ARTICLE

@@ -1,0 +1,20 @@
+"""Users' text as it is shown on a terminal or written into a spreadsheet, where it must stay text."""
+
+import re
+
+import regex
+
+# Control characters, lone surrogates, and the marks that reorder the rest of a line.
+_ACTIVE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]")
+# A leading apostrophe keeps a formula as text. One that is already there is doubled, so that it can be undone.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def printable(text: str) -> str:
+    """One line, with whatever could act on a terminal spelt out."""
+    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def as_cell(text: str) -> str:
+    return "'" * bool(_FORMULA.match(text) and not _NUMBER.fullmatch(text)) + printable(text)

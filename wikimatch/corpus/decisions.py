@@ -1,0 +1,101 @@
+"""Pairs that a person has accepted or rejected, as the review page writes them or a spreadsheet saves them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from wikimatch.cells import as_cell
+from wikimatch.corpus.documents import canonical_id, cell_id
+from wikimatch.corpus.tables import column_rows, frame_columns, read_rows, under_header
+from wikimatch.errors import InputError
+
+_ACCEPTED = {"accepted", "accept", "yes", "y", "true", "1", "ok"}
+_REJECTED = {"rejected", "reject", "no", "n", "false", "0"}
+_UNDECIDED = {"", "undecided"}
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Pairs of a left and a right id."""
+
+    accepted: list[tuple[Any, Any]] = field(default_factory=list)
+    rejected: list[tuple[Any, Any]] = field(default_factory=list)
+
+
+def as_decisions(source: Any, left_ids: Sequence[Any], right_ids: Sequence[Any]) -> Decisions:
+    """From a table or data frame with the columns left, right and perhaps decision, or from such tuples."""
+    if source is None:
+        return Decisions()
+    left, right = _IdFinder(left_ids, "left"), _IdFinder(right_ids, "right")
+    verdicts: dict[tuple[Any, Any], bool] = {}
+    for place, first, second, written in _entries(source):
+        if (word := cell_id(written).lower()) not in _ACCEPTED | _REJECTED | _UNDECIDED:
+            raise InputError(f"{place}: a decision is accepted, rejected or blank, not {word!r:.40}.")
+        if word not in _UNDECIDED:
+            pair = left.find(first, place), right.find(second, place)
+            if verdicts.setdefault(pair, word in _ACCEPTED) != (word in _ACCEPTED):
+                raise InputError(f"{place}: the pair {first!r} and {second!r} is both accepted and rejected.")
+    accepted, rejected = (sorted((p for p in verdicts if verdicts[p] == wanted), key=str) for wanted in (True, False))
+    for side in zip(*accepted, strict=True):
+        [(commonest, count)] = Counter(side).most_common(1)
+        if count > 1:
+            raise InputError(f"{commonest!r} is in {count} accepted pairs, and a document can have only one partner.")
+    return Decisions(accepted, rejected)
+
+
+def _entries(source: Any) -> Iterator[tuple[str, Any, Any, Any]]:
+    """Each pair's place for a message, its two ids, and the decision. With no such column, all are accepted."""
+    if isinstance(source, str | PathLike) or hasattr(source, "columns"):
+        is_file = isinstance(source, str | PathLike)
+        name = str(source) if is_file else "The data frame of pairs"
+        rows = read_rows(Path(source), _is_header) if is_file else column_rows(frame_columns(source))
+        header, body = under_header(rows, [_is_header], name, "the columns left and right")
+        for row in body:
+            cells = dict(zip(header, row.cells, strict=True))
+            if "decision" not in cells and (
+                marks := [key for key in _not_ours(header) if cells[key].lower() in _ACCEPTED | _REJECTED | {"x"}]
+            ):
+                raise InputError(f"{name} seems to have decisions under {marks[0]!r}. Call that column decision.")
+            yield f"{name}, line {row.line}", cells["left"], cells["right"], cells.get("decision", "accepted")
+        return
+    for number, entry in enumerate(source if isinstance(source, Iterable) else [source]):
+        if not (isinstance(entry, tuple | list) and len(entry) in (2, 3)):
+            raise InputError(f"pairs takes a file, or (left, right) or (left, right, decision), not {entry!r:.60}.")
+        yield f"Pair {number}", entry[0], entry[1], entry[2] if len(entry) == 3 else "accepted"
+
+
+def _not_ours(header: Sequence[str]) -> list[str]:
+    """An unnamed first column is a data frame's index."""
+    ours = ("left", "right", "probability", "shared_", "associated_")
+    return [name for at, name in enumerate(header) if not name.startswith(ours) and (name or at)]
+
+
+def _is_header(names: Sequence[str]) -> bool:
+    return {"left", "right"} <= set(names)
+
+
+class _IdFinder:
+    """Finds an id as it is, as our CSV spells it, or as a spreadsheet leaves it, with 007 turned into 7."""
+
+    def __init__(self, ids: Sequence[Any], role: str) -> None:
+        self._role = role
+        self._exact = {canonical_id(str(each)): each for each in ids}
+        self._exact |= {canonical_id(as_cell(str(each))): each for each in ids}
+        self._by_number: dict[str, list[Any]] = {}
+        for each in ids:
+            if (text := str(each)).isdecimal():
+                self._by_number.setdefault(text.lstrip("0"), []).append(each)
+
+    def find(self, written: object, place: str) -> Any:
+        for text in (canonical_id(str(written)), cell_id(written)):
+            if text in self._exact:
+                return self._exact[text]
+        if text.isdecimal() and len(alike := self._by_number.get(text.lstrip("0"), [])) == 1:
+            return alike[0]
+        raise InputError(
+            f"{place}: no {self._role} document has the id {text!r:.80}. "
+            "Are the sides swapped, or did a spreadsheet turn it into a number or a date?"
+        )
