@@ -1,0 +1,102 @@
+"""Headless Chromium, and the review page as a person uses it."""
+
+import csv
+import os
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from selenium.webdriver import ActionChains, Chrome, ChromeOptions, ChromeService
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+HOW_TO_INSTALL = "apt-get install chromium chromium-driver"
+_FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-dev-shm-usage",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--window-size=1280,800",
+]
+
+
+def is_installed():
+    return bool(shutil.which("chromium") and shutil.which("chromedriver"))
+
+
+@contextmanager
+def running_chromium(profile):
+    """With both paths given, selenium downloads nothing."""
+    options = ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in [*_FLAGS, f"--user-data-dir={profile}", *["--no-sandbox"] * is_root]:
+        options.add_argument(flag)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", "*")  # the driver listens on loopback
+        with Chrome(options, ChromeService(shutil.which("chromedriver"))) as driver:
+            yield driver
+
+
+class ReviewPage:
+    def __init__(self, driver, downloads):
+        self.driver, self._downloads = driver, downloads
+        driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)})
+
+    def open(self, path):
+        self.driver.get(Path(path).resolve().as_uri())
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def each(self, selector, name="textContent"):
+        return self.run("return [...document.querySelectorAll(arguments[0])].map(e => e[arguments[1]])", selector, name)
+
+    def press(self, keys):
+        ActionChains(self.driver).send_keys(keys).perform()
+
+    def press_on_layout(self, key, code, **more):
+        for kind in ("keyDown", "keyUp"):
+            self.driver.execute_cdp_cmd("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code, **more})
+
+    def wait_until(self, condition):
+        WebDriverWait(self.driver, 30, poll_frequency=0.02).until(lambda _: condition())
+
+    def search(self, query):
+        """The left titles that are then listed."""
+        self.press("/")
+        self.driver.execute_cdp_cmd("Input.insertText", {"text": query})
+        self.wait_until(lambda: self.each("#status")[0].startswith("Found"))
+        self.press("\n")
+        return self.listed
+
+    @property
+    def listed(self):
+        return self.each(".row bdi:first-of-type")
+
+    @property
+    def titles(self):
+        return self.each("#documents h2")
+
+    @property
+    def counts(self):
+        """Undecided, accepted and rejected."""
+        return [int(count.replace(",", "")) for count in self.each("#filters b")[1:]]
+
+    def download(self, path):
+        """Save the decisions as `path`, and return their rows."""
+        self.find("#download").click()
+        arrived = self._downloads / "decisions.csv"
+        self.wait_until(lambda: arrived.exists() and arrived.stat().st_size)
+        with Path(shutil.move(arrived, path)).open(encoding="utf-8-sig", newline="") as stream:
+            return list(csv.DictReader(stream))

@@ -1,0 +1,21 @@
+// Which action a key press asks for, on any keyboard layout.
+
+const KEY_ACTIONS = {
+  a: "accept", r: "reject", c: "clear", u: "undo", "/": "search",
+  j: "next", arrowright: "next", arrowdown: "next",
+  k: "previous", arrowleft: "previous", arrowup: "previous",
+  pagedown: "read-on", pageup: "read-back",
+};
+
+function actionOf(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.target.matches("input")) return;
+  // A Latin layout goes by the letter, wherever it is. Another script goes by the place of the key.
+  const isLatin = /^[ -~]+$|\p{Script=Latin}/u.test(event.key);
+  const key = (isLatin ? event.key : event.code.replace("Key", "").replace("Slash", "/")).toLowerCase();
+  const scrollsText = event.target.matches(".text") && ["arrowup", "arrowdown"].includes(key);
+  const selectsText = event.shiftKey && key.startsWith("arrow");
+  if (scrollsText || selectsText) return;
+  const action = KEY_ACTIONS[key];
+  // A key held a moment too long must not decide pairs that nobody has seen.
+  return event.repeat && ["accept", "reject", "undo"].includes(action) ? undefined : action;
+}

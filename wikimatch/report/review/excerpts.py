@@ -1,0 +1,86 @@
+"""As much of each document as the page has room for, with the places of its evidence words."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import regex
+
+from wikimatch.corpus.documents import Document
+from wikimatch.features.bags import word_counts
+from wikimatch.report.review.marks import Span, evidence_spans
+
+_MOST_CHARACTERS_IN_ALL = 30_000_000
+_SHORTEST_LIMIT, _LONGEST_LIMIT = 300, 20_000
+_CHARACTERS_A_WORD = 9
+
+_LINE_BREAK = regex.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
+_UNSHOWABLE = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_DIRECTION_OVERRIDE = regex.compile(r"[\u202d\u202e]")
+_LAST_WORD = regex.compile(r"(?r)\s\S{0,40}\Z")
+
+
+class Excerpt(NamedTuple):
+    """`marks` holds a start, an end and the number of a link for each mark, counted as JavaScript counts."""
+
+    kind: Literal["text", "words"]
+    text: str
+    marks: list[int]
+    cut: bool
+
+
+def longest_excerpt(documents: Sequence[Document]) -> int:
+    """The limit in characters that keeps the whole page small enough for a browser."""
+    lengths = np.array([len(each.text or "") or _CHARACTERS_A_WORD * len(each.counts or ()) for each in documents])
+    limits = range(_SHORTEST_LIMIT, _LONGEST_LIMIT + 1, 100)
+    fitting = bisect_right(limits, _MOST_CHARACTERS_IN_ALL, key=lambda limit: np.minimum(lengths, limit).sum())
+    return limits[max(fitting - 1, 0)]
+
+
+def excerpt(document: Document, evidence: Sequence[str], limit: int) -> Excerpt:
+    whole = (document.text or "").strip()
+    if not whole and document.counts:
+        return _word_list(document, evidence, limit)
+    text = displayable(_shortened(whole, limit))
+    return Excerpt("text", text, _in_utf16(text, evidence_spans(text, evidence)), len(whole) > limit)
+
+
+def displayable(text: str) -> str:
+    return _DIRECTION_OVERRIDE.sub("", _UNSHOWABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text)))
+
+
+def _shortened(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    last_word = _LAST_WORD.search(text[: limit + 1])
+    return text[: last_word.start() if last_word else limit]
+
+
+def _word_list(document: Document, evidence: Sequence[str], limit: int) -> Excerpt:
+    """The evidence, then the other words from the commonest down."""
+    counts = word_counts(document)
+    found = [word for word in dict.fromkeys(evidence) if word in counts]
+    whole = " ".join(dict.fromkeys([*found, *sorted(counts, key=lambda word: -counts[word])]))
+    text = _shortened(whole, limit)
+
+    def spans() -> Iterator[Span]:
+        start = 0
+        for word in found:
+            if (end := start + len(word)) <= len(text):
+                yield Span(start, end, evidence.index(word))
+            start = end + 1
+
+    return Excerpt("words", text, _in_utf16(text, spans()), len(whole) > limit)
+
+
+def _in_utf16(text: str, spans: Iterable[Span]) -> list[int]:
+    marks: list[int] = []
+    done = units = 0
+    for start, end, word in spans:
+        for position in (start, end):
+            units += len(text[done:position].encode("utf-16-le")) // 2
+            done = position
+            marks.append(units)
+        marks.append(word)
+    return marks
