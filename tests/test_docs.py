@@ -19,6 +19,7 @@ def blocks(page, language):
 
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    lines = [line.removeprefix("./run ") for line in lines]
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("wikimatch ")]
 
 

@@ -24,7 +24,8 @@ def check(
     """Test whether two documents match."""
     from wikimatch.files import check_writable
     from wikimatch.matching.matcher import Matcher
-    from wikimatch.report.matches import check_lines, check_table, input_notes
+    from wikimatch.report.checks import check_lines, check_table
+    from wikimatch.report.matches import input_notes
 
     if output:
         check_writable(output, force=force, inputs=[model, first, second])

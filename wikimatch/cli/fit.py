@@ -33,7 +33,7 @@ def fit(
     """Learn from known pairs, and save a model for match, align and check."""
     from wikimatch.files import check_writable
     from wikimatch.matching.matcher import Matcher
-    from wikimatch.report.matches import model_lines, model_summary
+    from wikimatch.report.models import model_lines, model_summary
 
     source = corpus if graph or matrix else options.corpus_or_default(corpus)
     graphs, matrices = options.named_files(graph, "--graph"), options.named_files(matrix, "--matrix")

@@ -18,7 +18,7 @@ def info(
     from wikimatch.features.summary import summarize_corpus
     from wikimatch.matching.matcher import Matcher
     from wikimatch.matching.model_file import is_model_file
-    from wikimatch.report.matches import model_lines, model_summary
+    from wikimatch.report.models import model_lines, model_summary
     from wikimatch.report.summaries import corpus_lines
 
     if corpus and is_model_file(Path(corpus)):

@@ -1,44 +1,17 @@
-"""The results of `fit`, `match`, `align` and `check` as rows and sentences."""
+"""The results of `match` and `align` as rows and sentences."""
 
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 from wikimatch.matching.explanation import described
-from wikimatch.matching.matcher import Matcher
-from wikimatch.matching.model import PairModel
-from wikimatch.matching.results import Alignment, Check, Evidenced, Match, Results
+from wikimatch.matching.results import Alignment, Evidenced, Match, Results
 from wikimatch.report.terminal import counted
 
 Table = tuple[list[str], list[list[Any]]]
 
 _WORDS = ["shared_words", "associated_words"]
 _LISTED, _LISTED_GROUPS = 5, 10
-
-
-def model_summary(model: PairModel) -> dict[str, Any]:
-    accuracy = model.accuracy
-    weights = zip(model.scorer.evidence, model.scorer.fusion.weights, strict=True)
-    return {
-        "langs": model.names,
-        "pairs": model.pairs,
-        "copies_left_out": model.copies_left_out,
-        **{name: getattr(accuracy, name) for name in ("p_at_1", "p_at_10", "candidates", "validated")},
-        "weights": {evidence.name: round(float(weight), 3) for evidence, weight in weights},
-    }
-
-
-def model_lines(matcher: Matcher) -> list[str]:
-    lines = []
-    for model in matcher.models_:
-        accuracy = model.accuracy
-        copies = f", leaving out {counted(model.copies_left_out, 'near-duplicate')}" if model.copies_left_out else ""
-        lines += [
-            f"{' and '.join(model.names)}: {matcher.method}, trained on {counted(model.pairs, 'pair')}{copies}.",
-            f"  Held-out accuracy: the true match comes first {accuracy.p_at_1:.1%} of the time among "
-            f"{accuracy.candidates:,} candidates ({counted(accuracy.validated, 'pair')} tested).",
-        ]
-    return lines + ([f"It needs the encoder {matcher.settings.encoder}."] if matcher.settings.encoder else [])
 
 
 def match_table(matches: Results[Match]) -> Table:
@@ -57,14 +30,6 @@ def alignment_table(alignment: Alignment) -> Table:
             ),
         ]
         for pair in alignment
-    ]
-    return header, rows
-
-
-def check_table(checks: Results[Check]) -> Table:
-    header = ["first", "second", "score", "p_value", "p_unrelated", "rejected", "in_training"]
-    rows = [
-        [c.first, c.second, round(c.score, 3), c.p_value, c.p_unrelated, c.rejected, any(c.in_training)] for c in checks
     ]
     return header, rows
 
@@ -110,24 +75,6 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     return [
         *notes,
         f"{counted(len(alignment), 'pair')} at precision {precision:g}. Unmatched: {left:,} left and {right:,} right.",
-    ]
-
-
-def check_lines(check: Check) -> list[str]:
-    if check.rejected:
-        verdict = "Not a match: true pairs are rarely this far apart."
-    elif check.p_unrelated <= check.alpha:
-        verdict = "A match is not rejected. That is no proof: documents on related subjects can also come this close."
-    else:
-        verdict = "Undecided: a match is not rejected, but unrelated pairs often come this close too."
-    seen = [str(name) for name, flag in zip((check.first, check.second), check.in_training, strict=True) if flag]
-    return [
-        verdict,
-        f'p = {check.p_value:.3g} under "matched" (α = {check.alpha:g}): the share of true pairs that score this low.',
-        f'p = {check.p_unrelated:.3g} under "unrelated": '
-        f"about 1 unrelated pair in {1 / check.p_unrelated:,.0f} comes this close.",
-        f"With the pairs that this model held out, the first p cannot be below {check.smallest_p:.2g}.",
-        *([f"In the training set: {' and '.join(seen)}. The p-values hold only for new documents."] if seen else []),
     ]
 
 
