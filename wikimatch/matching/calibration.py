@@ -13,6 +13,7 @@ from wikimatch.stats.pairing import (
     NEIGHBOURS_NEEDED,
     Yardstick,
     likely_pairs,
+    median_margin,
     partner_count,
     typical_gap,
 )
@@ -59,9 +60,11 @@ class Calibration:
         neighbours = [best_both_ways(scores, NEIGHBOURS_NEEDED) for scores in validation.scores]
         gap = float(np.mean([typical_gap(*each) for each in neighbours])) or float(unmatched.std())
         yardstick = Yardstick(float(np.quantile(unmatched, 0.99)), max(gap, 1e-6))
-        pairs, medians = zip(*(likely_pairs(*each, yardstick) for each in neighbours), strict=True)
+        pairs, nulls = zip(*(likely_pairs(*each, yardstick) for each in neighbours), strict=True)
         if len(validation.scores[0]) >= FEWEST_FOR_RIVALS:
-            yardstick = replace(yardstick, null_median=_WITHOUT_PARTNERS * float(np.mean(medians)))
+            yardstick = replace(
+                yardstick, null_median=_WITHOUT_PARTNERS * float(np.mean(list(map(median_margin, nulls))))
+            )
         return cls(
             np.sort(matched), np.sort(unmatched), yardstick, max(sum(map(partner_count, pairs)) / len(matched), 0.5)
         )

@@ -14,9 +14,11 @@ from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import PairModel, fit_pair
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import Direction
+from wikimatch.matching.second_look import second_look
 from wikimatch.matching.sides import Objects
 from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.progress import Progress
+from wikimatch.stats.mixture import Null
 from wikimatch.stats.neighbours import without_pairs
 from wikimatch.stats.pairing import CONFIDENT, NEIGHBOURS_NEEDED, Pairs, Yardstick, at_precision, likely_pairs
 
@@ -56,24 +58,26 @@ class Task:
     progress: Progress
 
     def pairs_beside(
-        self, known: Pairs, direction: Direction, yardstick: Yardstick, median: float | None = None
-    ) -> tuple[Pairs, float | None]:
-        """The pairs among the objects that are in no `known` one, and the median margin of false ones."""
+        self, known: Pairs, direction: Direction, yardstick: Yardstick, null: Null | None = None
+    ) -> tuple[Pairs, Null | None]:
+        """The pairs among the objects that are in no `known` one, and what false ones are like."""
         left, right = _others(self.left, known.left), _others(self.right, known.right)
         if not (len(left) and len(right)):
-            return Pairs.none(), median
+            return Pairs.none(), null
         rows, columns = direction.neighbours_both_ways(
             self.left.take(left), self.right.take(right), NEIGHBOURS_NEEDED, self.progress
         )
         barred = self.rejected[np.isin(self.rejected[:, 0], left) & np.isin(self.rejected[:, 1], right)]
         barred = np.c_[np.searchsorted(left, barred[:, 0]), np.searchsorted(right, barred[:, 1])]
-        found, median = likely_pairs(
+        judge = second_look(self.left.condition, self.right.condition, direction.lexicon, direction.first_side)
+        found, null = likely_pairs(
             without_pairs(rows, barred),
             without_pairs(columns, barred[:, ::-1]),
             yardstick,
-            earlier_median=median if min(len(left), len(right)) < _ENOUGH_FOR_DECOYS else None,
+            judge and judge.among(left, right),
+            null if min(len(left), len(right)) < _ENOUGH_FOR_DECOYS else None,
         )
-        return Pairs(left[found.left], right[found.right], found.probabilities), median
+        return Pairs(left[found.left], right[found.right], found.probabilities), null
 
     def learned_from(self, known: Pairs) -> PairModel:
         taught = [self.left.condition.take(known.left), self.right.condition.take(known.right)]
@@ -92,7 +96,7 @@ def self_taught(task: Task) -> Aligned:
     A pair that is learned from keeps the probability that it had before, so none confirms itself.
     """
     direction = _untaught(task)
-    pairs, median = task.pairs_beside(task.accepted, direction, _UNTAUGHT_YARDSTICK)
+    pairs, null = task.pairs_beside(task.accepted, direction, _UNTAUGHT_YARDSTICK)
     best = Aligned(task.accepted.joined(pairs), direction, None)
     fewest = 2 * FEWEST_PAIRS if len(task.accepted.left) else _FEWEST_TO_LEARN_FROM
     for _ in range(_LESSONS):
@@ -101,7 +105,7 @@ def self_taught(task: Task) -> Aligned:
             break
         model = task.learned_from(known)
         direction = Direction(model.scorer, model.lexicon)
-        found, _ = task.pairs_beside(known, direction, model.calibration.yardstick, median)
+        found, _ = task.pairs_beside(known, direction, model.calibration.yardstick, null)
         pairs = known.joined(_no_weaker(found, best.pairs))
         if len(at_precision(pairs, CONFIDENT).left) <= len(at_precision(best.pairs, CONFIDENT).left):
             break  # a lesson from a few pairs can do harm

@@ -1,32 +1,33 @@
 """Pairing two collections one to one, with the probability that each pair is right.
 
-A pair is proposed when each of its objects is the other's best, and is judged by its margin over the
-runners-up. Among objects with no partner that margin, in units of the gaps further down the lists, has
-much the same distribution at any size and in any language. Comparing the margins seen with that
-distribution gives each pair's local false discovery rate, however rare true pairs are.
+A pair is proposed when each of its objects is the other's best. Its strength is its margin over the runners-up,
+in units of the gaps further down the lists, plus whatever a judge of single pairs adds. Decoys show how strong
+false pairs are in these very collections, and that gives each pair's probability, however rare true pairs are.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.isotonic import isotonic_regression
 
 from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.stats.mixture import Null, true_probabilities
 from wikimatch.stats.neighbours import Neighbours
 
 NEIGHBOURS_NEEDED = 48
 CONFIDENT = 0.9
+FEWEST_FOR_RIVALS = 30
 _RIVAL_WEIGHTS = np.array([0.7, 0.2, 0.1])
 _ROUNDS = 4
-FEWEST_FOR_RIVALS = 30
+_MOST_DECOYS = 3000
 
-# Measured on the training parts of the benchmark corpora. The margins of false pairs were Weibull with
-# shapes from about this one to 1.3, and their median was at most about the cautious one.
-_SHAPE, _CAUTIOUS_MEDIAN = 1.14, 2.1
-_PRIOR_DECOYS = 8
-# That median over the decoys', when the pairs that gave the decoys were all false, and all true.
-_DECOY_FACTORS = (1.2, 0.92)
+# Measured on the training parts of the benchmark corpora. The median margin of false pairs was at most about
+# this, and their upper quartile and the scale of their tail were these multiples of it.
+_CAUTIOUS_MEDIAN = 2.1
+_QUARTILE_PER_MEDIAN, _SCALE_PER_MEDIAN = 1.84, 1.0
+# How far false pairs lie above the decoys, in scales, when the pairs that gave the decoys were all false, and all true.
+_DECOY_LAGS = (0.7, 0.0)
 _FALSE_PER_UNPROPOSED = 1.3
 _LEAST_PROBABILITY = 0.25
 
@@ -56,6 +57,18 @@ class Yardstick:
     null_median: float = _CAUTIOUS_MEDIAN
 
 
+class Judge(NamedTuple):
+    """A pair's strength is `log_odds(left, right)` plus its weighted margin. `null` is what to expect of false ones."""
+
+    log_odds: Callable[[Integers, Integers], Floats]
+    margin_weight: float
+    null: Null
+
+    def among(self, left: Integers, right: Integers) -> "Judge":
+        """For the objects at those positions."""
+        return self._replace(log_odds=lambda one, other: self.log_odds(left[one], right[other]))
+
+
 def typical_gap(*sides: Neighbours) -> float:
     """The scale of the scores' upper tail. If it is exponential, k times the k-th gap has that mean for every k."""
     gaps = [(-np.diff(side.scores[:, :12]) * np.arange(1, side.scores[:, :12].shape[1]))[:, 2:] for side in sides]
@@ -64,34 +77,42 @@ def typical_gap(*sides: Neighbours) -> float:
 
 
 def likely_pairs(
-    rows: Neighbours, columns: Neighbours, yardstick: Yardstick, *, earlier_median: float | None = None
-) -> tuple[Pairs, float]:
-    """Every proposed pair, likeliest first, and the median margin of false ones.
+    rows: Neighbours, columns: Neighbours, yardstick: Yardstick, judge: Judge | None = None, earlier: Null | None = None
+) -> tuple[Pairs, Null]:
+    """Every proposed pair, likeliest first, and what the false ones are like.
 
-    Objects in confident pairs stop being rivals to the others. Give `earlier_median` if these objects are
+    Objects in confident pairs stop being rivals to the others. Give the `earlier` null if these objects are
     what remains of larger collections, since they then make too few decoys of their own.
     """
     sizes = len(rows.scores), len(columns.scores)
     is_small = min(sizes) < FEWEST_FOR_RIVALS
     gap = yardstick.gap if is_small else max(typical_gap(rows, columns), yardstick.gap / 2)
-    floor = yardstick.strong_rival - (0 if is_small and earlier_median is None else 3 * yardstick.gap)
+    floor = yardstick.strong_rival - (0 if is_small and earlier is None else 3 * yardstick.gap)
     # Margins over a strong rival are much smaller than those over the rivals that chance provides.
-    expected = yardstick.null_median * (0.5 if is_small else 1)
+    median = yardstick.null_median * (0.5 if is_small else 1)
+    expected = judge.null if judge else Null(_QUARTILE_PER_MEDIAN * median, _SCALE_PER_MEDIAN * median)
+
+    def strengths(pairs: _Proposed) -> Floats:
+        return judge.log_odds(pairs.left, pairs.right) + judge.margin_weight * pairs.margins if judge else pairs.margins
+
     proposed = _proposals(
         _without(rows, rows.positions < 0), _without(columns, columns.positions < 0), gap, floor, sizes
     )
     if not len(proposed.left):
-        return Pairs.none(), _CAUTIOUS_MEDIAN
+        return Pairs.none(), expected
     strong = proposed.where(proposed.margins >= np.median(proposed.margins))
-    decoys, share_true = _decoy_margins(rows, columns, strong.left, strong.right, gap, floor), 0.0
+    decoys = _decoys(rows, columns, strong.left, strong.right, gap, floor)
+    decoy_strengths = strengths(decoys.where(np.random.default_rng(0).permutation(len(decoys.left))[:_MOST_DECOYS]))
+    share_true = 0.0
     for rounds_left in reversed(range(_ROUNDS)):
-        median = earlier_median or _null_median(decoys, share_true, expected)
-        probabilities = _probabilities(proposed.margins, median, _most_false(sizes, len(proposed.left)))
+        lag = np.interp(share_true, (0, 1), _DECOY_LAGS) * expected.scale
+        null = earlier or expected.updated(decoy_strengths + lag)
+        standardised = null.standardised(strengths(proposed))
+        probabilities = true_probabilities(standardised, _most_false(sizes, len(proposed.left)))
         if rounds_left:
             share_true = float(probabilities[np.isin(proposed.left, strong.left)].mean())
             proposed = _proposed_again(rows, columns, proposed.where(probabilities >= CONFIDENT), gap, floor)
-    order = np.lexsort((proposed.left, -proposed.margins))
-    return Pairs(proposed.left, proposed.right, probabilities).where(order), median
+    return Pairs(proposed.left, proposed.right, probabilities).where(np.lexsort((proposed.left, -standardised))), null
 
 
 def at_precision(pairs: Pairs, precision: float) -> Pairs:
@@ -99,6 +120,11 @@ def at_precision(pairs: Pairs, precision: float) -> Pairs:
     ordered = pairs.where(np.argsort(-pairs.probabilities, kind="stable"))
     means = np.cumsum(ordered.probabilities) / np.arange(1, len(ordered.left) + 1)
     return ordered.where((means >= precision) & (ordered.probabilities >= _LEAST_PROBABILITY))
+
+
+def median_margin(null: Null) -> float:
+    """For a `Yardstick`, from the null of pairs that had no judge."""
+    return null.quartile / _QUARTILE_PER_MEDIAN
 
 
 def partner_count(pairs: Pairs) -> float:
@@ -111,7 +137,7 @@ class _Proposed(NamedTuple):
     right: Integers
     margins: Floats
 
-    def where(self, chosen: Bools) -> "_Proposed":
+    def where(self, chosen: Bools | Integers) -> "_Proposed":
         return _Proposed(self.left[chosen], self.right[chosen], self.margins[chosen])
 
 
@@ -156,23 +182,16 @@ def _proposals(rows: _Open, columns: _Open, gap: float, floor: float, sizes: tup
     return _Proposed(left, right, margins).where(rows.scores[left] > floor)
 
 
-def _decoy_margins(
+def _decoys(
     rows: Neighbours, columns: Neighbours, left: Integers, right: Integers, gap: float, floor: float
-) -> Floats:
+) -> _Proposed:
     """What the objects of these pairs would be offered without each other. At most one offer can be true."""
     partner_of_left, partner_of_right = np.full(len(rows.scores), -1), np.full(len(columns.scores), -1)
     partner_of_left[left], partner_of_right[right] = right, left
     open_rows = _without(rows, rows.positions == partner_of_left[:, None])
     open_columns = _without(columns, columns.positions == partner_of_right[:, None])
-    one, other, margins = _proposals(open_rows, open_columns, gap, floor, (len(rows.scores), len(columns.scores)))
-    return margins[(partner_of_left[one] >= 0) | (partner_of_right[other] >= 0)]
-
-
-def _null_median(decoys: Floats, share_true: float, expected: float) -> float:
-    """The Weibull estimate, drawn towards the expected value where decoys are few."""
-    corrected = np.maximum(decoys, 0) * np.interp(share_true, (0, 1), _DECOY_FACTORS)
-    total = np.log(2) * np.sum(corrected**_SHAPE) + _PRIOR_DECOYS * expected**_SHAPE
-    return max(float(total / (len(decoys) + _PRIOR_DECOYS)) ** (1 / _SHAPE), 1)
+    offers = _proposals(open_rows, open_columns, gap, floor, (len(rows.scores), len(columns.scores)))
+    return offers.where((partner_of_left[offers.left] >= 0) | (partner_of_right[offers.right] >= 0))
 
 
 def _most_false(sizes: tuple[int, int], n_proposed: int) -> float:
@@ -184,14 +203,3 @@ def _most_false(sizes: tuple[int, int], n_proposed: int) -> float:
     fewer, more = (size - n_proposed + 1 for size in sorted(sizes))
     half = (_FALSE_PER_UNPROPOSED - 1) * fewer / 2
     return half + float(np.sqrt(half**2 + _FALSE_PER_UNPROPOSED * fewer * more))
-
-
-def _probabilities(margins: Floats, null_median: float, most_false: float) -> Floats:
-    order = np.argsort(-margins, kind="stable")
-    # The share of false pairs with at least each margin.
-    p_values = 0.5 ** ((np.maximum(margins[order], 0) / null_median) ** _SHAPE)
-    n_false = min(2 * int(np.sum(p_values >= 0.5)) + 1, len(margins), most_false)
-    false_rates = isotonic_regression(n_false * np.diff(p_values, prepend=0), y_min=0.001, y_max=1)
-    probabilities = np.empty(len(margins))
-    probabilities[order] = 1 - false_rates
-    return probabilities
