@@ -34,10 +34,11 @@ class Signs(NamedTuple):
 
 
 # Log odds, as `benchmarks.second_look` fits them on the training parts of the benchmark corpora.
-WEIGHTS = Signs(6.7, 1.25, -0.5, -1.9, -1.0, -0.45)
-MARGIN_WEIGHT = 0.57
-NULL = Null(1.15, 1.0)
+WEIGHTS = Signs(9.35, 1.25, -1.03, -1.45, -1.46, -0.7)
+MARGIN_WEIGHT = 0.67
+NULL = Null(median=0, spread=1.75, least_spread=1.75)
 
+_LARGE_MARGIN = 3
 _WORDS_READ, _CHARACTERS_READ = 300, 3000
 _MOST_FOR_RARITY = 20_000
 _COMMONEST_SHARE = 0.15
@@ -121,8 +122,13 @@ class SecondLook:
             self._seen[first, second] = _signs(one, other, self._associated)
         return self._seen[first, second]
 
-    def log_odds(self, first: Integers, second: Integers) -> Floats:
-        return np.reshape(list(map(self.signs, first.tolist(), second.tolist())), (-1, len(WEIGHTS))) @ WEIGHTS
+    def features(self, first: Integers, second: Integers, margins: Floats) -> Floats:
+        """A row a pair. Large margins count for less: among long texts, near neighbours have them too."""
+        signs = np.reshape(list(map(self.signs, first.tolist(), second.tolist())), (-1, len(WEIGHTS)))
+        return np.c_[signs, _LARGE_MARGIN * np.arcsinh(margins / _LARGE_MARGIN)]
+
+    def strengths(self, first: Integers, second: Integers, margins: Floats) -> Floats:
+        return self.features(first, second, margins) @ [*WEIGHTS, MARGIN_WEIGHT]
 
 
 def second_look(first: Condition, second: Condition, lexicon: Lexicon | None, first_side: int) -> Judge | None:
@@ -131,8 +137,7 @@ def second_look(first: Condition, second: Condition, lexicon: Lexicon | None, fi
         return None
     if not (all(first.texts) and all(second.texts)):
         return None
-    look = SecondLook(first, second, lexicon, first_side)
-    return Judge(look.log_odds, MARGIN_WEIGHT, NULL)
+    return Judge(SecondLook(first, second, lexicon, first_side).strengths, NULL)
 
 
 def _signs(first: _Words, second: _Words, associated: dict[str, str]) -> Signs:

@@ -1,55 +1,56 @@
 """The chance that each of many proposed pairs is true, from their strengths and those of decoys.
 
-False pairs' strengths are logistic, with the decoys' upper tail. True pairs' are that, shifted up by various
-amounts, in shares that are estimated. So the same strength means less where true pairs are rare.
+False pairs' strengths are normal with exponential tails. True pairs' are that, shifted up by various amounts,
+in shares that are estimated. So the same strength means less where true pairs are rare.
 """
 
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import softmax
-from scipy.stats import logistic
+from scipy.special import huber, ndtri, softmax
 
 from wikimatch.arrays import Floats
 
-_QUARTILE = np.log(3)  # of the standard logistic
-_MEAN_EXCESS = 4 * np.log(4 / 3)  # over that quartile
-_PRIOR_DECOYS, _PRIOR_EXCESSES = 8, 20
-_SHIFTS = np.array([0, 3, 4.5, 6, 8, 10.5, 14])
+_HIGH = 0.85
+_START_OF_TAIL = 1.75  # in spreads, like the next two
+_DECOY_LAG = 0.35  # a decoy is a second best, so real false pairs lie above it
+_SHIFTS = np.array([0, 2, 3, 4.5, 6.5, 9])
+_PRIOR_DECOYS = 20
 # Counts added to each shift's, so that a few pairs alone settle nothing.
-_PRIOR_COUNTS = np.array([1, 0.02, 0.05, 0.05, 0.05, 0.05, 0.05])
+_PRIOR_COUNTS = np.array([1, 0.05, 0.05, 0.05, 0.05, 0.05])
 _STEPS = 100
 _MOST_PROBABILITY = 0.999
 
 
 class Null(NamedTuple):
-    """The strengths of false pairs: their upper quartile, and the scale of the tail above it."""
+    """The strengths of false pairs. A narrow bulk says little of the far tail, hence `least_spread`."""
 
-    quartile: float
-    scale: float
+    median: float
+    spread: float
+    least_spread: float
 
     def updated(self, decoys: Floats) -> Self:
-        """With what the decoys show, as far as they are enough to show it."""
+        """With what the decoys show, as far as they are enough to show it. Quantiles, since a few may be true."""
         if not len(decoys):
             return self
-        quartile = float(np.quantile(decoys, 0.75))
-        excesses = decoys[decoys > quartile] - quartile
-        return type(self)(
-            (len(decoys) * quartile + _PRIOR_DECOYS * self.quartile) / (len(decoys) + _PRIOR_DECOYS),
-            float(excesses.sum() / _MEAN_EXCESS + _PRIOR_EXCESSES * self.scale) / (len(excesses) + _PRIOR_EXCESSES),
-        )
+        z, weights = ndtri(_HIGH), [len(decoys), _PRIOR_DECOYS]
+        median, high = np.quantile(decoys, (0.5, _HIGH))
+        spread = max(np.average([(high - median) / z, self.spread], weights=weights), self.least_spread)
+        high = np.average([high + _DECOY_LAG * spread, self.median + z * self.spread], weights=weights)
+        return type(self)(float(high - z * spread), float(spread), self.least_spread)
 
     def standardised(self, strengths: Floats) -> Floats:
-        return (strengths - self.quartile) / self.scale + _QUARTILE
+        return (strengths - self.median) / self.spread
 
 
 def true_probabilities(standardised: Floats, most_false: float) -> Floats:
     """They rise with the strength. At most about `most_false` pairs are taken to be false."""
-    densities = softmax(logistic.logpdf(standardised[:, None] - _SHIFTS), axis=1)
+    densities = softmax(-huber(_START_OF_TAIL, standardised[:, None] - _SHIFTS), axis=1)
     shares = np.full(len(_SHIFTS), 1 / len(_SHIFTS))
     for _ in range(_STEPS):
-        counts = shares * ((1 / (densities @ shares)) @ densities)
-        excess = max(counts[0] - most_false, 0)
-        counts[:2] += -excess, excess
-        shares = (counts + _PRIOR_COUNTS) / (counts + _PRIOR_COUNTS).sum()
-    return np.minimum(1 - densities[:, 0] * shares[0] / (densities @ shares), _MOST_PROBABILITY)
+        counts = shares * ((1 / (densities @ shares)) @ densities) + _PRIOR_COUNTS
+        shares = counts / counts.sum()
+    # A small shift may be a misfit of the null. Half the false pairs lie below its median, and few true ones.
+    n_false = max(counts[0], 2 * np.sum(standardised < 0) + 3)
+    share_false = min(n_false, most_false + 1, counts.sum()) / counts.sum()
+    return np.clip(1 - share_false * densities[:, 0] / (densities @ shares), 0, _MOST_PROBABILITY)

@@ -23,11 +23,9 @@ _ROUNDS = 4
 _MOST_DECOYS = 3000
 
 # Measured on the training parts of the benchmark corpora. The median margin of false pairs was at most about
-# this, and their upper quartile and the scale of their tail were these multiples of it.
+# this, and their spread was this multiple of it.
 _CAUTIOUS_MEDIAN = 2.1
-_QUARTILE_PER_MEDIAN, _SCALE_PER_MEDIAN = 1.84, 1.0
-# How far false pairs lie above the decoys, in scales, when the pairs that gave the decoys were all false, and all true.
-_DECOY_LAGS = (0.7, 0.0)
+_SPREAD_PER_MEDIAN = 1.6
 _FALSE_PER_UNPROPOSED = 1.3
 _LEAST_PROBABILITY = 0.25
 
@@ -58,15 +56,14 @@ class Yardstick:
 
 
 class Judge(NamedTuple):
-    """A pair's strength is `log_odds(left, right)` plus its weighted margin. `null` is what to expect of false ones."""
+    """`strengths(left, right, margins)` takes the place of the margins. `null` is what to expect of false pairs."""
 
-    log_odds: Callable[[Integers, Integers], Floats]
-    margin_weight: float
+    strengths: Callable[[Integers, Integers, Floats], Floats]
     null: Null
 
     def among(self, left: Integers, right: Integers) -> "Judge":
         """For the objects at those positions."""
-        return self._replace(log_odds=lambda one, other: self.log_odds(left[one], right[other]))
+        return Judge(lambda one, other, margins: self.strengths(left[one], right[other], margins), self.null)
 
 
 def typical_gap(*sides: Neighbours) -> float:
@@ -90,10 +87,10 @@ def likely_pairs(
     floor = yardstick.strong_rival - (0 if is_small and earlier is None else 3 * yardstick.gap)
     # Margins over a strong rival are much smaller than those over the rivals that chance provides.
     median = yardstick.null_median * (0.5 if is_small else 1)
-    expected = judge.null if judge else Null(_QUARTILE_PER_MEDIAN * median, _SCALE_PER_MEDIAN * median)
+    expected = judge.null if judge else Null(median, _SPREAD_PER_MEDIAN * median, median)
 
     def strengths(pairs: _Proposed) -> Floats:
-        return judge.log_odds(pairs.left, pairs.right) + judge.margin_weight * pairs.margins if judge else pairs.margins
+        return judge.strengths(*pairs) if judge else pairs.margins
 
     proposed = _proposals(
         _without(rows, rows.positions < 0), _without(columns, columns.positions < 0), gap, floor, sizes
@@ -102,15 +99,12 @@ def likely_pairs(
         return Pairs.none(), expected
     strong = proposed.where(proposed.margins >= np.median(proposed.margins))
     decoys = _decoys(rows, columns, strong.left, strong.right, gap, floor)
-    decoy_strengths = strengths(decoys.where(np.random.default_rng(0).permutation(len(decoys.left))[:_MOST_DECOYS]))
-    share_true = 0.0
+    decoys = decoys.where(np.random.default_rng(0).permutation(len(decoys.left))[:_MOST_DECOYS])
+    null = earlier or expected.updated(strengths(decoys))
     for rounds_left in reversed(range(_ROUNDS)):
-        lag = np.interp(share_true, (0, 1), _DECOY_LAGS) * expected.scale
-        null = earlier or expected.updated(decoy_strengths + lag)
         standardised = null.standardised(strengths(proposed))
         probabilities = true_probabilities(standardised, _most_false(sizes, len(proposed.left)))
         if rounds_left:
-            share_true = float(probabilities[np.isin(proposed.left, strong.left)].mean())
             proposed = _proposed_again(rows, columns, proposed.where(probabilities >= CONFIDENT), gap, floor)
     return Pairs(proposed.left, proposed.right, probabilities).where(np.lexsort((proposed.left, -standardised))), null
 
@@ -124,7 +118,7 @@ def at_precision(pairs: Pairs, precision: float) -> Pairs:
 
 def median_margin(null: Null) -> float:
     """For a `Yardstick`, from the null of pairs that had no judge."""
-    return null.quartile / _QUARTILE_PER_MEDIAN
+    return null.spread / _SPREAD_PER_MEDIAN
 
 
 def partner_count(pairs: Pairs) -> float:
