@@ -3,12 +3,15 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.errors import InputError
+
+_PER_SIDE = "With --unlinked, one a side, as LANG"
 
 
 def fetch(
@@ -18,9 +21,18 @@ def fetch(
     seed_page: Annotated[
         str | None, Option(metavar="TITLE", help="Take this page's link neighbourhood. Default: Algebraic geometry.")
     ] = None,
-    all_pairs: Annotated[bool, Option("--all", help="Take all pairs, or with --limit a random sample.")] = False,
-    category: Annotated[str | None, Option(metavar="NAME", help="Take the articles of this category.")] = None,
-    titles: Annotated[Path | None, Option(metavar="FILE", help="Take the titles in this file, one a line.")] = None,
+    unlinked: Annotated[
+        bool, Option("--unlinked", help="Take the articles with no link to the other language, in a file a language.")
+    ] = False,
+    take_all: Annotated[
+        bool, Option("--all", help="Take all pairs or unlinked articles, or with --limit a random sample.")
+    ] = False,
+    category: Annotated[
+        list[str] | None, Option(metavar="NAME", help=f"Take the articles of this category. {_PER_SIDE}=NAME.")
+    ] = None,
+    titles: Annotated[
+        list[str] | None, Option(metavar="FILE", help=f"Take the titles in this file, one a line. {_PER_SIDE}=FILE.")
+    ] = None,
     depth: Annotated[
         int | None, Option(metavar="D", help="Links to follow (default 2), or levels of subcategories (default 0).")
     ] = None,
@@ -43,10 +55,22 @@ def fetch(
     dump: Annotated[
         list[str] | None, Option(metavar="LANG=FILE", help="Read an XML dump instead of the API; one a language.")
     ] = None,
-    langlinks: Annotated[Path | None, Option(metavar="FILE", help="The first language's langlinks.sql.gz.")] = None,
-    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="The corpus file.")] = Path(
-        options.FETCHED_CORPUS
-    ),
+    langlinks: Annotated[
+        list[str] | None, Option(metavar="FILE", help=f"The first language's langlinks.sql.gz. {_PER_SIDE}=FILE.")
+    ] = None,
+    page_props: Annotated[
+        list[str] | None,
+        Option(metavar="LANG=FILE", help="With --unlinked, a dump's page_props.sql.gz, which has the Wikidata items."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help=f"Default: {options.FETCHED_CORPUS}, or with --unlinked unlinked-{{lang}}.jsonl.gz.",
+        ),
+    ] = None,
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
     force: options.Force = False,
@@ -56,34 +80,80 @@ def fetch(
 
     An interrupted fetch carries on when the same command is run again.
     """
+    from wikimatch.report.missing_links import unlinked_lines
     from wikimatch.report.summaries import fetch_lines
     from wikimatch.wikipedia.fetching import fetch_corpus
+    from wikimatch.wikipedia.unlinked.fetching import DEFAULT_OUTPUT, fetch_unlinked
 
+    if unlinked and seed_page is not None:
+        raise InputError("--unlinked chooses articles by --category, --titles, --dump or --all, not by --seed-page.")
+    if page_props and not unlinked:
+        raise InputError("--page-props goes with --unlinked.")
     with working(scheduler, encoding) as progress:
-        report = fetch_corpus(
-            output,
-            langs=langs,
-            seed_page=seed_page,
-            all_pairs=all_pairs,
-            category=category,
-            titles=titles,
-            depth=depth,
-            limit=limit,
-            min_words=min_words,
-            min_distinct=min_distinct,
-            seed=seed,
-            contact=contact,
-            api_url=api_url,
-            cache=cache,
-            refresh=refresh,
-            timeout=timeout,
-            dumps=options.named_files(dump, "--dump"),
-            langlinks=langlinks,
-            force=force,
-            progress=progress,
-            notify=say,
-        )
+        common: dict[str, Any] = {
+            "langs": langs,
+            "depth": depth,
+            "limit": limit,
+            "min_words": min_words,
+            "min_distinct": min_distinct,
+            "seed": seed,
+            "contact": contact,
+            "api_url": api_url,
+            "cache": cache,
+            "refresh": refresh,
+            "timeout": timeout,
+            "dumps": options.named_files(dump, "--dump"),
+            "force": force,
+            "progress": progress,
+            "notify": say,
+        }
+        if unlinked:
+            reports = fetch_unlinked(
+                output or DEFAULT_OUTPUT,
+                all_articles=take_all,
+                category=_per_side(category, "--category", "NAME"),
+                titles=_file_per_side(titles, "--titles"),
+                langlinks=_file_per_side(langlinks, "--langlinks"),
+                page_props=_file_per_side(page_props, "--page-props"),
+                **common,
+            )
+            results, lines = list(map(asdict, reports)), unlinked_lines(reports)
+            next_command = ["align", *(each.output for each in reports), "--review", "links.html"]
+        else:
+            report = fetch_corpus(
+                output or options.FETCHED_CORPUS,
+                seed_page=seed_page,
+                all_pairs=take_all,
+                category=_single(category, "--category"),
+                titles=_single(titles, "--titles"),
+                langlinks=_single(langlinks, "--langlinks"),
+                **common,
+            )
+            results, lines, next_command = [asdict(report)], fetch_lines(report), ["rank", report.output]
     if as_json:
-        print_json({"results": [asdict(report)]})
+        print_json({"results": results})
     else:
-        print_lines([*fetch_lines(report), f"Next: wikimatch rank {shlex.quote(str(output))}"])
+        print_lines([*lines, f"Next: wikimatch {shlex.join(next_command)}"])
+
+
+def _single(values: list[str] | None, option: str) -> str | None:
+    if values and len(values) > 1:
+        raise InputError(f"Give {option} once. Only --unlinked takes one for each side.")
+    return values[0] if values else None
+
+
+def _per_side(values: list[str] | None, option: str, kind: str) -> dict[str, str]:
+    by_lang = {}
+    for value in values or ():
+        written, _, given = value.partition("=")
+        if not (lang := written.strip().lower()) or not given:
+            raise InputError(f"With --unlinked, {option} takes LANG={kind}, not {value!r}.")
+        if lang in by_lang:
+            raise InputError(f"Give {option} once for {lang}.")
+        by_lang[lang] = given
+    return by_lang
+
+
+def _file_per_side(values: list[str] | None, option: str) -> dict[str, Path]:
+    _per_side(values, option, "FILE")  # for its clearer messages
+    return options.named_files(values, option)

@@ -25,13 +25,23 @@ class Decisions:
     rejected: list[tuple[Any, Any]] = field(default_factory=list)
 
 
-def as_decisions(source: Any, left_ids: Sequence[Any], right_ids: Sequence[Any]) -> Decisions:
-    """From a table or data frame with the columns left, right and perhaps decision, or from such tuples."""
+def as_decisions(
+    source: Any,
+    left_ids: Sequence[Any],
+    right_ids: Sequence[Any],
+    *,
+    absent_prefixes: Sequence[str | None] = (None, None),
+    reviewed: bool = False,
+) -> Decisions:
+    """From a table or data frame with the columns left, right and perhaps decision, or from such tuples.
+
+    An unknown id is an error, unless it begins with its side's prefix. `reviewed` refuses the bare output of `align`.
+    """
     if source is None:
         return Decisions()
-    left, right = _IdFinder(left_ids, "left"), _IdFinder(right_ids, "right")
+    left, right = _IdFinder(left_ids, "left", absent_prefixes[0]), _IdFinder(right_ids, "right", absent_prefixes[1])
     verdicts: dict[tuple[Any, Any], bool] = {}
-    for place, first, second, written in _entries(source):
+    for place, first, second, written in _entries(source, reviewed):
         if (word := cell_id(written).lower()) not in _ACCEPTED | _REJECTED | _UNDECIDED:
             raise InputError(f"{place}: a decision is accepted, rejected or blank, not {word!r:.40}.")
         if word not in _UNDECIDED:
@@ -46,13 +56,18 @@ def as_decisions(source: Any, left_ids: Sequence[Any], right_ids: Sequence[Any])
     return Decisions(accepted, rejected)
 
 
-def _entries(source: Any) -> Iterator[tuple[str, Any, Any, Any]]:
+def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any]]:
     """Each pair's place for a message, its two ids, and the decision. With no such column, all are accepted."""
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
         is_file = isinstance(source, str | PathLike)
         name = str(source) if is_file else "The data frame of pairs"
         rows = read_rows(Path(source), _is_header) if is_file else column_rows(frame_columns(source))
         header, body = under_header(rows, [_is_header], name, "the columns left and right")
+        if reviewed and "probability" in header and "decision" not in header:
+            raise InputError(
+                f"{name} holds proposed pairs with no decision column. "
+                "Give the file that the review page downloads, or add that column and fill it in."
+            )
         for row in body:
             cells = dict(zip(header, row.cells, strict=True))
             if "decision" not in cells and (
@@ -80,8 +95,8 @@ def _is_header(names: Sequence[str]) -> bool:
 class _IdFinder:
     """Finds an id as it is, as our CSV spells it, or as a spreadsheet leaves it, with 007 turned into 7."""
 
-    def __init__(self, ids: Sequence[Any], role: str) -> None:
-        self._role = role
+    def __init__(self, ids: Sequence[Any], role: str, absent_prefix: str | None) -> None:
+        self._role, self._absent_prefix = role, absent_prefix
         self._exact = {canonical_id(str(each)): each for each in ids}
         self._exact |= {canonical_id(as_cell(str(each))): each for each in ids}
         self._by_number: dict[str, list[Any]] = {}
@@ -95,6 +110,8 @@ class _IdFinder:
                 return self._exact[text]
         if text.isdecimal() and len(alike := self._by_number.get(text.lstrip("0"), [])) == 1:
             return alike[0]
+        if self._absent_prefix and text.startswith(self._absent_prefix):
+            return text
         raise InputError(
             f"{place}: no {self._role} document has the id {text!r:.80}. "
             "Are the sides swapped, or did a spreadsheet turn it into a number or a date?"

@@ -32,7 +32,8 @@ def canonical_lang(label: str) -> str:
 class Document:
     """One document. `counts` may stand in for `text`; `title` is for display and is never evidence.
 
-    The last four fields say where a fetched article came from.
+    The fields from `revision` on say where a fetched article came from. `wikidata` is its item: "" if it has none,
+    and None if that is unknown. `site` is its wiki as Wikidata names it, and `langlinks` its title in other languages.
     """
 
     id: str
@@ -45,6 +46,8 @@ class Document:
     wikidata: str | None = None
     url: str | None = None
     licence: str | None = None
+    site: str | None = None
+    langlinks: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         if self.text and len(self.text) > MOST_DOCUMENT_CHARACTERS:

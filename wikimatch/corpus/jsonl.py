@@ -68,13 +68,18 @@ def _document(record: dict[str, Any]) -> Document:
         title=None if title is None else str(title),
         links=None if links is None else tuple(_label(link, 'an id in "links"') for link in links),
         revision=_if_of_type(record.get("revision"), int),
-        **{key: _if_of_type(record.get(key), str) for key in ("wikidata", "url", "licence")},
+        **{key: _if_of_type(record.get(key), str) for key in ("wikidata", "url", "licence", "site")},
+        langlinks=_titles_by_lang(record.get("langlinks")),
     )
 
 
 def _if_of_type(value: object, kind: type) -> Any:
     """Other people's files may use these keys for other things, which are ignored like any other key."""
     return value if isinstance(value, kind) else None
+
+
+def _titles_by_lang(value: object) -> dict[str, str] | None:
+    return value if isinstance(value, dict) and all(isinstance(title, str) for title in value.values()) else None
 
 
 def _is_whole(value: object) -> bool:

@@ -21,6 +21,7 @@ def match_table(matches: Results[Match]) -> Table:
 
 def alignment_table(alignment: Alignment) -> Table:
     header = ["left", "right", "probability", "left_title", "right_title", *_WORDS, "left_copies", "right_copies"]
+    header += ["left_url", "right_url"]
     rows = [
         [
             *(pair.left, pair.right, round(pair.probability, 3), *_evidence(pair)),
@@ -28,6 +29,7 @@ def alignment_table(alignment: Alignment) -> Table:
                 "; ".join(map(str, copies.get(each, ())))
                 for copies, each in zip(alignment.copies, (pair.left, pair.right), strict=True)
             ),
+            *(document.url or "" for document in pair.documents),
         ]
         for pair in alignment
     ]

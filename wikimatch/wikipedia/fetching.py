@@ -1,10 +1,8 @@
 """`fetch_corpus`: choose articles, pair them, clean them and write the corpus."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
-from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,19 +10,16 @@ from typing import Any
 from wikimatch.corpus.jsonl import write_documents
 from wikimatch.errors import InputError
 from wikimatch.files import check_writable
-from wikimatch.parallel import in_parallel
 from wikimatch.progress import Notify, Progress, silent, unheard
 from wikimatch.wikipedia import selection
-from wikimatch.wikipedia.api.connection import WIKIPEDIA_API, ApiSettings, live_wikis
-from wikimatch.wikipedia.api.live_wiki import TITLES_PER_REQUEST
+from wikimatch.wikipedia.api.connection import live_wikis
 from wikimatch.wikipedia.articles import ArticleReader
 from wikimatch.wikipedia.dumps.dump_wiki import dump_wikis
 from wikimatch.wikipedia.harvest import Harvest, Tally
 from wikimatch.wikipedia.options import DEFAULT_SEED_PAGE, FetchOptions
+from wikimatch.wikipedia.pairing import Pairing
 from wikimatch.wikipedia.spool import Spool
 from wikimatch.wikipedia.wiki import Wiki
-
-_PAIRS_AT_ONCE_FROM_DUMPS = 200
 
 
 @dataclass(frozen=True)
@@ -50,23 +45,14 @@ def fetch_corpus(
     titles = None if settings.titles is None else selection.listed_titles(settings.titles)
     with _wikis(settings, progress, notify) as wikis, closing(Spool([wiki.site for wiki in wikis])) as spool:
         reader = ArticleReader([wiki.site for wiki in wikis], settings.min_words, settings.min_distinct)
-        harvest = Harvest(
-            wikis,
-            # The API is paced, so cleaning its pages needs no more than this process.
-            read=lambda matches: list(in_parallel(reader, list(matches), jobs=None if settings.dumps else 1)),
-            spool=spool,
-            batch_size=_PAIRS_AT_ONCE_FROM_DUMPS if settings.dumps else TITLES_PER_REQUEST,
-            limit=settings.pair_limit,
-            progress=progress,
-        )
+        harvest = Harvest(wikis, Pairing(wikis), reader, spool, bool(settings.dumps), settings.pair_limit, progress)
         tally = harvest.run([titles] if titles else _chosen_titles(wikis[0], settings, progress))
         if not tally.kept:
             raise InputError(_why_nothing(tally, settings))
         progress(f"Writing {path}", 0, None)
         check_writable(path, force=force)  # hours may have passed
         write_documents(spool.documents(), path)
-    dropped = {str(reason): count for reason, count in tally.dropped.most_common()}
-    return FetchReport(str(path), settings.languages, tally.kept, dropped, tally.cut_short)
+    return FetchReport(str(path), settings.languages, tally.kept, tally.reasons, tally.cut_short)
 
 
 def _wikis(options: FetchOptions, progress: Progress, notify: Notify) -> AbstractContextManager[Sequence[Wiki]]:
@@ -79,16 +65,8 @@ def _wikis(options: FetchOptions, progress: Progress, notify: Notify) -> Abstrac
             all_pairs=not (options.takes_neighbourhood or options.category or options.titles or options.pair_limit),
             progress=progress,
         )
-    settings = ApiSettings(
-        url=options.api_url or WIKIPEDIA_API,
-        contact=options.contact or os.environ.get("WIKIMATCH_CONTACT"),
-        cache=options.cache or os.environ.get("WIKIMATCH_CACHE"),
-        refresh=options.refresh,
-        timeout=options.timeout,
-    )
-    chosen = (options.languages, options.seed_page, options.all_pairs, options.category, options.titles, settings.url)
-    job = sha256(ascii(chosen).encode()).hexdigest()
-    return live_wikis(options.languages, settings, job=job, progress=progress, notify=notify)
+    chosen = (options.seed_page, options.all_pairs, options.category, options.titles)
+    return live_wikis(options.languages, options.api_settings, chosen=chosen, progress=progress, notify=notify)
 
 
 def _chosen_titles(wiki: Wiki, options: FetchOptions, progress: Progress) -> Iterable[Iterable[str]]:
@@ -102,7 +80,7 @@ def _chosen_titles(wiki: Wiki, options: FetchOptions, progress: Progress) -> Ite
 
 def _why_nothing(tally: Tally, options: FetchOptions) -> str:
     first, second, *_ = options.languages
-    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in tally.dropped.most_common())
+    reasons = tally.reasons_in_words
     cause = f"Dropped: {reasons}." if reasons else f"No {first} article has a language link to {second}."
     hint = f" The langlinks file must be that of the {first} dump." if options.dumps else ""
     return f"Found no pairs, so nothing was written. {cause}{hint}"

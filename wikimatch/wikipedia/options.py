@@ -1,11 +1,15 @@
 """The options of a fetch, checked before anything is read."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 
 from wikimatch.errors import InputError, check_whole_number
+from wikimatch.wikipedia.api.connection import WIKIPEDIA_API, ApiSettings
+
+File = str | PathLike[str]
 
 DEFAULT_SEED_PAGE = "Algebraic geometry"
 _DEFAULT_LANGS = ("en", "fr")
@@ -16,14 +20,10 @@ _LANGUAGE_CODE = re.compile(r"[a-z][a-z0-9-]{0,30}")
 
 
 @dataclass(frozen=True, kw_only=True)
-class FetchOptions:
-    """The options of `wikimatch fetch`, which docs/fetching.md describes."""
+class CommonOptions:
+    """Those that mean the same for pairs and for unlinked articles."""
 
     langs: str | Sequence[str] | None = None
-    seed_page: str | None = None
-    all_pairs: bool = False
-    category: str | None = None
-    titles: str | PathLike[str] | Iterable[str] | None = None
     depth: int | None = None
     limit: int | None = None
     min_words: int = 1
@@ -31,11 +31,50 @@ class FetchOptions:
     seed: int = 0
     contact: str | None = None
     api_url: str | None = None
-    cache: str | PathLike[str] | None = None
+    cache: File | None = None
     refresh: bool = False
     timeout: float = 30
-    dumps: Mapping[str, str | PathLike[str]] | None = None
-    langlinks: str | PathLike[str] | None = None
+    dumps: Mapping[str, File] | None = None
+
+    def _check_common(self, texts: Iterable[str | None]) -> None:
+        for name in ("depth", "limit", "min_words", "min_distinct", "seed"):
+            if (value := getattr(self, name)) is not None:
+                check_whole_number(value, "--" + name.replace("_", "-"), minimum=0)
+        if any(_UNDECODED_BYTE.search(text or "") for text in (*texts, self.contact)):
+            raise InputError("An option holds bytes that are not text in this terminal's encoding.")
+        langs = self.languages
+        if len(set(langs)) < max(len(langs), 2) or not all(map(_LANGUAGE_CODE.fullmatch, langs)):
+            raise InputError(f"Name two or more different language codes, like en,fr, not {','.join(langs)!r}.")
+
+    @property
+    def languages(self) -> list[str]:
+        given = self.langs.split(",") if isinstance(self.langs, str) else self.langs or self._implied_langs
+        return [lang.strip().lower() for lang in given or _DEFAULT_LANGS]
+
+    @property
+    def _implied_langs(self) -> list[str]:
+        return list(self.dumps or ())
+
+    @property
+    def api_settings(self) -> ApiSettings:
+        return ApiSettings(
+            url=self.api_url or WIKIPEDIA_API,
+            contact=self.contact or os.environ.get("WIKIMATCH_CONTACT"),
+            cache=self.cache or os.environ.get("WIKIMATCH_CACHE"),
+            refresh=self.refresh,
+            timeout=self.timeout,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FetchOptions(CommonOptions):
+    """The options of `wikimatch fetch`, which docs/fetching.md describes."""
+
+    seed_page: str | None = None
+    all_pairs: bool = False
+    category: str | None = None
+    titles: File | Iterable[str] | None = None
+    langlinks: File | None = None
 
     def __post_init__(self) -> None:
         if (
@@ -43,32 +82,17 @@ class FetchOptions:
             > 1
         ):
             raise InputError("Choose articles in one way only: --seed-page, --all, --category or --titles.")
-        for name in ("depth", "limit", "min_words", "min_distinct", "seed"):
-            if (value := getattr(self, name)) is not None:
-                check_whole_number(value, "--" + name.replace("_", "-"), minimum=0)
         if self.depth is not None and (self.all_pairs or self.titles is not None):
             raise InputError("--depth goes with --seed-page or --category.")
         if bool(self.dumps) != (self.langlinks is not None):
             raise InputError("--dump and --langlinks go together: a dump a language, and the first one's langlinks.")
-        if any(_UNDECODED_BYTE.search(text or "") for text in (self.seed_page, self.category, self.contact)):
-            raise InputError("An option holds bytes that are not text in this terminal's encoding.")
-        self._check_langs()
+        self._check_common([self.seed_page, self.category])
         if self.dumps and self.api_url:
             raise InputError("Give either --dump or --api-url, not both.")
         if self.dumps and set(self.dumps) != set(self.languages):
             raise InputError(
                 f"The languages are {','.join(self.languages)}, but the dumps are of {','.join(self.dumps)}."
             )
-
-    def _check_langs(self) -> None:
-        langs = self.languages
-        if len(set(langs)) < max(len(langs), 2) or not all(map(_LANGUAGE_CODE.fullmatch, langs)):
-            raise InputError(f"Name two or more different language codes, like en,fr, not {','.join(langs)!r}.")
-
-    @property
-    def languages(self) -> list[str]:
-        given = self.langs.split(",") if isinstance(self.langs, str) else self.langs or self.dumps or _DEFAULT_LANGS
-        return [lang.strip().lower() for lang in given]
 
     @property
     def takes_neighbourhood(self) -> bool:

@@ -16,6 +16,8 @@ class Dropped(StrEnum):
     MANY_TO_ONE = "several articles link to one target"
     DISAMBIGUATION = "disambiguation page"
     TOO_SHORT = "too few words"
+    LINKS_OUT = "has a link to the other language"
+    LINKED_TO = "an article in the other language links to it"
 
 
 Match = tuple[Page, ...]
@@ -43,7 +45,7 @@ class Pairing:
 
     def _own_fault(self, page: Page) -> Dropped | None:
         links = [page.langlinks.get(wiki.site.lang) for wiki in self._others]
-        if fault := _kind_fault(page):
+        if fault := kind_fault(page):
             return fault
         if not all(links):
             return Dropped.NO_LINK
@@ -55,7 +57,7 @@ class Pairing:
             target = found.get(_target_title(page, wiki))
             if target is None:
                 return Dropped.BROKEN_LINK
-            if fault := Dropped.FRAGMENT if target.via_section else _kind_fault(target):
+            if fault := Dropped.FRAGMENT if target.via_section else kind_fault(target):
                 return fault
             rivals = self._first.linking_to(target, wiki.site, known=page)
             if (wiki.site.lang, target.title) in self._taken or any(title != page.title for title in rivals):
@@ -69,7 +71,7 @@ def _target_title(page: Page, wiki: Wiki) -> str:
     return wiki.site.page_title(page.langlinks[wiki.site.lang])
 
 
-def _kind_fault(page: Page) -> Dropped | None:
+def kind_fault(page: Page) -> Dropped | None:
     if page.namespace != ARTICLE:
         return Dropped.NOT_ARTICLE
     return Dropped.DISAMBIGUATION if page.disambiguation else None

@@ -24,6 +24,15 @@ def is_wikimedia(url: str) -> bool:
     return bool(_WIKIMEDIA_HOST.search(urlsplit(url).hostname or ""))
 
 
+def site_id(database: str) -> str:
+    """Wikidata calls a wiki by its database's name. A bare language code stands for that Wikipedia."""
+    return _wikipedia_id(database) if database in editions() else database
+
+
+def _wikipedia_id(lang: str) -> str:
+    return f"{lang.replace('-', '_')}wiki"
+
+
 @cache
 def editions() -> dict[str, dict[str, int]]:
     """For each language code, its names for the file and category namespaces."""
@@ -47,6 +56,11 @@ class Site:
     capitalizes: bool = True
     article_url: str | None = None  # with $1 for the title
     licence: str | None = None
+    database: str | None = None
+
+    @property
+    def id(self) -> str:
+        return site_id(self.database) if self.database else _wikipedia_id(self.lang)
 
     @cached_property
     def _namespace_numbers(self) -> dict[str, int]:

@@ -10,17 +10,25 @@ from wikimatch.wikipedia.pairing import Match
 from wikimatch.wikipedia.site import Site
 
 _SCHEMA = """
-CREATE TABLE articles (id TEXT, side INTEGER, title TEXT, wikidata TEXT, article TEXT, PRIMARY KEY (id, side));
+CREATE TABLE articles (id TEXT, side INTEGER, page TEXT, article TEXT, PRIMARY KEY (id, side));
 CREATE TABLE names (side INTEGER, title TEXT, id TEXT, PRIMARY KEY (side, title)) WITHOUT ROWID;
 """
 _LINKED_IDS = "SELECT DISTINCT id FROM names WHERE side = ? AND title IN (SELECT value FROM json_each(?)) ORDER BY id"
 
 
-class Spool:
-    """A match's id is its title in the first language."""
+def id_prefix(lang: str) -> str:
+    return f"{lang}:"
 
-    def __init__(self, sites: Sequence[Site]) -> None:
-        self._sites = sites
+
+class Spool:
+    """A match's id is its title in the first language.
+
+    That of an `unlinked` article has its language in front, since equal titles on two wikis need not match.
+    It also keeps what an edit to Wikidata needs.
+    """
+
+    def __init__(self, sites: Sequence[Site], *, unlinked: bool = False) -> None:
+        self._sites, self._unlinked = sites, unlinked
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
 
@@ -28,15 +36,16 @@ class Spool:
         self._database.close()
 
     def add(self, match: Match, articles: Sequence[Article]) -> None:
-        identifier = match[0].title
+        identifier = (id_prefix(self._sites[0].lang) if self._unlinked else "") + match[0].title
         for side, (page, article) in enumerate(zip(match, articles, strict=True)):
-            row = (identifier, side, page.title, page.wikidata, json.dumps(article))
-            self._database.execute("INSERT INTO articles VALUES (?, ?, ?, ?, ?)", row)
+            row = (identifier, side, json.dumps([page.title, page.wikidata, page.langlinks]), json.dumps(article))
+            self._database.execute("INSERT INTO articles VALUES (?, ?, ?, ?)", row)
             names = [(side, title, identifier) for title in (page.title, *page.redirects)]
             self._database.executemany("REPLACE INTO names VALUES (?, ?, ?)", names)
 
     def documents(self) -> Iterator[Document]:
-        for identifier, side, title, wikidata, stored in self._database.execute("SELECT * FROM articles ORDER BY 1, 2"):
+        for identifier, side, page, stored in self._database.execute("SELECT * FROM articles ORDER BY 1, 2"):
+            title, wikidata, langlinks = json.loads(page)
             article, site = Article(*json.loads(stored)), self._sites[side]
             linked = self._database.execute(_LINKED_IDS, (side, json.dumps(article.linked_titles)))
             yield Document(
@@ -49,4 +58,6 @@ class Spool:
                 wikidata=wikidata,
                 url=site.address(title),
                 licence=site.licence,
+                site=site.id if self._unlinked else None,
+                langlinks=dict(sorted(langlinks.items())) if self._unlinked else None,
             )

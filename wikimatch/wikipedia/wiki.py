@@ -34,16 +34,26 @@ class Wiki(Protocol):
     @property
     def site(self) -> Site: ...
 
+    @property
+    def knows_items(self) -> bool:
+        """Whether a page with no `wikidata` really has no item."""
+
     def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
         """The pages of those titles that exist."""
 
     def revisions(self, titles: Sequence[str]) -> dict[str, Revision]:
         """The current revisions of pages, by their own titles."""
 
+    def language_links(self, titles: Sequence[str]) -> dict[str, dict[str, str]]:
+        """Pages' links to every language, by their own titles. A `Page` may hold only those to the run's languages."""
+
+    def article_titles(self) -> list[str]:
+        """All articles, in the order that is fastest to read."""
+
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
         """The articles with a link to `lang`, in random order. `sample` says that few will be read."""
 
-    def linking_to(self, target: Page, target_site: Site, *, known: Page) -> Iterator[str]:
+    def linking_to(self, target: Page, target_site: Site, *, known: Page | None = None) -> Iterator[str]:
         """The articles whose language link leads to `target`. It may leave out the `known` one."""
 
     def category_members(self, name: str) -> tuple[list[str], list[str]]:

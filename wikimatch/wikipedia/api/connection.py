@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from time import time
@@ -40,8 +41,10 @@ class ApiSettings:
 
 @contextmanager
 def live_wikis(
-    langs: Sequence[str], settings: ApiSettings, *, job: str, progress: Progress, notify: Notify
+    langs: Sequence[str], settings: ApiSettings, *, chosen: Sequence[object], progress: Progress, notify: Notify
 ) -> Iterator[list[LiveWiki]]:
+    """`chosen` says which articles are wanted, so that an interrupted refresh knows its own sequel."""
+    job = sha256(ascii((langs, *chosen, settings.url)).encode()).hexdigest()
     urls = [settings.url.replace("{lang}", lang) for lang in langs]
     path = Path(settings.cache or user_cache_path("wikimatch") / "fetch.sqlite")
     with (

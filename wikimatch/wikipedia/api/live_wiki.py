@@ -13,17 +13,21 @@ from wikimatch.progress import Progress
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.api.cache import Cache
 from wikimatch.wikipedia.api.client import Client, Parameters, Reply, continued
-from wikimatch.wikipedia.api.replies import merged_pages, page_record
+from wikimatch.wikipedia.api.replies import merged_pages, page_record, titles_by_lang
 from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site
 from wikimatch.wikipedia.wiki import Page, Revision
 
 TITLES_PER_REQUEST = 50
 # Up to here, listing all of a wiki's links to a language takes at most 100 requests.
 SMALL_WIKI_PAGES = 50_000
+# Beyond this many requests about single titles, listing all of a large wiki's links is likely to be cheaper.
+MOST_SINGLE_QUESTIONS = 1000
 _VALID_TITLE = re.compile(r"[^|\x00-\x1f]{1,255}")
 
 
 class LiveWiki:
+    knows_items = True
+
     def __init__(
         self, lang: str, url: str, linked_langs: Sequence[str], client: Client, cache: Cache, progress: Progress
     ) -> None:
@@ -32,6 +36,7 @@ class LiveWiki:
         # A password in the address stays out of the cache and the corpus.
         self._url = urlsplit(url)._replace(netloc=urlsplit(url).netloc.rpartition("@")[2]).geturl()
         self._fully_listed: set[str] = set()
+        self._n_single_questions = 0
         self._links_by_target: dict[str, dict[str, list[str]]] = {}
 
     @cached_property
@@ -54,6 +59,7 @@ class LiveWiki:
             capitalizes=general.get("case") != "case-sensitive",
             article_url=urljoin(self._url, general["server"]) + general["articlepath"],
             licence=self._info.get("rightsinfo", {}).get("text") or None,
+            database=general.get("wikiid"),
         )
 
     @property
@@ -69,15 +75,26 @@ class LiveWiki:
         records = self._by_title("revision", titles, self._ask_for_revisions)
         return {title: Revision(*record) for title, record in records.items()}
 
+    def language_links(self, titles: Sequence[str]) -> dict[str, dict[str, str]]:
+        found = self._by_title("all language links", titles, self._ask_for_language_links)
+        return {title: found.get(title, {}) for title in titles}
+
+    def article_titles(self) -> list[str]:
+        titles: list[str] = []
+        for query in self._listing({"list": "allpages", "apfilterredir": "nonredirects", "aplimit": "max"}):
+            titles += (page["title"] for page in query.get("allpages", ()))
+            self._progress(f"Listing the articles in {self._lang}", len(titles), None)
+        return titles
+
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
         if sample and not self._is_small:
             return self._randomly_drawn(lang, seed)
         self._fully_listed.add(lang)
         return shuffled((title for title, _ in self._language_links(lang)), seed)
 
-    def linking_to(self, target: Page, target_site: Site, *, known: Page) -> Iterator[str]:
+    def linking_to(self, target: Page, target_site: Site, *, known: Page | None = None) -> Iterator[str]:
         lang = target_site.lang
-        if self._is_small or lang in self._fully_listed:
+        if self._is_small or lang in self._fully_listed or self._n_single_questions >= MOST_SINGLE_QUESTIONS:
             if lang not in self._links_by_target:
                 self._links_by_target[lang] = defaultdict(list)
                 for title, link in self._language_links(lang):
@@ -86,8 +103,9 @@ class LiveWiki:
             for name in target.names:
                 yield from self._links_by_target[lang].get(name, ())
         # A large wiki costs a request a title, which a link back makes needless: Wikidata keeps those one to one.
-        elif self.site.page_title(target.langlinks.get(self._lang, "")) not in known.names:
+        elif known is None or self.site.page_title(target.langlinks.get(self._lang, "")) not in known.names:
             for name in target.names:
+                self._n_single_questions += known is None
                 yield from (title for title, _ in self._language_links(lang, name))
 
     def category_members(self, name: str) -> tuple[list[str], list[str]]:
@@ -147,6 +165,11 @@ class LiveWiki:
         queries = [query for question in questions for query in continued(self._ask, question)]
         pages, steps = merged_pages(queries)
         yield {title: page_record(title, pages, steps) for title in titles}
+
+    def _ask_for_language_links(self, titles: list[str]) -> Iterator[dict[str, Any]]:
+        parameters = {"titles": "|".join(titles), "prop": "langlinks", "lllimit": "max"}
+        pages, _ = merged_pages(continued(self._ask, parameters))
+        yield {title: titles_by_lang(page) for title, page in pages.items()}
 
     def _ask_for_revisions(self, titles: list[str]) -> Iterator[dict[str, Any]]:
         parameters = {"titles": "|".join(titles), "prop": "revisions", "rvprop": "ids|content", "rvslots": "main"}

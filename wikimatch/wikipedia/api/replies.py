@@ -23,6 +23,10 @@ def merged_pages(queries: Iterable[Reply]) -> tuple[dict[str, Reply], dict[str, 
     return {page["title"]: page for page in by_id.values()}, steps
 
 
+def titles_by_lang(page: Reply) -> dict[str, str]:
+    return {link["lang"]: link["title"] for link in page.get("langlinks", ())}
+
+
 def page_record(title: str, pages: dict[str, Reply], steps: dict[str, Reply]) -> dict[str, Any] | None:
     """The `Page` that a title leads to, as the cache stores it."""
     visited, via_section = set(), False
@@ -39,7 +43,7 @@ def page_record(title: str, pages: dict[str, Reply], steps: dict[str, Reply]) ->
         Page(
             title=title,
             namespace=page["ns"],
-            langlinks={link["lang"]: link["title"] for link in page.get("langlinks", ())},
+            langlinks=titles_by_lang(page),
             redirects={each["title"]: bool(each.get("fragment")) for each in page.get("redirects", ())},
             via_section=via_section,
             disambiguation="disambiguation" in properties,

@@ -10,8 +10,8 @@ from wikimatch.batches import batches
 from wikimatch.errors import InputError
 from wikimatch.progress import Progress
 from wikimatch.stats.order import shuffled
-from wikimatch.wikipedia.dumps.langlinks import read_langlinks
 from wikimatch.wikipedia.dumps.pages import XmlDump
+from wikimatch.wikipedia.dumps.sql_tables import check_is_of, read_rows
 from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site
 from wikimatch.wikipedia.wiki import Page, Revision
 from wikimatch.wikipedia.wikitext.structure import categories
@@ -19,6 +19,7 @@ from wikimatch.wikipedia.wikitext.structure import categories
 _SCHEMA = """
 CREATE TABLE pages (id INTEGER, title TEXT, namespace INTEGER, redirect TEXT, to_section INTEGER, offset, length);
 CREATE TABLE langlinks (page INTEGER, lang TEXT, written TEXT, target TEXT);
+CREATE TABLE properties (page INTEGER, name TEXT, value TEXT, PRIMARY KEY (page, name)) WITHOUT ROWID;
 CREATE TABLE copies (title TEXT PRIMARY KEY, revision INTEGER, text BLOB);
 CREATE TABLE members (category TEXT, title TEXT, namespace INTEGER);
 """
@@ -28,7 +29,10 @@ CREATE INDEX page_titles ON pages (title);
 CREATE INDEX redirect_targets ON pages (redirect) WHERE redirect IS NOT NULL;
 CREATE INDEX categories ON members (category);
 """
-_LINK_INDEXES = "CREATE INDEX link_sources ON langlinks (page); CREATE INDEX link_targets ON langlinks (target, lang);"
+_LINK_INDEXES = """
+CREATE INDEX link_sources ON langlinks (page);
+CREATE INDEX link_targets ON langlinks (target, lang) WHERE target IS NOT NULL;
+"""
 _LINKING_ARTICLES = "SELECT title FROM langlinks JOIN pages ON id = page WHERE namespace = 0 AND redirect IS NULL"
 _LONGEST_REDIRECT_CHAIN = 5
 
@@ -36,19 +40,30 @@ _LONGEST_REDIRECT_CHAIN = 5
 class DumpWiki:
     def __init__(self, dump: XmlDump, index: sqlite3.Connection) -> None:
         self._dump, self._index = dump, index
-        self.site = dump.site
+        self.site, self.knows_items = dump.site, False
         index.executescript(_SCHEMA)
 
-    def index_langlinks(self, path: Path, targets: Mapping[str, Site], progress: Progress) -> None:
+    def index_langlinks(
+        self, path: Path, targets: Mapping[str, Site], progress: Progress, *, every_lang: bool = False
+    ) -> None:
         rows = (
-            (page, lang, written, None if "#" in written else targets[lang].page_title(written))
-            for page, lang, written in read_langlinks(path, targets)
+            (page, lang, written, targets[lang].page_title(written) if lang in targets and "#" not in written else None)
+            for page, lang, written in read_rows(path, "langlinks", None if every_lang else targets)
         )
+        self._store("INSERT INTO langlinks VALUES (?, ?, ?, ?)", rows, path, progress)
+        self._index.executescript(_LINK_INDEXES)
+
+    def index_page_props(self, path: Path, progress: Progress) -> None:
+        rows = read_rows(path, "page_props", ("wikibase_item", "disambiguation"))
+        self._store("REPLACE INTO properties VALUES (?, ?, ?)", rows, path, progress)
+        self.knows_items = True
+
+    def _store(self, statement: str, rows: Iterable[Sequence[object]], path: Path, progress: Progress) -> None:
+        check_is_of(self.site, path)
         progress(f"Reading {path.name}", n_rows := 0, None)
         for batch in batches(rows, 20_000):
-            self._index.executemany("INSERT INTO langlinks VALUES (?, ?, ?, ?)", batch)
+            self._index.executemany(statement, batch)
             progress(f"Reading {path.name}", n_rows := n_rows + len(batch), None)
-        self._index.executescript(_LINK_INDEXES)
 
     def index_pages(self, progress: Progress, *, with_categories: bool) -> None:
         activity, megabytes = f"Reading {self._dump.path.name} (MB)", self._dump.path.stat().st_size // 10**6 + 1
@@ -92,13 +107,21 @@ class DumpWiki:
         query = "SELECT offset, length FROM pages WHERE title = ?"
         return sorted(place for title in titles for place in self._index.execute(query, (title,)))
 
+    def language_links(self, titles: Sequence[str]) -> dict[str, dict[str, str]]:
+        query = "SELECT lang, written FROM langlinks JOIN pages ON id = page WHERE title = ?"
+        return {title: dict(self._index.execute(query, (title,))) for title in titles}
+
+    def article_titles(self) -> list[str]:
+        rows = self._index.execute("SELECT title FROM pages WHERE namespace = 0 AND redirect IS NULL ORDER BY rowid")
+        return [title for (title,) in rows]
+
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
         rows = self._index.execute(f"{_LINKING_ARTICLES} AND lang = ? ORDER BY offset", (lang,))
         titles = [title for (title,) in rows]
         # When all will be read, the order of the file is much the fastest.
         return shuffled(titles, seed) if sample else titles
 
-    def linking_to(self, target: Page, target_site: Site, *, known: Page) -> Iterator[str]:
+    def linking_to(self, target: Page, target_site: Site, *, known: Page | None = None) -> Iterator[str]:
         for name in target.names:
             rows = self._index.execute(f"{_LINKING_ARTICLES} AND target = ? AND lang = ?", (name, target_site.lang))
             yield from (title for (title,) in rows.fetchall())
@@ -124,9 +147,28 @@ class DumpWiki:
             if redirect is None:
                 links = self._index.execute("SELECT lang, written FROM langlinks WHERE page = ?", (page_id,))
                 redirects = self._index.execute("SELECT title, to_section FROM pages WHERE redirect = ?", (title,))
-                return Page(title, namespace, dict(links), dict(redirects), via_section)
+                properties = dict(self._index.execute("SELECT name, value FROM properties WHERE page = ?", (page_id,)))
+                is_disambiguation, item = "disambiguation" in properties, properties.get("wikibase_item")
+                return Page(title, namespace, dict(links), dict(redirects), via_section, is_disambiguation, item)
             title, via_section = redirect, via_section or bool(to_section)
         return None
+
+
+@contextmanager
+def opened_dumps(dumps: Mapping[str, Path]) -> Iterator[list[DumpWiki]]:
+    """The wikis, with nothing indexed yet."""
+    with ExitStack() as stack:
+        # SQLite keeps a nameless database in a temporary file, which not even kill -9 leaves behind.
+        wikis = [
+            DumpWiki(
+                stack.enter_context(closing(XmlDump(path, lang))), stack.enter_context(closing(sqlite3.connect("")))
+            )
+            for lang, path in dumps.items()
+        ]
+        try:
+            yield wikis
+        except sqlite3.OperationalError as error:
+            raise InputError(f"Cannot write temporary files ({error}). Point TMPDIR at a disk with room.") from error
 
 
 @contextmanager
@@ -134,20 +176,11 @@ def dump_wikis(
     dumps: Mapping[str, Path], langlinks: Path, *, with_categories: bool, all_pairs: bool, progress: Progress
 ) -> Iterator[list[DumpWiki]]:
     """The first dump is that of the wiki whose language links are given."""
-    with ExitStack() as stack:
-        # SQLite keeps a nameless database in a temporary file, which not even kill -9 leaves behind.
-        first, *others = wikis = [
-            DumpWiki(
-                stack.enter_context(closing(XmlDump(path, lang))), stack.enter_context(closing(sqlite3.connect("")))
-            )
-            for lang, path in dumps.items()
-        ]
-        try:
-            first.index_langlinks(langlinks, {wiki.site.lang: wiki.site for wiki in others}, progress)
-            for wiki in wikis:
-                wiki.index_pages(progress, with_categories=with_categories and wiki is first)
-                if all_pairs and wiki is not first and dumps[wiki.site.lang].suffix.lower() != ".xml":
-                    wiki.copy_out(first.link_targets(wiki.site.lang), progress)
-            yield wikis
-        except sqlite3.OperationalError as error:
-            raise InputError(f"Cannot write temporary files ({error}). Point TMPDIR at a disk with room.") from error
+    with opened_dumps(dumps) as wikis:
+        first, *others = wikis
+        first.index_langlinks(langlinks, {wiki.site.lang: wiki.site for wiki in others}, progress)
+        for wiki in wikis:
+            wiki.index_pages(progress, with_categories=with_categories and wiki is first)
+            if all_pairs and wiki is not first and dumps[wiki.site.lang].suffix.lower() != ".xml":
+                wiki.copy_out(first.link_targets(wiki.site.lang), progress)
+        yield wikis

@@ -113,4 +113,5 @@ class XmlDump:
             capitalizes=info.findtext("case") != "case-sensitive",
             article_url=f"{prefix[0]}$1" if prefix and prefix[0] else None,
             licence=WIKIPEDIA_LICENCE if is_wikimedia(base) else None,
+            database=info.findtext("dbname"),
         )

@@ -94,7 +94,7 @@ const actions = {
     const rows = [...decided.map((pair) => ({ decision: decisions.of(pair), cells: pair.cells })), ...carried];
     downloadDecisions(rows);
     const earlier = carried.length ? `, with ${numeral(carried.length)} from earlier rounds that are not listed here` : "";
-    say(`Downloaded ${counted(rows.length, "decision")}${earlier}. Give the file to align or fit with --pairs.`);
+    say(`Downloaded ${counted(rows.length, "decision")}${earlier}. Give the file to align, fit or quickstatements with --pairs.`);
   },
 };
 

@@ -1,0 +1,118 @@
+"""`fetch_unlinked`: write each language's articles that have no link to the other."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wikimatch.corpus.jsonl import write_documents
+from wikimatch.errors import InputError
+from wikimatch.files import check_outputs, written_whole
+from wikimatch.progress import Notify, Progress, silent, unheard
+from wikimatch.stats.order import shuffled
+from wikimatch.wikipedia import selection
+from wikimatch.wikipedia.api.connection import live_wikis
+from wikimatch.wikipedia.articles import ArticleReader
+from wikimatch.wikipedia.dumps.dump_wiki import opened_dumps
+from wikimatch.wikipedia.harvest import Harvest, Tally
+from wikimatch.wikipedia.options import File
+from wikimatch.wikipedia.spool import Spool
+from wikimatch.wikipedia.unlinked.options import UnlinkedOptions
+from wikimatch.wikipedia.unlinked.sieve import UnlinkedSieve
+from wikimatch.wikipedia.wiki import Wiki
+
+DEFAULT_OUTPUT = "unlinked-{lang}.jsonl.gz"
+
+
+@dataclass(frozen=True)
+class UnlinkedReport:
+    output: str
+    lang: str
+    kept: int
+    dropped: dict[str, int]
+    cut_short: bool
+    items_known: bool
+
+
+def fetch_unlinked(
+    output: File = DEFAULT_OUTPUT,
+    *,
+    force: bool = False,
+    progress: Progress = silent,
+    notify: Notify = unheard,
+    **options: Any,
+) -> list[UnlinkedReport]:
+    """Write a file for each of two languages, both or neither. The options are those of `UnlinkedOptions`."""
+    settings = UnlinkedOptions(**options)
+    if "{lang}" not in str(output):
+        raise InputError(f"--unlinked writes a file a language, so -o needs {{lang}} in it, like {DEFAULT_OUTPUT}")
+    paths = [Path(str(output).replace("{lang}", lang)) for lang in settings.languages]
+    check_outputs(paths, force=force, inputs=settings.input_files)
+    listed = {lang: selection.listed_titles(titles) for lang, titles in settings.titles.items()}
+    with _wikis(settings, progress, notify) as wikis, ExitStack() as stack:
+        # Both choices are made first, so that a mistyped second one does not wait for the first side's articles.
+        chosen = [listed.get(wiki.site.lang) or _chosen_titles(wiki, settings) for wiki in wikis]
+        spools = [stack.enter_context(closing(Spool([wiki.site], unlinked=True))) for wiki in wikis]
+        tallies = [
+            _harvest(wikis[side], wikis[1 - side], chosen[side], spools[side], settings, progress) for side in (0, 1)
+        ]
+        check_outputs(paths, force=force)  # hours may have passed
+        for path, spool in zip(paths, spools, strict=True):
+            progress(f"Writing {path}", 0, None)
+            write_documents(spool.documents(), stack.enter_context(written_whole(path)))
+        return [
+            UnlinkedReport(str(path), wiki.site.lang, tally.kept, tally.reasons, tally.cut_short, wiki.knows_items)
+            for path, wiki, tally in zip(paths, wikis, tallies, strict=True)
+        ]
+
+
+@contextmanager
+def _wikis(options: UnlinkedOptions, progress: Progress, notify: Notify) -> Iterator[list[Wiki]]:
+    """Each side comes from its dump if it has one, and else from the API."""
+    langs = options.languages
+    with ExitStack() as stack:
+        by_lang: dict[str, Wiki] = {}
+        if len(options.dumps) < len(langs):
+            chosen = ("unlinked", options.category, options.titles, list(options.dumps))
+            live = live_wikis(langs, options.api_settings, chosen=chosen, progress=progress, notify=notify)
+            by_lang.update(zip(langs, stack.enter_context(live), strict=True))
+        if options.dumps:
+            dumps = stack.enter_context(opened_dumps({lang: Path(path) for lang, path in options.dumps.items()}))
+            by_lang.update(zip(options.dumps, dumps, strict=True))
+            for lang, dump in zip(options.dumps, dumps, strict=True):
+                targets = {other: wiki.site for other, wiki in by_lang.items() if other != lang}
+                if lang in options.page_props:
+                    dump.index_page_props(Path(options.page_props[lang]), progress)
+                dump.index_langlinks(Path(options.langlinks[lang]), targets, progress, every_lang=True)
+            # The long part comes last, after any fault in the tables has shown.
+            for dump in dumps:
+                dump.index_pages(progress, with_categories=dump.site.lang in options.category)
+        yield [by_lang[lang] for lang in langs]
+
+
+def _chosen_titles(wiki: Wiki, options: UnlinkedOptions) -> list[str]:
+    if (category := options.category.get(wiki.site.lang)) is not None:
+        return selection.category_titles(wiki, category, options.depth or 0, options.seed)
+    titles = wiki.article_titles()
+    return shuffled(titles, options.seed) if options.limit else titles
+
+
+def _harvest(
+    wiki: Wiki, other: Wiki, titles: list[str], spool: Spool, options: UnlinkedOptions, progress: Progress
+) -> Tally:
+    lang = wiki.site.lang
+    tally = Harvest(
+        [wiki],
+        UnlinkedSieve(wiki, other),
+        ArticleReader([wiki.site], options.min_words, options.min_distinct),
+        spool,
+        from_dumps=lang in options.dumps,
+        limit=options.limit or None,
+        progress=progress,
+        activity=f"Unlinked articles in {lang}",
+    ).run([titles])
+    if not tally.kept:
+        cause = f"Dropped: {tally.reasons_in_words}." if tally.dropped else "It has no articles at all."
+        raise InputError(f"Found no unlinked articles on the {lang} wiki, so nothing was written. {cause}")
+    return tally

@@ -1,0 +1,70 @@
+"""The options of a fetch of unlinked articles, checked before anything is read."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from wikimatch.errors import InputError
+from wikimatch.wikipedia.options import CommonOptions, File
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnlinkedOptions(CommonOptions):
+    """The options of `wikimatch fetch --unlinked`, which docs/fetching.md describes. The dicts are by language."""
+
+    all_articles: bool = False
+    category: Mapping[str, str] = field(default_factory=dict)
+    titles: Mapping[str, File | Iterable[str]] = field(default_factory=dict)
+    dumps: Mapping[str, File] = field(default_factory=dict)
+    langlinks: Mapping[str, File] = field(default_factory=dict)
+    page_props: Mapping[str, File] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, given in self._by_lang.items():
+            if not isinstance(given, Mapping):
+                raise InputError(f"For unlinked articles, {name} takes a dict by language, not {given!r:.60}.")
+        self._check_common(self.category.values())
+        langs = ",".join(self.languages)
+        if len(self.languages) != 2:
+            raise InputError(f"--unlinked takes two languages, not {langs}.")
+        for name, given in self._by_lang.items():
+            if strays := [lang for lang in given if lang not in self.languages]:
+                raise InputError(f"{name} names {strays[0]!r}, but the languages are {langs}. Set them with --langs.")
+        if self.depth is not None and not self.category:
+            raise InputError("With --unlinked, --depth goes with --category.")
+        if self.api_url and len(self.dumps) == 2:
+            raise InputError("With a dump for each language, --api-url has no use.")
+        for lang in self.languages:
+            self._check_side(lang)
+
+    def _check_side(self, lang: str) -> None:
+        if lang in self.category and lang in self.titles:
+            raise InputError(f"Choose the articles in {lang} in one way only: --category or --titles.")
+        if (lang in self.dumps) != (lang in self.langlinks):
+            raise InputError(f"--dump {lang}=FILE and --langlinks {lang}=FILE go together: each dump needs its own.")
+        if lang in self.page_props and lang not in self.dumps:
+            raise InputError(f"--page-props {lang}=FILE goes with --dump {lang}=FILE.")
+        if not (self.all_articles or lang in {*self.category, *self.titles, *self.dumps}):
+            raise InputError(
+                f"Choose the articles in {lang} with --category {lang}=NAME, --titles {lang}=FILE, "
+                f"--dump {lang}=FILE or --all."
+            )
+
+    @property
+    def _by_lang(self) -> dict[str, Mapping[str, object]]:
+        return {
+            "--dump": self.dumps,
+            "--category": self.category,
+            "--titles": self.titles,
+            "--langlinks": self.langlinks,
+            "--page-props": self.page_props,
+        }
+
+    @property
+    def _implied_langs(self) -> list[str]:
+        named = list(dict.fromkeys([*self.dumps, *self.category, *self.titles]))
+        return named if len(named) > 1 else []
+
+    @property
+    def input_files(self) -> list[object]:
+        tables = (self.titles, self.dumps, self.langlinks, self.page_props)
+        return [self.cache, *(file for files in tables for file in files.values())]
