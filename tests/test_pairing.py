@@ -41,7 +41,8 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
             right + np.sum((pairs.left == pairs.right) & (pairs.left < n_true)),
             reported + len(pairs.left),
         )
-    assert right >= max(0.85 * reported, 0.4 * 40 * n_true)
+    assert right >= 0.9 * reported
+    assert right >= 0.25 * 40 * n_true
 
 
 def test_fusion_drops_evidence_that_is_only_noise():

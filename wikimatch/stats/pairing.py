@@ -25,7 +25,8 @@ _MOST_DECOYS = 3000
 # Measured on the training parts of the benchmark corpora. The median margin of false pairs was at most about
 # this, and their spread was this multiple of it.
 _CAUTIOUS_MEDIAN = 2.1
-_SPREAD_PER_MEDIAN = 1.6
+_SPREAD_PER_MEDIAN, _LEAST_SPREAD = 1.5, 1.9
+_UNJUDGED_ALLOWANCE = 1.1  # with no judge to catch them, near neighbours make the tail longer
 _FALSE_PER_UNPROPOSED = 1.3
 _LEAST_PROBABILITY = 0.25
 
@@ -87,7 +88,7 @@ def likely_pairs(
     floor = yardstick.strong_rival - (0 if is_small and earlier is None else 3 * yardstick.gap)
     # Margins over a strong rival are much smaller than those over the rivals that chance provides.
     median = yardstick.null_median * (0.5 if is_small else 1)
-    expected = judge.null if judge else Null(median, _SPREAD_PER_MEDIAN * median, median)
+    expected = judge.null if judge else Null(median, _SPREAD_PER_MEDIAN * median, _LEAST_SPREAD)
 
     def strengths(pairs: _Proposed) -> Floats:
         return judge.strengths(*pairs) if judge else pairs.margins
@@ -100,7 +101,7 @@ def likely_pairs(
     strong = proposed.where(proposed.margins >= np.median(proposed.margins))
     decoys = _decoys(rows, columns, strong.left, strong.right, gap, floor)
     decoys = decoys.where(np.random.default_rng(0).permutation(len(decoys.left))[:_MOST_DECOYS])
-    null = earlier or expected.updated(strengths(decoys))
+    null = earlier or expected.updated(strengths(decoys) if judge else _UNJUDGED_ALLOWANCE * decoys.margins)
     for rounds_left in reversed(range(_ROUNDS)):
         standardised = null.standardised(strengths(proposed))
         probabilities = true_probabilities(standardised, _most_false(sizes, len(proposed.left)))
@@ -118,7 +119,7 @@ def at_precision(pairs: Pairs, precision: float) -> Pairs:
 
 def median_margin(null: Null) -> float:
     """For a `Yardstick`, from the null of pairs that had no judge."""
-    return null.spread / _SPREAD_PER_MEDIAN
+    return (null.median + null.spread) / (1 + _SPREAD_PER_MEDIAN)
 
 
 def partner_count(pairs: Pairs) -> float:
