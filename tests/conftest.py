@@ -6,7 +6,8 @@ import sys
 import pytest
 from hypothesis import settings
 
-from tests.wikis import mediawiki
+from tests import browser
+from tests.wikis import mediawiki, missing_links
 from tests.wikis.pages import pages_by_lang
 from tests.wikis.proxy import running_proxy
 from wikimatch.cli.app import main
@@ -61,12 +62,51 @@ def _isolated(monkeypatch, tmp_path_factory):
     monkeypatch.delenv("WIKIMATCH_CONTACT", raising=False)
 
 
+def needs(tool, name):
+    if not tool.is_installed():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}: {tool.HOW_TO_INSTALL}")
+
+
 @pytest.fixture(scope="session")
-def wikis(tmp_path_factory):
-    if not mediawiki.is_installed():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs MediaWiki: {mediawiki.HOW_TO_INSTALL}")
-    with mediawiki.running_wikis(tmp_path_factory.mktemp("wikis"), pages_by_lang(), reply_cap=200_000) as running:
+def start_wikis(tmp_path_factory):
+    needs(mediawiki, "MediaWiki")
+    return lambda pages: mediawiki.running_wikis(tmp_path_factory.mktemp("wikis"), pages, reply_cap=200_000)
+
+
+@pytest.fixture(scope="session")
+def wikis(start_wikis):
+    with start_wikis(pages_by_lang()) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def unlinked_wikis(start_wikis):
+    with start_wikis(missing_links.pages_by_lang()) as running:
+        for lang, items in missing_links.items_by_lang().items():
+            running.give_items(lang, items)
+        yield running
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    needs(browser, "Chromium")
+    with browser.running_chromium(tmp_path_factory.mktemp("profile")) as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(chromium, tmp_path, tmp_path_factory, monkeypatch):
+    """A tab of its own. A script error, or anything that the page's policy blocks, fails the test."""
+    monkeypatch.chdir(tmp_path)
+    first_tab = chromium.current_window_handle
+    chromium.switch_to.new_window("tab")
+    page = browser.ReviewPage(chromium, tmp_path_factory.mktemp("downloads"))
+    yield page
+    complaints = chromium.get_log("browser")
+    page.run("localStorage.clear()")
+    chromium.close()
+    chromium.switch_to.window(first_tab)
+    assert complaints == []
 
 
 @pytest.fixture

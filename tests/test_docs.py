@@ -1,13 +1,13 @@
 """The manual's examples run as written."""
 
-import bz2
-import gzip
 import re
 import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+
+from tests.wikis import missing_links
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,9 +27,9 @@ def on_local_wikis(arguments, wikis):
     """The test wikis stand in for Wikipedia. They have fewer links and shorter articles."""
     if "--dump" in arguments:
         for lang in ("en", "fa"):
-            Path(f"{lang}wiki-pages-articles.xml.bz2").write_bytes(bz2.compress(wikis.dump(lang)))
-        Path("enwiki-langlinks.sql.gz").write_bytes(gzip.compress(wikis.langlinks_sql("en")))
-        return arguments
+            wikis.write_dumps(lang, Path())
+        if arguments.count("--dump") == 2:
+            return arguments
     wider = [] if {"--all", "--category", "--titles"} & set(arguments) else ["--depth", "20"]
     return [*arguments, "--api-url", wikis.api_url, "--min-words", "1", "--min-distinct", "1", *wider]
 
@@ -37,9 +37,12 @@ def on_local_wikis(arguments, wikis):
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name)
 def test_examples(page, wikimatch, request):
     shutil.copytree(ROOT / "examples", "examples")
+    wikis = "unlinked_wikis" if page.name == "missing-links.md" else "wikis"
     for arguments in commands(page):
         if arguments[0] == "fetch":
-            arguments = on_local_wikis(arguments, request.getfixturevalue("wikis"))
+            arguments = on_local_wikis(arguments, request.getfixturevalue(wikis))
+        if arguments[0] == "quickstatements":
+            missing_links.write_decisions("decisions.csv")
         wikimatch(*arguments, status=0)
     names = {}
     for block in blocks(page, "python"):

@@ -22,7 +22,7 @@ def dumps(wikis, tmp_path_factory):
     )
     (folder / "fr.xml.bz2").write_bytes(bz2.compress(fr))
     (folder / "fa.xml").write_bytes(fa)
-    (folder / "langlinks.sql.gz").write_bytes(gzip.compress(wikis.langlinks_sql("en")))
+    (folder / "langlinks.sql.gz").write_bytes(gzip.compress(wikis.table_sql("en", "langlinks")))
     return folder
 
 

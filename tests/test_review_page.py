@@ -1,7 +1,6 @@
 """The review page, in a real browser."""
 
 import json
-import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selenium.webdriver import ActionChains, Keys
 
-from tests import browser
 from tests.test_matcher import ENGLISH, FRENCH
 from tests.test_matching_commands import rows_of, write_folder
 from wikimatch import Document, InputError, tokenize, write_review
@@ -21,29 +19,6 @@ from wikimatch.matching.explanation import Link
 from wikimatch.matching.results import Alignment, Pair
 from wikimatch.report.review.excerpts import excerpt, longest_excerpt
 from wikimatch.report.review.marks import evidence_spans
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    if not browser.is_installed():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs Chromium: {browser.HOW_TO_INSTALL}")
-    with browser.running_chromium(tmp_path_factory.mktemp("profile")) as driver:
-        yield driver
-
-
-@pytest.fixture
-def page(chromium, tmp_path, tmp_path_factory, monkeypatch):
-    """A tab of its own. A script error, or anything that the page's policy blocks, fails the test."""
-    monkeypatch.chdir(tmp_path)
-    first_tab = chromium.current_window_handle
-    chromium.switch_to.new_window("tab")
-    page = browser.ReviewPage(chromium, tmp_path_factory.mktemp("downloads"))
-    yield page
-    complaints = chromium.get_log("browser")
-    page.run("localStorage.clear()")
-    chromium.close()
-    chromium.switch_to.window(first_tab)
-    assert complaints == []
 
 
 def pair_of(left, right, probability=0.9, links=()):

@@ -1,5 +1,7 @@
 """Installing, filling, serving and dumping wikis with Debian's MediaWiki."""
 
+import bz2
+import gzip
 import os
 import shutil
 import socket
@@ -13,6 +15,7 @@ from xml.sax.saxutils import escape
 
 MEDIAWIKI = Path("/usr/share/mediawiki")
 HOW_TO_INSTALL = "apt-get install --no-install-recommends mediawiki php-cli php-sqlite3 php-intl php-mbstring php-xml"
+ABSENT_LANG = "de"  # pages may link to it, though it has no wiki
 
 
 def is_installed():
@@ -35,7 +38,7 @@ class Wikis:
         self._maintain(
             lang,
             "install.php",
-            *f"--dbtype sqlite --dbname {lang} --lang {lang} --scriptpath /{lang} --pass a-long-test-password".split(),
+            *f"--dbtype sqlite --dbname {lang}wiki --lang {lang} --scriptpath /{lang} --pass a-long-password".split(),
             *("--dbpath", folder, "--confpath", folder, "--server", f"http://127.0.0.1:{self.port}", "Test", "Admin"),
         )
         with (folder / "LocalSettings.php").open("a") as settings:
@@ -43,7 +46,8 @@ class Wikis:
             settings.write(f"$wgAPIMaxResultSize = {self.reply_cap};\n")
             settings.write("$wgCacheDirectory = __DIR__ . '/cache';\n$wgPingback = false;\n")
         with self._database(lang) as database, database:
-            rows = [(other, f"http://127.0.0.1:{self.port}/{other}/index.php/$1") for other in langs if other != lang]
+            others = {*langs, ABSENT_LANG} - {lang}
+            rows = [(other, f"http://127.0.0.1:{self.port}/{other}/index.php/$1") for other in others]
             database.executemany("REPLACE INTO interwiki VALUES (?, ?, '', '', 1, 0)", rows)
         (folder / "import.xml").write_text(_export_xml(pages), encoding="utf-8")
         self._maintain(lang, "importDump.php", folder / "import.xml")
@@ -52,17 +56,37 @@ class Wikis:
     def dump(self, lang):
         return self._maintain(lang, "dumpBackup.php", "--current", "--quiet")
 
-    def langlinks_sql(self, lang):
-        def quoted(text):
-            return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    def give_items(self, lang, items):
+        """Debian has no Wikibase, so this writes the page property that it would."""
+        rows = [(item, title.replace(" ", "_")) for title, item in items.items()]
+        with self._database(lang) as database, database:
+            database.executemany(
+                "INSERT INTO page_props SELECT page_id, 'wikibase_item', ?, NULL FROM page "
+                "WHERE page_namespace = 0 AND page_title = ?",
+                rows,
+            )
+
+    def table_sql(self, lang, table):
+        """As mysqldump writes it."""
+
+        def literal(value):
+            if isinstance(value, str):
+                return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+            return "NULL" if value is None else str(value)
 
         with self._database(lang) as database:
-            rows = database.execute("SELECT ll_from, ll_lang, ll_title FROM langlinks").fetchall()
-        values = ",".join(f"({page},{quoted(lang)},{quoted(title)})" for page, lang, title in rows)
-        return f"INSERT INTO `langlinks` VALUES {values};\n".encode()
+            rows = database.execute(f"SELECT * FROM {table}").fetchall()
+        values = ",".join(f"({','.join(map(literal, row))})" for row in rows)
+        return f"-- Host: localhost    Database: {lang}wiki\nINSERT INTO `{table}` VALUES {values};\n".encode()
+
+    def write_dumps(self, lang, folder):
+        """Under the names that Wikimedia gives them."""
+        (folder / f"{lang}wiki-pages-articles.xml.bz2").write_bytes(bz2.compress(self.dump(lang)))
+        for table in ("langlinks", "page_props"):
+            (folder / f"{lang}wiki-{table}.sql.gz").write_bytes(gzip.compress(self.table_sql(lang, table)))
 
     def _database(self, lang):
-        return closing(sqlite3.connect(self.folder / lang / f"{lang}.sqlite"))
+        return closing(sqlite3.connect(self.folder / lang / f"{lang}wiki.sqlite"))
 
     def _maintain(self, lang, script, *arguments):
         environment = {**os.environ, "MW_CONFIG_FILE": str(self.folder / lang / "LocalSettings.php")}

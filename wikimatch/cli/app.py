@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wikimatch.cli import align, check, fetch, fit, info, match, quickstatements, rank, simulate, test
+from wikimatch.cli import align, check, fetch, fit, info, match, quickstatements, rank, related, simulate, test
 from wikimatch.cli.output import say
 from wikimatch.errors import InputError
 
@@ -15,6 +15,7 @@ app.command("align")(align.align)
 app.command("fit")(fit.fit)
 app.command("match")(match.match)
 app.command("check")(check.check)
+app.command("related")(related.related)
 app.command("fetch")(fetch.fetch)
 app.command("quickstatements")(quickstatements.quickstatements)
 app.command("rank")(rank.Rank)

@@ -15,8 +15,9 @@ _LISTED, _LISTED_GROUPS = 5, 10
 
 
 def match_table(matches: Results[Match]) -> Table:
-    header = ["query", "rank", "candidate", "score", "query_title", "candidate_title", *_WORDS]
-    return header, [[each.query, each.rank, each.candidate, round(each.score, 3), *_evidence(each)] for each in matches]
+    header = ["query", "rank", "candidate", "score"] + ["query_title", "candidate_title", *_WORDS] * matches.has_text
+    rows = ([each.query, each.rank, each.candidate, round(each.score, 3), *_evidence(each)] for each in matches)
+    return header, [row[: len(header)] for row in rows]
 
 
 def alignment_table(alignment: Alignment) -> Table:
@@ -43,7 +44,8 @@ def _evidence(result: Evidenced) -> list[str]:
 
 def input_notes(results: Results[Any], roles: Sequence[str]) -> list[str]:
     sides = ", ".join(f"{role} {lang}" for role, lang in zip(roles, results.langs, strict=True))
-    notes = [f"Guessed the sides: {sides}. --langs sets them."] if results.guessed_langs else []
+    how, option = ("Guessed the sides", "--langs") if results.has_text else ("Took the model's order", "--sides")
+    notes = [f"{how}: {sides}. {option} sets them."] if results.guessed_langs else []
     return notes + [
         f"Unmatched, as empty, unreadable or in another language ({role}): {len(ids):,} ({_some(ids)})."
         for role, ids in zip(roles, results.unreadable, strict=True)
