@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from wikimatch.errors import InputError as InputError
     from wikimatch.experiments.power import evaluate_power as evaluate_power
     from wikimatch.experiments.rank import evaluate_rank as evaluate_rank
+    from wikimatch.experiments.related import evaluate_relatedness as evaluate_relatedness
     from wikimatch.experiments.simulation import simulate as simulate
     from wikimatch.features.divergences import alpha_divergence as alpha_divergence
     from wikimatch.features.divergences import hellinger as hellinger
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
     from wikimatch.matching.matcher import Matcher as Matcher
     from wikimatch.parallel import on_cluster as on_cluster
+    from wikimatch.report.common_space import plot_common_space as plot_common_space
+    from wikimatch.report.common_space import save_coordinates as save_coordinates
+    from wikimatch.report.figures import save_plot as save_plot
     from wikimatch.report.power_plots import plot_hausdorff as plot_hausdorff
     from wikimatch.report.power_plots import plot_power as plot_power
     from wikimatch.report.rank_plots import plot_ranks as plot_ranks
@@ -44,14 +48,18 @@ _MODULES = {
     "alpha_divergence": "features.divergences",
     "evaluate_power": "experiments.power",
     "evaluate_rank": "experiments.rank",
+    "evaluate_relatedness": "experiments.related",
     "fetch_corpus": "wikipedia.fetching",
     "hellinger": "features.divergences",
     "load_corpus": "corpus.loading",
     "on_cluster": "parallel",
+    "plot_common_space": "report.common_space",
     "plot_hausdorff": "report.power_plots",
     "plot_power": "report.power_plots",
     "plot_ranks": "report.rank_plots",
     "reading_as": "decoding",
+    "save_coordinates": "report.common_space",
+    "save_plot": "report.figures",
     "sign_test": "stats.power",
     "simulate": "experiments.simulation",
     "tokenize": "words.tokens",

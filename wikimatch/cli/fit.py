@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wikimatch.cli import options
+from wikimatch.cli import options, space_outputs
 from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.errors import InputError
 
 
 def fit(
@@ -18,11 +19,13 @@ def fit(
     pairs: options.Pairs = None,
     method: Annotated[str, Option(metavar="NAME", help="auto, jofc, pom or cca.")] = "auto",
     m: Annotated[str, Option("--m", metavar="M", help="For jofc, pom and cca: a dimension, elbow or auto.")] = "25",
-    langs: Annotated[str | None, Option(metavar="A,B", help="The languages to learn. Default: all.")] = None,
+    langs: options.ChosenSides = None,
     encoder: options.Encoder = None,
     graph: options.Graphs = None,
     matrix: options.Matrices = None,
     landmarks: options.Landmarks = None,
+    plot: space_outputs.Plot = None,
+    coordinates: space_outputs.Coordinates = None,
     seed: options.Seed = 0,
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
@@ -31,13 +34,16 @@ def fit(
     as_json: options.Json = False,
 ) -> None:
     """Learn from known pairs, and save a model for match, align and check."""
-    from wikimatch.files import check_writable
+    from wikimatch.features.options import split_names
     from wikimatch.matching.matcher import Matcher
     from wikimatch.report.models import model_lines, model_summary
 
     source = corpus if graph or matrix else options.corpus_or_default(corpus)
     graphs, matrices = options.named_files(graph, "--graph"), options.named_files(matrix, "--matrix")
-    check_writable(output, force=force, inputs=[source, right, pairs, *graphs.values(), *matrices.values()])
+    drawn = space_outputs.SpaceOutputs(plot, coordinates)
+    if any(drawn) and (source or len(split_names(langs or [*matrices, *graphs])) > 2):
+        raise InputError("--plot and --coordinates take two matrices or graphs, and no corpus. --sides picks two.")
+    drawn.check_beside(output, force=force, inputs=[source, right, pairs, *graphs.values(), *matrices.values()])
     dimension: Any = int(m) if m.isdecimal() else m.lower()
     with working(scheduler, encoding, sheet) as progress:
         matcher = Matcher(
@@ -51,8 +57,11 @@ def fit(
             graphs=graphs,
             matrices=matrices,
         ).save(output)
+    if any(drawn):
+        drawn.write(matcher.common_space())
     if as_json:
-        print_json({"corpus": source, "method": matcher.method, "results": list(map(model_summary, matcher.models_))})
+        figures = {"method": matcher.method, "results": list(map(model_summary, matcher.models_))}
+        print_json({"corpus": source, **figures} if source else figures)
     else:
         print_lines(
             [

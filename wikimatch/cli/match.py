@@ -12,10 +12,10 @@ from wikimatch.cli.output import deliver, say, working
 def match(
     model: options.Model,
     queries: Annotated[
-        Path, Argument(metavar="QUERIES", help="A file or folder of documents, or - for standard input.")
+        Path, Argument(metavar="QUERIES", help="Documents, - for standard input, or a block of new subjects.")
     ],
-    candidates: Annotated[Path, Argument(metavar="CANDIDATES", help="The same, in another language.")],
-    langs: options.TwoLangs = None,
+    candidates: Annotated[Path, Argument(metavar="CANDIDATES", help="The same, in another language or measurement.")],
+    langs: options.TwoSides = None,
     top: Annotated[int, Option(metavar="N", help="Candidates to give for each query.")] = 5,
     output: options.CsvOutput = None,
     scheduler: options.Scheduler = None,
@@ -28,11 +28,13 @@ def match(
     from wikimatch.files import check_writable
     from wikimatch.matching.matcher import Matcher
     from wikimatch.report.matches import input_notes, match_table
+    from wikimatch.report.models import named_sides
 
     if output:
         check_writable(output, force=force, inputs=[model, queries, candidates])
     with working(scheduler, encoding, sheet) as progress:
-        matches = Matcher.load(model, progress=progress).match(queries, candidates, langs=langs, top=top)
-    deliver(*match_table(matches), output, as_json=as_json, langs=matches.langs, unreadable=matches.unreadable)
+        matches = Matcher.load(model, progress=progress, notify=say).match(queries, candidates, langs=langs, top=top)
+    sides = named_sides(matches.langs, has_text=matches.has_text)
+    deliver(*match_table(matches), output, as_json=as_json, **sides, unreadable=matches.unreadable)
     for note in input_notes(matches, ("queries", "candidates")):
         say(note)

@@ -71,6 +71,14 @@ Stem = Annotated[
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the results in a .png, .pdf or .svg file.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file made by `wikimatch fit`.")]
 TwoLangs = Annotated[str | None, Option(metavar="A,B", help="The language of each input. Default: stated, or guessed.")]
+TwoSides = Annotated[
+    str | None,
+    Option("--langs", "--sides", metavar="A,B", help="Each input's language, matrix or graph. Default: guessed."),
+]
+ChosenSides = Annotated[
+    str | None,
+    Option("--langs", "--sides", metavar="A,B", help="The languages, matrices or graphs to use. Default: all."),
+]
 CsvOutput = Annotated[Path | None, Option("-o", "--output", metavar="FILE.csv", help="Write the rows to a file.")]
 Landmarks = Annotated[
     int | None, Option(metavar="N", help="Train on N random pairs. Default: 5,000 if there are over 8,000.")

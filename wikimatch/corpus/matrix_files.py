@@ -1,6 +1,7 @@
 """Matrices as .npy files or as tables, with or without labels."""
 
 import re
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,11 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wikimatch.arrays import Floats
+from wikimatch.corpus.documents import cell_id
+from wikimatch.corpus.matrix_labels import only_counts, restored
 from wikimatch.corpus.tables import Row, read_rows
+from wikimatch.decoding import ReadingOptions, reading_as, reading_options
 from wikimatch.errors import InputError
 from wikimatch.files import reading
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_OTHER_FORMATS = {".rds", ".rda", ".rdata", ".mat", ".npz", ".xls", ".ods"}
 
 
 class LabelledMatrix(NamedTuple):
@@ -21,19 +26,37 @@ class LabelledMatrix(NamedTuple):
     columns: list[str] | None = None
 
 
-def as_labelled(source: Any, n_columns: int | None = None) -> LabelledMatrix:
-    """From a path, a data frame or an array. A table is square unless `n_columns` says how wide it is."""
+def as_labelled(source: Any, name: str, training_labels: Sequence[str] | None = None) -> LabelledMatrix:
+    """From a path, a data frame or an array. Of a workbook's sheets, the one called `name` is the default.
+
+    It is square, or else a block of new objects against the `training_labels`. A block's one row may come flat.
+    """
     if isinstance(source, str | PathLike):
-        return read_matrix(Path(source), n_columns)
-    if not hasattr(source, "columns"):
-        return LabelledMatrix(source)
-    return LabelledMatrix(np.asarray(source), list(map(str, source.index)), list(map(str, source.columns)))
+        with reading_as(sheet=reading_options.get(ReadingOptions()).sheet or name):
+            source = read_matrix(Path(source), training_labels)
+    elif hasattr(source, "columns"):
+        source = LabelledMatrix(np.asarray(source), list(map(str, source.index)), list(map(str, source.columns)))
+    elif hasattr(source, "to_frame"):
+        source = LabelledMatrix(np.asarray(source)[None], [str(source.name or 0)], list(map(str, source.index)))
+    else:
+        source = LabelledMatrix(source)
+    values, rows, columns = source
+    if training_labels is not None:
+        is_flat = len(getattr(values, "shape", ())) == 1 or (isinstance(values, list) and all(map(np.isscalar, values)))
+        return LabelledMatrix(np.atleast_2d(values) if is_flat else values, rows, columns)
+    return LabelledMatrix(values, rows, restored(columns, list(map(cell_id, rows))) if rows and columns else columns)
 
 
-def read_matrix(path: Path, n_columns: int | None = None) -> LabelledMatrix:
+def read_matrix(path: Path, training_labels: Sequence[str] | None = None) -> LabelledMatrix:
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(
+            f"Cannot read {path}: matrices come as .csv, .xlsx or .npy. In R: write.csv(as.matrix(d), file)"
+        )
     if path.suffix.lower() != ".npy":
         rows = _without_margins(read_rows(path))
-        return _from_square_table(path, rows) if n_columns is None else _from_wide_table(path, rows, n_columns)
+        if training_labels is None:
+            return _from_square_table(path, _padded_if_triangular(rows))
+        return _from_wide_table(path, rows, training_labels)
     with reading(path):
         try:
             return LabelledMatrix(np.load(path, mmap_mode="r", allow_pickle=False))
@@ -56,12 +79,29 @@ def _from_square_table(path: Path, rows: list[Row]) -> LabelledMatrix:
     return LabelledMatrix(values, row_labels or column_labels, column_labels or row_labels)
 
 
-def _from_wide_table(path: Path, rows: list[Row], n_columns: int) -> LabelledMatrix:
-    first, width = rows[0].cells, len(rows[-1].cells)
-    has_row_labels = width == n_columns + 1 or _number(rows[-1].cells[0]) is None
-    counts_up = first[has_row_labels:] in ([str(start + at) for at in range(n_columns)] for start in (0, 1))
-    has_header = counts_up or not first[0] or len(first) < width or None in map(_number, first[has_row_labels:])
-    return _cut(path, rows, has_header and len(rows) > 1, has_row_labels)
+def _from_wide_table(path: Path, rows: list[Row], labels: Sequence[str]) -> LabelledMatrix:
+    first, last, known = rows[0].cells, rows[-1].cells, set(labels)
+    names = restored(first, labels)
+    # Numbers can be labels too, and a row of dissimilarities is seldom so many different known ones.
+    is_labels = len(set(names)) == len(names) < 2 * len(known.intersection(names))
+    has_corner = (
+        not first[0] or len(first) < len(last) or (is_labels and names[0] not in known and not only_counts(first))
+    )
+    has_row_labels = has_corner or len(last) == len(labels) + 1 or _number(last[0]) is None
+    heads = first[has_row_labels:]
+    has_header = has_corner or is_labels or only_counts(heads) or None in map(_number, heads)
+    if has_header and len(rows) == 1:
+        raise InputError(f"{path} has no rows of numbers.")
+    return _cut(path, rows, has_header, has_row_labels)
+
+
+def _padded_if_triangular(rows: list[Row]) -> list[Row]:
+    """A lower triangle's rows may stop at the diagonal."""
+    if len(rows) < 3 or (np.diff([len(row.cells) for row in rows[1:]]) != 1).any():
+        return rows
+    width = max(len(row.cells) for row in rows)
+    is_header = len(rows[0].cells) > 2
+    return rows[:is_header] + [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows[is_header:]]
 
 
 def _cut(path: Path, rows: list[Row], has_header: bool, has_row_labels: bool) -> LabelledMatrix:
@@ -74,9 +114,14 @@ def _cut(path: Path, rows: list[Row], has_header: bool, has_row_labels: bool) ->
 
 def _without_margins(rows: list[Row]) -> list[Row]:
     """Drop titles above the table, and the empty columns that spreadsheets leave to its right."""
-    start = next((at for at, row in enumerate(rows) if any(row.cells[1:]) and not row.cells[0].startswith("#")), 0)
+    start = next((at for at, row in enumerate(rows) if not _is_title(row.cells)), 0)
     width = max(len(row.cells) - next(at for at, cell in enumerate(row.cells[::-1]) if cell) for row in rows[start:])
     return [Row(row.line, row.cells[:width]) for row in rows[start:]]
+
+
+def _is_title(cells: list[str]) -> bool:
+    """A lone 0 is the tip of a triangle."""
+    return cells[0].startswith("#") or not (any(cells[1:]) or _number(cells[0]) == 0)
 
 
 def _number(cell: str) -> float | None:

@@ -1,6 +1,6 @@
 """What makes an array a matrix of dissimilarities."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import ceil
 from typing import Any
 
@@ -19,14 +19,22 @@ _ROUNDING = 5e-3
 _SAMPLED_OBJECTS = 60
 _FEWEST_TO_JUDGE = 15
 
+# Of the rows and of the columns, by which an error names an entry.
+Labels = tuple[Sequence[str] | None, Sequence[str] | None]
 
-def checked_square(matrix: ArrayLike, name: str, *, allow_missing: bool = False) -> Floats:
-    """A symmetric, hollow, non-negative float64 copy of `matrix`, or an error that says why not."""
-    delta = _finite_table(matrix, name, allow_missing)
+
+def checked_square(
+    matrix: ArrayLike, name: str, *, allow_missing: bool = False, labels: Sequence[str] | None = None
+) -> Floats:
+    """A symmetric, hollow, non-negative float64 copy of `matrix` or its one triangle, or an error that says why not."""
+    delta, both = _table(matrix, name), (labels, labels)
     if delta.shape[0] != delta.shape[1]:
         raise InputError(f"{name} is not square: it has {delta.shape[0]} rows and {delta.shape[1]} columns.")
+    if np.isnan(delta.max()):
+        delta = _mirrored_if_triangular(delta)
+    _check_finite(delta, name, allow_missing, both)
     if not np.isnan(delta.max()):
-        return _checked_complete(delta, name, judge_rows=True)
+        return _checked_complete(delta, name, both, judge_rows=True)
     delta = np.where(np.isnan(delta), delta.T, delta)
     np.fill_diagonal(delta, np.nan_to_num(np.diag(delta)))
     missing = np.isnan(delta)
@@ -34,19 +42,29 @@ def checked_square(matrix: ArrayLike, name: str, *, allow_missing: bool = False)
     if n_groups > 1:
         row = int(np.argmax(groups == np.bincount(groups).argmin()))
         raise InputError(f"{name} has so many missing entries that they leave object {row} unconnected.")
-    symmetric = _checked_complete(np.where(missing, np.nanmean(delta), delta), name, judge_rows=False)
+    symmetric = _checked_complete(np.where(missing, np.nanmean(delta), delta), name, both, judge_rows=False)
     symmetric[missing] = np.nan
     return symmetric
 
 
-def _checked_complete(delta: Floats, name: str, *, judge_rows: bool) -> Floats:
+def _mirrored_if_triangular(delta: Floats) -> Floats:
+    above = ~np.tri(len(delta), dtype=bool)
+    for lower in (delta, delta.T):
+        if np.isnan(lower[above]).all():
+            whole = np.where(above, lower.T, lower)
+            np.fill_diagonal(whole, np.nan_to_num(np.diag(whole)))
+            return whole
+    return delta
+
+
+def _checked_complete(delta: Floats, name: str, labels: Labels, *, judge_rows: bool) -> Floats:
     rounding = _ROUNDING * _typical_size(delta)
     symmetric = delta + delta.T
     symmetric /= 2
     gaps = np.abs(delta - symmetric)
     if gaps.max() > rounding / 2 and (uneven := 2 * gaps > np.maximum(_ROUNDING * np.abs(symmetric), rounding)).any():
         i, j = _first(uneven)
-        raise InputError(f"{name} is not symmetric: [{i}, {j}] is {delta[i, j]:g} and [{j}, {i}] is {delta[j, i]:g}.")
+        raise InputError(f"{name} is not symmetric: {_entry(delta, i, j, labels)} and {_entry(delta, j, i, labels)}.")
     diagonal = np.diag(delta)
     if diagonal.mean() > max(rounding, delta.mean()):
         raise InputError(
@@ -55,9 +73,9 @@ def _checked_complete(delta: Floats, name: str, *, judge_rows: bool) -> Floats:
         )
     if np.abs(diagonal).max() > rounding:
         i = int(np.abs(diagonal).argmax())
-        raise InputError(f"{name} must have a diagonal of 0, but [{i}, {i}] is {diagonal[i]:g}.")
+        raise InputError(f"{name} must have a diagonal of 0, but {_entry(delta, i, i, labels)}.")
     np.fill_diagonal(symmetric, 0)
-    _check_not_negative(symmetric, name, rounding)
+    _check_not_negative(symmetric, name, rounding, labels)
     if not symmetric.any():
         raise InputError(f"{name} is 0 everywhere, so it tells no objects apart.")
     if judge_rows and _alike_objects_score_high(symmetric):
@@ -68,14 +86,17 @@ def _checked_complete(delta: Floats, name: str, *, judge_rows: bool) -> Floats:
     return np.maximum(symmetric, 0, out=symmetric)
 
 
-def checked_block(matrix: ArrayLike, n_training: int, name: str, *, allow_missing: bool = False) -> Floats:
+def checked_block(
+    matrix: ArrayLike, n_training: int, name: str, *, allow_missing: bool = False, labels: Labels = (None, None)
+) -> Floats:
     """The same for new objects' dissimilarities to the training objects, one row each."""
-    block = _finite_table(matrix, name, allow_missing)
+    block = _table(matrix, name)
     if block.shape[1] != n_training:
         raise InputError(
             f"{name} has {block.shape[1]} columns, and needs one for each of the {n_training} training objects."
         )
-    _check_not_negative(block, name, max(_ROUNDING * _typical_size(block), 1e-6))
+    _check_finite(block, name, allow_missing, labels)
+    _check_not_negative(block, name, max(_ROUNDING * _typical_size(block), 1e-6), labels)
     if (unknown := np.isnan(block).all(axis=1)).any():
         raise InputError(f"{name} has only missing entries in row {unknown.argmax()}.")
     return np.maximum(block, 0)
@@ -84,13 +105,13 @@ def checked_block(matrix: ArrayLike, n_training: int, name: str, *, allow_missin
 def checked_among_new(matrix: ArrayLike, n_new: int, *, allow_missing: bool) -> Floats:
     """New objects' dissimilarities to each other, which may all be 0."""
     name = "The matrix among the new objects"
-    table = _finite_table(matrix, name, allow_missing)
+    table = _table(matrix, name)
     if table.shape != (n_new, n_new):
         raise InputError(f"{name} must have a row and a column for each of the {n_new}, not shape {table.shape}.")
     return checked_square(table, name, allow_missing=allow_missing) if table.any() else table
 
 
-def _finite_table(matrix: ArrayLike, name: str, allow_missing: bool) -> Floats:
+def _table(matrix: ArrayLike, name: str) -> Floats:
     if sparse.issparse(matrix):
         raise InputError(f"{name} is sparse. Dissimilarities must be a dense array.")
     try:
@@ -99,17 +120,27 @@ def _finite_table(matrix: ArrayLike, name: str, allow_missing: bool) -> Floats:
         raise InputError(f"{name} must be a table of real numbers, with rows of equal length.") from None
     if table.ndim != 2 or not table.size:
         raise InputError(f"{name} must be a matrix with rows and columns, but its shape is {table.shape}.")
-    if not (finite := ~np.isinf(table) if allow_missing else np.isfinite(table)).all():
-        i, j = _first(~finite)
-        hint = " If it is missing, say so with --allow-missing (allow_missing=True)." if np.isnan(table[i, j]) else ""
-        raise InputError(f"{name} is not finite: [{i}, {j}] is {table[i, j]}.{hint}")
     return table
 
 
-def _check_not_negative(table: Floats, name: str, rounding: float) -> None:
+def _check_finite(table: Floats, name: str, allow_missing: bool, labels: Labels) -> None:
+    if not (finite := ~np.isinf(table) if allow_missing else np.isfinite(table)).all():
+        i, j = _first(~finite)
+        hint = (
+            " If it is missing, fill it in or drop that object. "
+            "Only rank, test and the estimators can do without it, given --allow-missing (allow_missing=True)."
+        )
+        raise InputError(f"{name} is not finite: {_entry(table, i, j, labels)}.{hint if np.isnan(table[i, j]) else ''}")
+
+
+def _check_not_negative(table: Floats, name: str, rounding: float, labels: Labels) -> None:
     if (negative := table < -rounding).any():
-        i, j = _first(negative)
-        raise InputError(f"{name} has a negative dissimilarity: [{i}, {j}] is {table[i, j]:g}.")
+        raise InputError(f"{name} has a negative dissimilarity: {_entry(table, *_first(negative), labels)}.")
+
+
+def _entry(table: Floats, i: int, j: int, labels: Labels) -> str:
+    row, column = (repr(own[at]) if own else at for at, own in zip((i, j), labels, strict=True))
+    return f"[{row}, {column}] is {table[i, j]:g}"
 
 
 def _sample(table: Floats) -> Floats:

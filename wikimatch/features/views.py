@@ -11,6 +11,7 @@ import numpy as np
 from wikimatch.corpus.documents import Corpus, canonical_id, cell_id
 from wikimatch.corpus.edge_lists import read_edges
 from wikimatch.corpus.matrix_files import as_labelled
+from wikimatch.corpus.matrix_labels import only_counts
 from wikimatch.errors import InputError
 from wikimatch.features.checks import checked_square
 from wikimatch.features.conditions import Condition
@@ -70,14 +71,14 @@ def graph_view(name: str, graph: str | PathLike[str] | Iterable[Sequence[object]
 
 
 def matrix_view(name: str, source: Any, options: ViewOptions) -> View:
-    values, rows, columns = as_labelled(source)
+    values, rows, columns = as_labelled(source, name)
     described = str(source) if isinstance(source, str | PathLike) else f"Matrix {name}"
     if rows is not None and columns is not None and len(rows) == len(columns):
         rows, columns = list(map(cell_id, rows)), list(map(cell_id, columns))
-        if set(rows) != set(columns) and _only_counts(rows) and not _only_counts(columns):
+        if set(rows) != set(columns) and only_counts(rows) and not only_counts(columns):
             rows = columns
         values = values[:, _column_order(rows, columns, described)]
-    matrix = checked_square(values, described, allow_missing=options.allow_missing)
+    matrix = checked_square(values, described, allow_missing=options.allow_missing, labels=rows)
     positions = {identifier: row for row, identifier in enumerate(rows or map(str, range(len(matrix))))}
     return View(
         name,
@@ -86,13 +87,6 @@ def matrix_view(name: str, source: Any, options: ViewOptions) -> View:
         lambda ids: MatrixCondition(
             name, list(positions), matrix, np.array([positions[identifier] for identifier in ids])
         ),
-    )
-
-
-def _only_counts(labels: list[str]) -> bool:
-    """Labels such as 0, 1, … or R's V1, V2, …, which name nothing."""
-    return any(
-        labels == [f"{prefix}{first + at}" for at in range(len(labels))] for prefix in ("", "V") for first in (0, 1)
     )
 
 

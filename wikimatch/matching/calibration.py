@@ -1,5 +1,6 @@
 """What scores mean, as learned from pairs that the evidence had not seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -55,8 +56,7 @@ class Calibration:
 
     @classmethod
     def of(cls, validation: Validation) -> Self:
-        matched, unmatched = map(np.concatenate, zip(*map(matched_and_unmatched, validation.scores), strict=True))
-        unmatched = np.random.default_rng(0).choice(unmatched, min(len(unmatched), _MOST_UNMATCHED), replace=False)
+        matched, unmatched = matched_and_some_unmatched(validation.scores)
         neighbours = [best_both_ways(scores, NEIGHBOURS_NEEDED) for scores in validation.scores]
         gap = float(np.mean([typical_gap(*each) for each in neighbours])) or float(unmatched.std())
         yardstick = Yardstick(float(np.quantile(unmatched, 0.99)), max(gap, 1e-6))
@@ -69,10 +69,7 @@ class Calibration:
             np.sort(matched), np.sort(unmatched), yardstick, max(sum(map(partner_count, pairs)) / len(matched), 0.5)
         )
 
-    def p_matched(self, scores: Floats) -> Floats:
-        """The chance that a true pair scores this low."""
-        return (1 + np.searchsorted(self.matched, scores, side="right")) / (len(self.matched) + 1)
 
-    def p_unrelated(self, scores: Floats) -> Floats:
-        """The chance that an unrelated pair scores this high."""
-        return (1 + len(self.unmatched) - np.searchsorted(self.unmatched, scores)) / (len(self.unmatched) + 1)
+def matched_and_some_unmatched(scores_by_fold: Sequence[Floats]) -> tuple[Floats, Floats]:
+    matched, unmatched = map(np.concatenate, zip(*map(matched_and_unmatched, scores_by_fold), strict=True))
+    return matched, np.random.default_rng(0).choice(unmatched, min(len(unmatched), _MOST_UNMATCHED), replace=False)

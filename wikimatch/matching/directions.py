@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from wikimatch.corpus.collections import as_collections, named_sides
 from wikimatch.corpus.documents import canonical_lang
@@ -13,6 +13,8 @@ from wikimatch.matching.model import PairModel
 from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects, Side, text_objects
 
+Half = TypeVar("Half")
+
 
 class Inputs(NamedTuple):
     model: PairModel
@@ -22,12 +24,16 @@ class Inputs(NamedTuple):
     langs: tuple[str, str]
     guessed: bool
 
+    def model_order(self, pair: Sequence[Half]) -> tuple[Half, Half]:
+        """Turns the inputs' order into the model's, and back."""
+        return pair[self.direction.first_side], pair[1 - self.direction.first_side]
+
 
 def two_langs(langs: str | Sequence[str] | None) -> Sequence[str | None]:
     if langs is None:
         return None, None
     if len(names := [canonical_lang(name) for name in split_names(langs)]) != 2 or names[0] == names[1]:
-        raise InputError(f"--langs takes two different names here, one for each input, not {langs!r}.")
+        raise InputError(f"The sides take two different names here, one for each input, not {langs!r}.")
     return names
 
 
@@ -39,7 +45,7 @@ def read_inputs(
     if langs is None and any(side.language is None for side in sides.values()):
         if len(sides) > 2:
             raise InputError(
-                f"Say which conditions the inputs belong to with --langs: the model has {', '.join(sides)}."
+                f"Say which conditions the inputs belong to with --sides: the model has {', '.join(sides)}."
             )
         names, guessed = list(sides), True
     elif langs is None:
@@ -51,7 +57,8 @@ def read_inputs(
         )
     for name in names:
         if name not in sides:
-            raise InputError(f"The model has no language {name!r}. It has {', '.join(sides)}.")
+            kind = "language" if all(side.language for side in sides.values()) else "side"
+            raise InputError(f"The model has no {kind} {name!r}. It has {', '.join(sides)}.")
     model = next((each for each in models if set(map(canonical_lang, each.names)) == set(names)), None)
     if model is None:
         cause = f"Both inputs are in {names[0]}" if names[0] == names[1] else f"The model had no pairs in {names}"
@@ -64,6 +71,16 @@ def read_inputs(
     first = replace(first, usable=first.usable & model.scorer.matchable(first.condition, at))
     second = replace(second, usable=second.usable & model.scorer.matchable(second.condition, 1 - at))
     return Inputs(model, Direction(model.scorer, model.lexicon, at), first, second, (one.name, other.name), guessed)
+
+
+def model_of(models: Sequence[PairModel], langs: str | Sequence[str] | None) -> PairModel:
+    """The one for these two sides, or the only one."""
+    names = set(two_langs(langs))
+    found = [each for each in models if langs is None or set(map(canonical_lang, each.names)) == names]
+    if len(found) != 1:
+        pairs = " or ".join(",".join(each.names) for each in models)
+        raise InputError(f"Name two of the model's sides with --sides: {pairs}.")
+    return found[0]
 
 
 def read_unlabelled(left: Any, right: Any, langs: str | Sequence[str] | None) -> tuple[Objects, Objects]:

@@ -1,6 +1,7 @@
 """`Matcher`: learn from known pairs, then match, align and check new documents."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -9,22 +10,30 @@ import numpy as np
 
 from wikimatch.embedding.base import Dimension
 from wikimatch.errors import InputError, check_whole_number
+from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions
 from wikimatch.files import check_writable
 from wikimatch.matching.alignment import Aligner
-from wikimatch.matching.directions import Inputs, read_inputs, read_unlabelled
+from wikimatch.matching.block_doubts import block_doubts
+from wikimatch.matching.checking import checked_pairs, in_step
+from wikimatch.matching.common_space import CommonSpace
+from wikimatch.matching.directions import Inputs, model_of, read_inputs, read_unlabelled
 from wikimatch.matching.landmarks import landmark_count
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import SAVABLE_METHODS, PairModel, fit_pair
 from wikimatch.matching.model_file import load_model, save_model
-from wikimatch.matching.results import Alignment, Check, Match, Results
-from wikimatch.matching.sides import Objects
-from wikimatch.matching.training_data import training_sets
+from wikimatch.matching.relatedness import Relatedness
+from wikimatch.matching.results import Alignment, Check, Checks, Match, Results
+from wikimatch.matching.sides import has_text
+from wikimatch.matching.training_data import left_out_note, training_sets
 from wikimatch.progress import Notify, Progress, silent, unheard
 from wikimatch.stats.neighbours import without_pairs
+from wikimatch.stats.p_values import checked_adjustment
 from wikimatch.stats.power import checked_alpha
 
 Langs = str | Sequence[str] | None
+
+_CHECKED = ("the first input", "the second input")
 
 
 class Matcher:
@@ -32,6 +41,9 @@ class Matcher:
 
     Documents are a list or dict of texts or `Document`s, or the path of a file or folder. `langs` names
     the language of each of a call's two inputs. Left out, they are taken from the documents or guessed.
+
+    After training on matrices, an input is a block: a row for each new subject, with its dissimilarities to the
+    training subjects. Without `langs`, the two blocks come in the order of the matrices.
 
     Parameters
     ----------
@@ -71,7 +83,7 @@ class Matcher:
         self.models_: list[PairModel] = []
 
     def fit(self, corpus: Any = None, second: Any = None, *, pairs: Any = None, **options: Any) -> Self:
-        """Learn from a corpus, or from two collections whose documents match by position or id.
+        """Learn from a corpus, or from two collections whose documents match by position or id, or from matrices.
 
         `pairs` says which of two collections' documents match, and which never to propose.
         The options are `langs`, `graphs` and `matrices`, as for `evaluate_rank`.
@@ -80,19 +92,11 @@ class Matcher:
         self.progress("Reading", 0, None)
         datasets, rejections = training_sets(corpus, second, pairs, ViewOptions(**options))
         for dataset in datasets:
-            if dataset.unpaired_documents or dataset.empty_documents:
-                self.notify(
-                    f"Left out {dataset.unpaired_documents:,} unpaired and {dataset.empty_documents:,} empty documents."
-                )
+            if note := left_out_note(dataset):
+                self.notify(note)
             if landmarks := landmark_count(len(dataset.ids), self.settings.landmarks):
                 self.notify(f"Training on {landmarks:,} landmark pairs, drawn at random from the {len(dataset.ids):,}.")
-            model = fit_pair(dataset.conditions, self.method, self.settings, self.progress)
-            if not model.accuracy.beats_chance:
-                raise InputError(
-                    f"On held-out pairs, {' and '.join(model.names)} match no better than chance, "
-                    "so there is no model. Are documents with the same id or file name really about the same thing?"
-                )
-            models.append(model.rejecting(rejections))
+            models.append(self._tested_model(dataset.conditions).rejecting(rejections))
         self.models_ = models
         return self
 
@@ -122,7 +126,13 @@ class Matcher:
             if score > -np.inf
         ]
         unreadable = inputs.first.unusable_ids, inputs.second.unusable_ids
-        return Results(results=matches, langs=inputs.langs, guessed_langs=inputs.guessed, unreadable=unreadable)
+        return Results(
+            results=matches,
+            langs=inputs.langs,
+            guessed_langs=inputs.guessed,
+            unreadable=unreadable,
+            has_text=inputs.model.has_text,
+        )
 
     def align(
         self,
@@ -152,42 +162,26 @@ class Matcher:
         return aligner.results(found, precision)
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
-        """Test the hypothesis that two documents match."""
+        """Test the hypothesis that two documents, or two measurements of a subject, match."""
         results = self.check_pairs(first, second, langs=langs, alpha=alpha)
         if len(results) != 1:
-            raise InputError(
-                f"check takes one document on each side, and there are {len(results)} pairs. Use check_pairs."
-            )
+            raise InputError(f"check takes one pair, and there are {len(results)}. Use check_pairs.")
         return results[0]
 
-    def check_pairs(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Results[Check]:
-        """The same for each two documents with the same id, or position."""
-        inputs = self._read((first, second), ("first input", "second input"), langs)
-        calibration, alpha = inputs.model.calibration, checked_alpha(alpha)
-        one, other = _in_step(inputs.first, inputs.second)
-        scores = inputs.direction.paired_scores(one, other)
-        side = inputs.direction.first_side
-        seen = (
-            inputs.model.sides[side].in_training(one.condition),
-            inputs.model.sides[1 - side].in_training(other.condition),
-        )
-        p_values, p_unrelated = calibration.p_matched(scores), calibration.p_unrelated(scores)
-        checks = [
-            Check(
-                first=one.ids[at],
-                second=other.ids[at],
-                score=float(scores[at]),
-                p_value=float(p_values[at]),
-                p_unrelated=float(p_unrelated[at]),
-                smallest_p=1 / (len(calibration.matched) + 1),
-                alpha=alpha,
-                rejected=bool(p_values[at] <= alpha),
-                in_training=(bool(seen[0][at]), bool(seen[1][at])),
-            )
-            for at in range(len(scores))
-        ]
-        unreadable = inputs.first.unusable_ids, inputs.second.unusable_ids
-        return Results(results=checks, langs=inputs.langs, guessed_langs=inputs.guessed, unreadable=unreadable)
+    def check_pairs(
+        self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05, adjust: str = "bh"
+    ) -> Checks:
+        """The same for each two with the same id, or position. `adjust` is "bh", "by" or "holm"."""
+        alpha, adjust = checked_alpha(alpha), checked_adjustment(adjust)
+        return checked_pairs(self._read((first, second), _CHECKED, langs), alpha, adjust)
+
+    def common_space(self, first: Any = None, second: Any = None, *, langs: Langs = None) -> CommonSpace:
+        """The coordinates of the training subjects, and of new ones if they are given as for `check_pairs`."""
+        if first is None and second is None:
+            return CommonSpace.of(model_of(self._fitted(), langs))
+        inputs = read_inputs(self._fitted(), (first, second), _CHECKED, langs)
+        new = inputs.model_order(in_step(inputs.first, inputs.second))
+        return CommonSpace.of(inputs.model, new, inputs.direction.first_side)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model, whole or not at all, over any file of that name."""
@@ -201,6 +195,26 @@ class Matcher:
         matcher.settings, matcher.models_ = contents["settings"], contents["models"]
         return matcher
 
+    def _tested_model(self, conditions: Sequence[Condition]) -> PairModel:
+        """Without text, the permutation test comes with the model, or else with the reason why there is none."""
+        if has_text(conditions):
+            return self._useful_model(
+                conditions, "Are documents with the same id or file name really about the same thing?"
+            )
+        relatedness = Relatedness.of(conditions, self.settings.seed, self.progress)
+        try:
+            model = self._useful_model(conditions, "Is each label, or row, the same subject in both?")
+        except InputError as error:
+            raise InputError(f"{error} {relatedness}") from None
+        return replace(model, relatedness=relatedness)
+
+    def _useful_model(self, conditions: Sequence[Condition], doubt: str) -> PairModel:
+        model = fit_pair(conditions, self.method, self.settings, self.progress)
+        if not model.accuracy.beats_chance:
+            sides = " and ".join(model.names)
+            raise InputError(f"On held-out pairs, {sides} match no better than chance, so there is no model. {doubt}")
+        return model
+
     def _fitted(self) -> list[PairModel]:
         if not self.models_:
             raise InputError("This matcher has no model yet. Call fit or load first.")
@@ -208,19 +222,7 @@ class Matcher:
 
     def _read(self, sources: Sequence[Any], roles: Sequence[str], langs: Langs) -> Inputs:
         self.progress("Reading", 0, None)
-        return read_inputs(self._fitted(), sources, roles, langs)
-
-
-def _in_step(first: Objects, second: Objects) -> tuple[Objects, Objects]:
-    """The readable pairs with the same id. Two lone documents are a pair whatever they are called."""
-    positions = {identifier: at for at, identifier in enumerate(second.ids)}
-    if len(first.ids) == len(second.ids) == 1:
-        positions = {first.ids[0]: 0}
-    if strays := sorted(set(first.ids) ^ positions.keys(), key=str):
-        raise InputError(f"Pairs to check need the same ids on both sides, and {strays[0]!r} is on only one.")
-    second = second.take(np.array([positions[identifier] for identifier in first.ids], dtype=int))
-    if not (usable := first.usable & second.usable).any():
-        raise InputError(
-            f"There is nothing to test: {second.name if first.usable.any() else first.name} is empty or unreadable."
-        )
-    return first.take(np.flatnonzero(usable)), second.take(np.flatnonzero(usable))
+        inputs = read_inputs(self._fitted(), sources, roles, langs)
+        for doubt in block_doubts(inputs):
+            self.notify(doubt)
+        return inputs

@@ -18,10 +18,12 @@ from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.landmarks import draw_landmarks, landmark_count
 from wikimatch.matching.methods import Settings, make_method
+from wikimatch.matching.references import Reference
 from wikimatch.matching.rejections import Rejections
+from wikimatch.matching.relatedness import Relatedness
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import compact
-from wikimatch.matching.sides import Side
+from wikimatch.matching.sides import Side, has_text
 from wikimatch.matching.training import train
 from wikimatch.memory import require_memory
 from wikimatch.progress import Progress
@@ -39,10 +41,22 @@ class PairModel:
     pairs: int
     copies_left_out: int
     rejections: Rejections | None = None
+    fold_reference: Reference | None = None
+    relatedness: Relatedness | None = None
 
     @property
     def names(self) -> list[str]:
         return [side.name for side in self.sides]
+
+    @property
+    def has_text(self) -> bool:
+        return has_text(side.training for side in self.sides)
+
+    @property
+    def reference(self) -> Reference:
+        """Where the folds' own scorers were not kept, the one trained on all the pairs stands in for them."""
+        held_out = self.calibration.matched, self.calibration.unmatched
+        return self.fold_reference or Reference([self.scorer], np.ones(1), np.zeros(1), *held_out)
 
     def rejected(self, first: Condition, second: Condition, first_side: int) -> Integers:
         """Rows of a position in `first` and one in `second`."""
@@ -85,6 +99,7 @@ def fit_pair(
         lexicon=Lexicon.of(bags) if len(bags) == 2 else None,
         pairs=n - trained.copies_left_out,
         copies_left_out=trained.copies_left_out,
+        fold_reference=Reference.of(validation) if validation.scorers else None,
     )
 
 

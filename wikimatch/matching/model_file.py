@@ -33,7 +33,9 @@ from wikimatch.matching.fusion import Fusion
 from wikimatch.matching.languages import Language
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import PairModel
+from wikimatch.matching.references import Reference
 from wikimatch.matching.rejections import Rejections
+from wikimatch.matching.relatedness import Relatedness
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.sides import Side
 from wikimatch.memory import require_memory
@@ -45,7 +47,7 @@ _TYPES = {
     each.__name__: each
     for group in (
         (PairModel, Side, Language, Lexicon, Accuracy, Calibration, Yardstick, Scorer, Fusion, Settings),
-        (Rejections,),
+        (Rejections, Reference, Relatedness),
         (AssociationEvidence, Coder, TextProfiler, GraphProfiler, DistanceProfiler, EncoderEvidence),
         (SurfaceEvidence, Rarity, SpaceEvidence, OutOfSample, CanonicalMap),
         (TextCondition, FittedText, Bags, Vocabulary, GraphCondition, FittedGraph, MatrixCondition, FittedMatrix),

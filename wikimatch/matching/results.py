@@ -35,13 +35,18 @@ class Pair(Evidenced):
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
-    """The chances that a true pair scores this low (`p_value`), and an unrelated one this high."""
+    """The chances that a true pair scores this low (`p_value`), and an unrelated one this high.
+
+    The adjusted ones allow for all the pairs that were checked with it. `rejected` goes by `p_value` itself.
+    """
 
     first: Any
     second: Any
     score: float
     p_value: float
     p_unrelated: float
+    p_value_adjusted: float
+    p_unrelated_adjusted: float
     smallest_p: float
     alpha: float
     rejected: bool
@@ -56,6 +61,7 @@ class Results(Generic[Row]):
     langs: tuple[str, str]
     guessed_langs: bool
     unreadable: tuple[list[Any], list[Any]]
+    has_text: bool = True
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.results)
@@ -65,6 +71,17 @@ class Results(Generic[Row]):
 
     def __getitem__(self, position: int) -> Row:
         return self.results[position]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checks(Results[Check]):
+    """No p-value can be below `smallest_p` or `smallest_p_unrelated`, given the held-out `calibration_pairs`."""
+
+    alpha: float
+    adjustment: str
+    calibration_pairs: int
+    smallest_p: float
+    smallest_p_unrelated: float
 
 
 @dataclass(frozen=True, kw_only=True)

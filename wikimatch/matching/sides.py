@@ -1,6 +1,6 @@
 """What a model keeps of each condition, in order to read new objects of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,14 +11,13 @@ import numpy as np
 from wikimatch.arrays import Bools, Integers
 from wikimatch.corpus.collections import Collection, as_collection
 from wikimatch.corpus.documents import Document, cell_id
-from wikimatch.corpus.matrix_files import as_labelled
 from wikimatch.decoding import numbered_lines
 from wikimatch.errors import InputError
-from wikimatch.features.checks import checked_block
 from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.text import TextCondition
+from wikimatch.matching.blocks import read_block
 from wikimatch.matching.duplicates import has_copy_in
 from wikimatch.matching.languages import Language
 
@@ -47,6 +46,10 @@ class Objects:
     @property
     def unusable_ids(self) -> list[Any]:
         return [self.ids[at] for at in np.flatnonzero(~self.usable)]
+
+
+def has_text(conditions: Iterable[Condition]) -> bool:
+    return any(isinstance(each, TextCondition) for each in conditions)
 
 
 def text_objects(collection: Collection, lang: str) -> Objects:
@@ -115,15 +118,5 @@ def _vertices(graph: GraphCondition, source: Any, role: str) -> Objects:
 
 
 def _rows(training: MatrixCondition, source: Any, role: str) -> Objects:
-    name, labels = str(source) if isinstance(source, str | PathLike) else f"The matrix of {role}", training.labels
-    values, rows, columns = as_labelled(source, n_columns=len(labels))
-    block = checked_block(np.atleast_2d(values), len(labels), name)
-    if columns is not None and labels != list(map(str, range(len(labels)))):
-        positions = {cell_id(label): at for at, label in enumerate(columns)}
-        if absent := [label for label in labels if label not in positions]:
-            raise InputError(f"{name} has no column for the training object {absent[0]!r}.")
-        block = block[:, [positions[label] for label in labels]]
-    ids: list[Any] = list(range(len(block))) if rows is None else list(map(cell_id, rows))
-    if len(set(ids)) < len(ids):
-        raise InputError(f"{name} has two rows with the same label.")
-    return _named(name, ids, replace(training, matrix=block, rows=np.arange(len(block))))
+    name = str(source) if isinstance(source, str | PathLike) else f"The block of {role}"
+    return _named(name, *read_block(training, source, name))

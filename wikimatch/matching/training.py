@@ -17,6 +17,7 @@ from wikimatch.matching.evidence.association import SHRINKAGES, AssociationEvide
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.fusion import Channel, contests, fit_fusion
 from wikimatch.matching.scorer import Scorer, hubness
+from wikimatch.matching.sides import has_text
 from wikimatch.parallel import in_threads
 from wikimatch.progress import Progress, silent
 from wikimatch.stats.ranks import true_match_ranks
@@ -30,12 +31,16 @@ _ENOUGH_VALIDATED = 2000
 
 
 class Validation(NamedTuple):
-    """Scores among each fold's held-out pairs, which are at `positions`. `ranks` has a row a direction."""
+    """Scores among each fold's held-out pairs, which are at `positions`. `ranks` has a row a direction.
+
+    `scorers` are those that gave the scores. For text there are none: each would be nearly as large as the model.
+    """
 
     positions: list[Integers]
     scores: list[Floats]
     ranks: Integers
     candidates: Integers
+    scorers: list[Scorer]
 
 
 @dataclass(frozen=True)
@@ -59,13 +64,15 @@ def train(
         distinct = " that are not copies of each other" if len(order) < len(sides[0]) else ""
         raise InputError(f"Too few pairs: training needs {FEWEST_PAIRS}, and there are {len(order)}{distinct}.")
     folds = _folds(order)
-    measured = []
+    measured, fold_evidence = [], []
     for number, held_out in enumerate(folds):
         progress("Validating", number, len(folds) + 1)
         inner = order[~np.isin(order, held_out)]
         evidence = fit_evidence([side.take(inner) for side in sides])
         variants = in_threads(partial(_variants, held_out=[side.take(held_out) for side in sides]), evidence)
         measured.append({each.name: own for each, own in zip(evidence, variants, strict=True)})
+        if not has_text(sides):
+            fold_evidence.append({each.name: each for each in evidence})
     progress("Training", len(folds), len(folds) + 1)
     evidence = [
         each for each in fit_evidence([side.take(order) for side in sides]) if all(each.name in m for m in measured)
@@ -81,7 +88,11 @@ def train(
         scorers[pair] = Scorer(evidence, fusion := fit_fusion(by_fold, least))
         ranks = _cross_fitted_ranks(channels, by_fold, least)
         candidates = np.concatenate([np.full(len(fold), len(fold)) for fold in folds])
-        validations[pair] = Validation(folds, list(map(fusion.scores, channels)), ranks, candidates)
+        fold_scorers = [
+            Scorer([_variant(fold[name], variant) for name, variant in chosen.items()], fusion)
+            for fold in fold_evidence
+        ]
+        validations[pair] = Validation(folds, list(map(fusion.scores, channels)), ranks, candidates, fold_scorers)
     return Trained(scorers, validations, len(sides[0]) - len(order))
 
 

@@ -1,21 +1,25 @@
 """The known pairs that a `Matcher` learns from, for each pair of conditions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from os import PathLike
 from typing import Any
+
+import numpy as np
 
 from wikimatch.corpus.collections import Collection, named_sides
 from wikimatch.corpus.decisions import as_decisions
 from wikimatch.corpus.documents import Corpus, Document, is_numbered
 from wikimatch.corpus.loading import load_corpus
 from wikimatch.errors import InputError
+from wikimatch.features.checks import named_matrices
 from wikimatch.features.dataset import Dataset, as_dataset
 from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.directions import two_langs
 from wikimatch.matching.rejections import Rejections
+from wikimatch.matching.sides import has_text
 from wikimatch.matching.training import FEWEST_PAIRS
 
 _MOST_CONDITIONS_UNASKED = 4
@@ -25,6 +29,13 @@ def training_sets(
     source: Any, second: Any, pairs: Any, options: ViewOptions
 ) -> tuple[Iterator[Dataset], Rejections | None]:
     """Each two conditions are learned from all the objects that those two share."""
+    given = source if second is None else (source, second)
+    if matrices := _matrices_in(given):
+        if pairs is not None:
+            raise InputError("Matrices are paired by their labels or their order, and take no `pairs`.")
+        return _datasets(None, replace(options, matrices=matrices | named_matrices(options.matrices or {}))), None
+    if options.matrices is not None:
+        options = replace(options, matrices=named_matrices(options.matrices))
     if second is None:
         if pairs is not None:
             raise InputError("--pairs names documents of two collections. Give both: fit LEFT RIGHT --pairs FILE")
@@ -51,6 +62,25 @@ def training_sets(
     return _datasets(corpus, replace(options, langs=[name for name, _ in sides])), rejections
 
 
+def left_out_note(dataset: Dataset) -> str | None:
+    if not (dataset.unpaired_documents or dataset.empty_documents):
+        return None
+    if has_text(dataset.conditions):
+        return f"Left out {dataset.unpaired_documents:,} unpaired and {dataset.empty_documents:,} empty documents."
+    left_out = dataset.unusable_ids
+    return f"Left out the subjects that only one side has: {len(left_out):,}, such as {min(left_out)}."
+
+
+def _matrices_in(source: Any) -> dict[str, Any]:
+    """A list or dict of tables of numbers, by name. Anything else gives nothing."""
+
+    def is_matrix(each: Any) -> bool:
+        return len(getattr(each, "shape", ())) == 2 and np.asarray(each).dtype.kind in "fiu"
+
+    named = named_matrices(source) if isinstance(source, list | tuple | Mapping | np.ndarray) else {}
+    return named if all(map(is_matrix, named.values())) else {}
+
+
 def _documents_of(
     pairs: Sequence[tuple[Any, Any]], sides: Sequence[tuple[str, Collection]]
 ) -> Iterator[list[Document]]:
@@ -65,7 +95,10 @@ def _datasets(source: Corpus | None, options: ViewOptions) -> Iterator[Dataset]:
     if options.langs is not None:
         names = split_names(options.langs)
     elif len(names) > _MOST_CONDITIONS_UNASKED:
-        raise InputError(f"There are {len(names)} languages, and each two take a fit. Choose among them with --langs.")
+        kind, option = ("languages", "--langs") if source else ("matrices and graphs", "--sides")
+        raise InputError(f"There are {len(names)} {kind}, and each two take a fit. Choose among them with {option}.")
+    if source is None and len(names) < 2:
+        raise InputError(f"Matching needs two matrices or graphs, each with a name of its own, not {len(names)}.")
     pairs: list[Sequence[str]] = list(combinations(names, 2))
     if source and options.langs is None:
         pairs = [

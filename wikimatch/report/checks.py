@@ -1,30 +1,86 @@
 """The results of `check` as rows and sentences."""
 
-from wikimatch.matching.results import Check, Results
+from typing import Any
+
+from wikimatch.matching.results import Check, Checks
 from wikimatch.report.matches import Table
+from wikimatch.report.terminal import counted
+from wikimatch.stats.p_values import ADJUSTMENTS, fewest_to_reject
+
+_P_VALUES = ("p_value", "p_unrelated")
+_ADJUSTED = ("p_value_adjusted", "p_unrelated_adjusted")
 
 
-def check_table(checks: Results[Check]) -> Table:
-    header = ["first", "second", "score", "p_value", "p_unrelated", "rejected", "in_training"]
+def check_table(checks: Checks, *, rounded: bool = False) -> Table:
+    def figures(check: Check, names: tuple[str, ...]) -> list[float]:
+        return [float(f"{getattr(check, name):.3g}") if rounded else getattr(check, name) for name in names]
+
+    header = ["first", "second", "score", *_P_VALUES, "rejected", "in_training", *_ADJUSTED]
     rows = [
-        [c.first, c.second, round(c.score, 3), c.p_value, c.p_unrelated, c.rejected, any(c.in_training)] for c in checks
+        [
+            c.first,
+            c.second,
+            round(c.score, 3),
+            *figures(c, _P_VALUES),
+            c.rejected,
+            any(c.in_training),
+            *figures(c, _ADJUSTED),
+        ]
+        for c in checks
     ]
     return header, rows
 
 
-def check_lines(check: Check) -> list[str]:
+def check_details(checks: Checks) -> dict[str, Any]:
+    names = ("alpha", "adjustment", "calibration_pairs", "smallest_p", "smallest_p_unrelated")
+    return {name: getattr(checks, name) for name in names}
+
+
+def check_lines(checks: Checks) -> list[str]:
+    """For a single pair."""
+    [check] = checks
     if check.rejected:
         verdict = "Not a match: true pairs are rarely this far apart."
     elif check.p_unrelated <= check.alpha:
-        verdict = "A match is not rejected. That is no proof: documents on related subjects can also come this close."
+        alike = "documents on related subjects" if checks.has_text else "two similar subjects"
+        verdict = f"A match is not rejected. That is no proof: {alike} can also come this close."
     else:
         verdict = "Undecided: a match is not rejected, but unrelated pairs often come this close too."
-    seen = [str(name) for name, flag in zip((check.first, check.second), check.in_training, strict=True) if flag]
     return [
         verdict,
         f'p = {check.p_value:.3g} under "matched" (α = {check.alpha:g}): the share of true pairs that score this low.',
         f'p = {check.p_unrelated:.3g} under "unrelated": '
         f"about 1 unrelated pair in {1 / check.p_unrelated:,.0f} comes this close.",
-        f"With the pairs that this model held out, the first p cannot be below {check.smallest_p:.2g}.",
-        *([f"In the training set: {' and '.join(seen)}. The p-values hold only for new documents."] if seen else []),
+        *_limits(checks),
     ]
+
+
+def check_notes(checks: Checks) -> list[str]:
+    """What goes with the rows."""
+    lines = [
+        f"{counted(len(checks), 'pair')} tested at α = {checks.alpha:g}, "
+        f"and adjusted by {ADJUSTMENTS[checks.adjustment].title}."
+    ]
+    for null, *names in zip(("matched", "unrelated"), _P_VALUES, _ADJUSTED, strict=True):
+        before, after = (sum(getattr(each, name) <= checks.alpha for each in checks) for name in names)
+        lines.append(f'"{null.capitalize()}" is rejected for {before:,}, and for {after:,} after adjustment.')
+    return lines + _limits(checks)
+
+
+def _limits(checks: Checks) -> list[str]:
+    lines = [
+        f"The smallest p-value that {checks.calibration_pairs:,} calibration pairs allow is {checks.smallest_p:.2g} "
+        f'under "matched", and {checks.smallest_p_unrelated:.2g} under "unrelated".'
+    ]
+    fewest = fewest_to_reject(checks.smallest_p, len(checks), checks.adjustment, checks.alpha)
+    if checks.smallest_p > checks.alpha:
+        lines.append(f'So "matched" can never be rejected at α = {checks.alpha:g}. That takes more training pairs.')
+    elif fewest is None:
+        lines.append('So after this adjustment "matched" can never be rejected. That takes more training pairs.')
+    elif fewest > 1:
+        lines.append(f'So after adjustment "matched" is rejected for at least {fewest:,} pairs together, or for none.')
+    if seen := [each.first if each.in_training[0] else each.second for each in checks if any(each.in_training)]:
+        more = f" and {len(seen) - 1:,} more" if len(seen) > 1 else ""
+        new = "documents" if checks.has_text else "subjects"
+        lines.append(f"In the training set: {seen[0]}{more}. The p-values hold only for new {new}.")
+    return lines

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import cycle
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -20,7 +21,9 @@ from wikimatch.files import check_writable, written_whole
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 CHANCE_STYLE: dict[str, Any] = {"color": "0.4", "linestyle": "--", "linewidth": 1}
-_FORMATS = (".png", ".pdf", ".svg")
+_FORMATS: dict[str, dict[str, None]] = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+# Journals refuse the default Type 3 fonts, and text that is kept as text can be edited.
+_FOR_PRINT: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "wikimatch"}
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = {"jofc": "#0072B2", "pom": "#E69F00", "cca": "#009E73", "cca-paper": "#CC79A7"}
 _OTHER_COLOURS = ("#D55E00", "#56B4E9", "#000000", "#8C8C00", "#999999")
@@ -32,9 +35,11 @@ def check_plot_path(path: Path, *, force: bool) -> None:
     check_writable(path, force=force)
 
 
-def save_plot(figure: Figure, path: Path) -> None:
-    with written_whole(path) as partial:
-        figure.savefig(partial, dpi=150)
+def save_plot(figure: Figure, path: str | PathLike[str]) -> None:
+    """Over any file of that name. With no date in it, the same figure gives the same file."""
+    check_plot_path(path := Path(path), force=True)
+    with written_whole(path) as partial, rc_context(_FOR_PRINT):
+        figure.savefig(partial, dpi=150, metadata=_FORMATS[path.suffix.lower()])
 
 
 def by_sides(results: Sequence[AnyResult]) -> dict[str, list[AnyResult]]:

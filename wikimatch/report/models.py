@@ -1,5 +1,7 @@
 """What `fit` and `info` say of a model."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from wikimatch.matching.matcher import Matcher
@@ -7,15 +9,20 @@ from wikimatch.matching.model import PairModel
 from wikimatch.report.terminal import counted
 
 
+def named_sides(names: Sequence[str], *, has_text: bool) -> dict[str, Any]:
+    return {"langs" if has_text else "sides": names}
+
+
 def model_summary(model: PairModel) -> dict[str, Any]:
     accuracy = model.accuracy
     weights = zip(model.scorer.evidence, model.scorer.fusion.weights, strict=True)
     return {
-        "langs": model.names,
+        **named_sides(model.names, has_text=model.has_text),
         "pairs": model.pairs,
         "copies_left_out": model.copies_left_out,
         **{name: getattr(accuracy, name) for name in ("p_at_1", "p_at_10", "candidates", "validated")},
         "weights": {evidence.name: round(float(weight), 3) for evidence, weight in weights},
+        **({"permutation_test": asdict(model.relatedness)} if model.relatedness else {}),
     }
 
 
@@ -28,5 +35,6 @@ def model_lines(matcher: Matcher) -> list[str]:
             f"{' and '.join(model.names)}: {matcher.method}, trained on {counted(model.pairs, 'pair')}{copies}.",
             f"  Held-out accuracy: the true match comes first {accuracy.p_at_1:.1%} of the time among "
             f"{accuracy.candidates:,} candidates ({counted(accuracy.validated, 'pair')} tested).",
+            *([f"  {model.relatedness}"] if model.relatedness else []),
         ]
     return lines + ([f"It needs the encoder {matcher.settings.encoder}."] if matcher.settings.encoder else [])

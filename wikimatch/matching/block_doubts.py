@@ -1,0 +1,58 @@
+"""Noticing blocks that are swapped, in other units or in another order, which would all give wrong answers quietly."""
+
+from collections.abc import Iterator
+from math import ceil
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import binom
+
+from wikimatch.arrays import Floats
+from wikimatch.errors import InputError
+from wikimatch.features.matrix import MatrixCondition
+from wikimatch.matching.directions import Inputs
+
+_MOST_COMPARED = 400
+_FEWEST_TO_JUDGE = 20
+_BY_CHANCE = 1e-3
+_MARGIN = 1.25
+
+
+def block_doubts(inputs: Inputs) -> Iterator[str]:
+    """Warnings. Blocks that are plainly swapped are an error, unless the user named their sides."""
+    sides = inputs.model_order([side.training for side in inputs.model.sides])
+    if not all(isinstance(side, MatrixCondition) and len(side) >= _FEWEST_TO_JUDGE for side in sides):
+        return
+    known = [_profiles(side, side, slice(1, None, 2)) for side in sides]
+    new = [
+        _profiles(each.condition, side, slice(None))
+        for each, side in zip((inputs.first, inputs.second), sides, strict=True)
+    ]
+    own, crossed = ([cdist(a, b).min(axis=1) for a, b in zip(new, each, strict=True)] for each in (known, known[::-1]))
+    if _are_swapped(own, crossed):
+        doubt = f"The inputs look swapped: the first resembles {sides[1].name}, and the second {sides[0].name}."
+        if inputs.guessed:
+            raise InputError(f"{doubt} Give them the other way round, or name their sides with --sides.")
+        yield doubt
+        return
+    for objects, side, profiles, misfits in zip((inputs.first, inputs.second), sides, known, own, strict=True):
+        usual = np.partition(cdist(profiles, profiles), 1, axis=1)[:, 1]
+        if np.median(misfits) > _MARGIN * usual.max() > 0:
+            yield (
+                f"Warning: most rows of {objects.name} are unlike any of the training matrix {side.name}. "
+                "Are they the same measurement, in the same units, with the columns in the same order?"
+            )
+
+
+def _profiles(objects: Any, training: MatrixCondition, rows: slice) -> Floats:
+    """Dissimilarities to every other training subject. The rest then stand for new ones, with no 0 of their own."""
+    kept, columns = (each[:: ceil(len(each) / _MOST_COMPARED)] for each in (objects.rows[rows], training.rows[::2]))
+    return objects.matrix[np.ix_(kept, columns)]
+
+
+def _are_swapped(own: list[Floats], crossed: list[Floats]) -> bool:
+    """A sign test on the rows that are nearer to the other matrix's than to their own's."""
+    strays = [other < mine for mine, other in zip(own, crossed, strict=True)]
+    pooled = np.concatenate(strays)
+    return all(each.mean() > 0.75 for each in strays) and binom.sf(pooled.sum() - 1, len(pooled), 0.5) < _BY_CHANCE
