@@ -13,7 +13,6 @@ from benchmarks.rivals import p_at_1, rival_accuracies
 from wikimatch import Matcher, evaluate_rank
 from wikimatch.corpus.jsonl import write_documents
 from wikimatch.matching.evidence.encoder import Encoder, load_encoder
-from wikimatch.matching.results import Alignment
 from wikimatch.matching.scorer import hubness
 from wikimatch.report.tables import with_interval
 from wikimatch.stats.order import shuffled
@@ -91,24 +90,12 @@ def encoder() -> None:
     torch.set_float32_matmul_precision("highest")
 
 
-def right_and_found(alignment: Alignment, n_true: int) -> str:
-    right = sum(pair.left == pair.right and pair.left < n_true for pair in alignment)
-    shares = f"{right / len(alignment):.3f} right, {right / n_true:.3f} found" if right else "none right"
-    return f"{len(alignment):,} reported, {shares}, {alignment.estimated_partners:,} estimated of {n_true:,}"
-
-
 def calibration() -> None:
+    """That of `align` is in `benchmarks.mining`."""
     for seed in range(3):
-        training, (english, french), spare = split(LEADS, seed)
-        matcher = fitted(LEADS, training, seed=seed)
-        print(f"Seed {seed}: check rejects {np.mean([c.rejected for c in matcher.check_pairs(english, french)]):.3f}")
-        half, strangers = french[:500] + spare[1][:500], spare[1][:1000]
-        for name, aligner in (("with a model", matcher), ("with no model", Matcher(seed=seed))):
-            print(f"  {name}, half paired: {right_and_found(aligner.align(english, half), 500)}")
-            print(f"  {name}, none paired: {right_and_found(aligner.align(english, strangers), 0)}", flush=True)
-    for task in (LEADS, HANDBOOK):
-        left, right = split(task)[1]
-        print(f"{task.name}, no model, all paired: {right_and_found(Matcher().align(left, right), len(left))}")
+        training, held_out, _ = split(LEADS, seed)
+        checks = fitted(LEADS, training, seed=seed).check_pairs(*held_out)
+        print(f"Seed {seed}: check rejects {np.mean([each.rejected for each in checks]):.3f} of the true pairs")
 
 
 def speed() -> None:

@@ -1,7 +1,9 @@
-"""The figures of docs/scale.md. Name parts to run only those: large losses solver."""
+"""The figures of docs/scale.md. Name parts to run only those: large million losses solver."""
 
 import csv
 import sys
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -31,10 +33,29 @@ def large() -> None:
             print(f"fit, {n:,} generated pairs: {seconds:.0f} s, {megabytes:,.0f} MB", flush=True)
         write_documents(generated_pairs(LARGE, seed=1), corpus)
         command = ["align", corpus, corpus, "--langs", ",".join(LANGS), "--model", model, "-o", pairs]
-        seconds, megabytes = run_measured([*WIKIMATCH, *command])
-        with pairs.open(encoding="utf-8-sig") as rows:
-            right = [row["left"] == row["right"] for row in csv.DictReader(rows)]
-        print(f"align, {LARGE:,} a side: {seconds:.0f} s, {megabytes:,.0f} MB; {sum(right):,} of {len(right):,} right")
+        print(f"align, {LARGE:,} a side: {measured_alignment(command, pairs)}", flush=True)
+
+
+def million() -> None:
+    """Half of the 10,000 queries have a partner."""
+    with TemporaryDirectory() as scratch:
+        corpus, queries, candidates, model, pairs = (
+            Path(scratch, name) for name in ("corpus.jsonl", "queries.jsonl", "candidates.jsonl", "model", "pairs.csv")
+        )
+        write_documents(generated_pairs(5000, seed=0), corpus)
+        run_measured([*WIKIMATCH, "fit", corpus, "-o", model])
+        asked = chain(generated_pairs(5000, seed=1), generated_pairs(5000, seed=2))
+        write_documents((each for each in asked if each.lang == LANGS[0]), queries)
+        write_documents((each for each in generated_pairs(10 * LARGE, seed=1) if each.lang == LANGS[1]), candidates)
+        command = ["align", queries, candidates, "--model", model, "-o", pairs]
+        print(f"align, 10,000 against {10 * LARGE:,}: {measured_alignment(command, pairs)}", flush=True)
+
+
+def measured_alignment(command: Sequence[object], pairs: Path) -> str:
+    seconds, megabytes = run_measured([*WIKIMATCH, *command])
+    with pairs.open(encoding="utf-8-sig") as rows:
+        right = [row["left"] == row["right"] for row in csv.DictReader(rows)]
+    return f"{seconds:.0f} s, {megabytes:,.0f} MB; {sum(right):,} of {len(right):,} right"
 
 
 def losses() -> None:
@@ -71,6 +92,6 @@ def solver() -> None:
 
 
 if __name__ == "__main__":
-    for part in (large, losses, solver):
+    for part in (large, million, losses, solver):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

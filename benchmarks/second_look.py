@@ -10,6 +10,7 @@ from benchmarks.data import TASKS, Task
 from benchmarks.heaps import even
 from wikimatch import Matcher
 from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.features.text import TextCondition
 from wikimatch.matching.directions import read_inputs
 from wikimatch.matching.second_look import MARGIN_WEIGHT, NULL, WEIGHTS, SecondLook, Signs
 from wikimatch.stats.neighbours import best_both_ways
@@ -36,6 +37,9 @@ def proposals(pairs: list[tuple[str, ...]], langs: str, n_training: int) -> Iter
     training, pool = (list(map(list, zip(*part, strict=True))) for part in (pairs[:n_training], pairs[n_training:]))
     model, direction, first, second, *_ = read_inputs(Matcher().fit(*training, langs=langs).models_, pool, "ab", langs)
     scores, random = direction.scores(first, second), np.random.default_rng(0)
+    assert isinstance(first.condition, TextCondition)
+    assert isinstance(second.condition, TextCondition)
+    assert direction.lexicon
     look = SecondLook(first.condition, second.condition, direction.lexicon, 0)
     margins: dict[tuple[int, int], float] = {}
 
@@ -43,7 +47,7 @@ def proposals(pairs: list[tuple[str, ...]], langs: str, n_training: int) -> Iter
         margins.update(zip(zip(left, right, strict=True), new, strict=True))
         return look.strengths(left, right, new)
 
-    for share in (0.02, 0.02, 0.5, 0.5):
+    for share in (0.02, 0.5) * 3:
         heaps = even(np.arange(len(scores)), 2500, share, random)
         neighbours = best_both_ways(scores[np.ix_(heaps.left, heaps.right)], NEIGHBOURS_NEEDED)
         found, _ = likely_pairs(*neighbours, model.calibration.yardstick, Judge(noting, NULL).among(*heaps[:2]))
@@ -53,16 +57,14 @@ def proposals(pairs: list[tuple[str, ...]], langs: str, n_training: int) -> Iter
 
 if __name__ == "__main__":
     leads, persian, biographies, handbook = map(training_texts, TASKS)
-    sources = [
-        (leads, "en,fr", 1448),
-        (without_first_sentences(leads)[:3100], "en,fr", 600),
-        (persian, "en,fa", 120),
-        (biographies, "en,fr", 100),
-        (handbook, "en,fa", 60),
+    sources = [  # with each one's weight
+        (3, proposals(leads, "en,fr", 1448)),
+        (1, proposals(without_first_sentences(leads)[:3100], "en,fr", 600)),
+        (1, proposals(persian, "en,fa", 120)),
+        (1, proposals(biographies, "en,fr", 100)),
+        (1, proposals(handbook, "en,fa", 60)),
     ]
-    features, is_true = map(
-        np.concatenate, zip(*(each for source in sources for each in proposals(*source)), strict=True)
-    )
-    fitted = LogisticRegression(C=10, max_iter=1000).fit(features, is_true).coef_[0]
+    parts = [(x, y, np.full(len(y), 500 * weight / len(y))) for weight, source in sources for x, y in source]
+    fitted = LogisticRegression(C=10, max_iter=1000).fit(*map(np.concatenate, zip(*parts, strict=True))).coef_[0]
     for name, weight, in_use in zip([*Signs._fields, "margin"], fitted, [*WEIGHTS, MARGIN_WEIGHT], strict=True):
         print(f"{name:18}{weight:6.2f}, and {in_use:5.2f} in use")

@@ -23,6 +23,9 @@ def align(
         Path | None, Option(metavar="FILE.html", help="Write a page on which to accept or reject the pairs.")
     ] = None,
     save_model: Annotated[Path | None, Option(metavar="MODEL", help="Keep what it learned, for later runs.")] = None,
+    export: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write the paired texts, a sentence a line, for a sentence aligner.")
+    ] = None,
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -33,10 +36,13 @@ def align(
     from wikimatch.files import check_outputs
     from wikimatch.matching.matcher import Matcher
     from wikimatch.matching.training import FEWEST_PAIRS
+    from wikimatch.report.bitext import check_export, write_bitext
     from wikimatch.report.matches import alignment_notes, alignment_table
     from wikimatch.report.review.page import write_review
 
     check_outputs([output, review, save_model], force=force, inputs=[model, left, right, pairs])
+    if export:
+        check_export(export, force=force, others=[model, left, right, pairs, output, review, save_model])
     with working(scheduler, encoding, sheet) as progress:
         matcher = Matcher.load(model, progress=progress, notify=say) if model else Matcher(seed=seed, progress=progress)
         alignment = matcher.align(left, right, langs=langs, precision=precision, pairs=pairs, learn=bool(save_model))
@@ -51,6 +57,9 @@ def align(
         say(note)
     if review:
         say(f"Wrote {review}. Open it in a browser, then give the decisions that it downloads to --pairs.")
+    if export:
+        write_bitext(alignment, export)
+        say(f"Wrote the paired texts to {export}.")
     if save_model:
         if not matcher.models_:
             raise InputError(f"{save_model} was not written: a model needs {FEWEST_PAIRS} sure or accepted pairs.")

@@ -34,9 +34,9 @@ class Signs(NamedTuple):
 
 
 # Log odds, as `benchmarks.second_look` fits them on the training parts of the benchmark corpora.
-WEIGHTS = Signs(9.35, 1.25, -1.03, -1.45, -1.46, -0.7)
-MARGIN_WEIGHT = 0.67
-NULL = Null(median=0, spread=1.75, least_spread=1.75)
+WEIGHTS = Signs(9.8, 1.3, -1.0, -1.55, -1.65, -0.6)
+MARGIN_WEIGHT = 0.86
+NULL = Null(median=0.25, spread=2, least_spread=2)
 
 _LARGE_MARGIN = 3
 _WORDS_READ, _CHARACTERS_READ = 300, 3000

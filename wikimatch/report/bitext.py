@@ -1,0 +1,79 @@
+"""The paired texts as sentence aligners read them: a file a document, a line a sentence."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sentencex import segment
+
+from wikimatch.errors import InputError
+from wikimatch.matching.results import Alignment
+from wikimatch.report.spreadsheets import save_csv
+
+_INDEX = "pairs.csv"
+_TEXT_FILE = re.compile(r"[\w-]+/\d{6,}\.txt")
+_SENTENCE_END = re.compile(r"""[.!?:…؟。！？]["'»”’)\s]*$""")
+_WRAPPED_WIDTHS = range(40, 121)
+
+
+def check_export(folder: Path, *, force: bool, others: Iterable[Path | None] = ()) -> None:
+    """Fail now, not after the work. Only an earlier export is ever replaced."""
+    if not folder.parent.is_dir():
+        raise InputError(f"Cannot write {folder}: there is no folder {folder.parent}.")
+    for other in filter(None, others):
+        if other.resolve().is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(other.resolve()):
+            raise InputError(f"The export to {folder} would be mixed up with {other}. Give it a folder of its own.")
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. The export is a folder.")
+    if names := {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}:
+        if _INDEX not in names or not all(map(_TEXT_FILE.fullmatch, names - {_INDEX})):
+            raise InputError(f"{folder} holds other files. Export to a new folder.")
+        if not force:
+            raise InputError(f"{folder} holds an earlier export. Choose another name, or replace it with --force.")
+
+
+def write_bitext(alignment: Alignment, folder: Path) -> None:
+    """Whole or not at all. Files are numbered, since an id need not be a name that a file can have."""
+    check_export(folder, force=True)
+    if any(not document.text for pair in alignment for document in pair.documents):
+        raise InputError("There is no text to export: these documents are word counts, or not text at all.")
+    target = folder.resolve()
+    try:
+        with TemporaryDirectory(dir=target.parent, prefix=".export-") as scratch:
+            _write(alignment, new := Path(scratch, "new"))
+            if target.exists():
+                target.rename(Path(scratch, "old"))
+            new.rename(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
+
+
+def _write(alignment: Alignment, folder: Path) -> None:
+    are_names = len(set(alignment.langs)) == 2 and all(re.fullmatch(r"[\w-]{1,40}", each) for each in alignment.langs)
+    sides = alignment.langs if are_names else ("left", "right")
+    for side in sides:
+        (folder / side).mkdir(parents=True)
+    rows = []
+    for number, pair in enumerate(alignment, start=1):
+        names = [f"{side}/{number:06}.txt" for side in sides]
+        for name, lang, document in zip(names, alignment.langs, pair.documents, strict=True):
+            (folder / name).write_text(in_sentences(document.text or "", lang), encoding="utf-8", newline="\n")
+        rows.append([*names, pair.left, pair.right, round(pair.probability, 4)])
+    save_csv(["left_file", "right_file", "left", "right", "probability"], rows, folder / _INDEX)
+
+
+def in_sentences(text: str, lang: str) -> str:
+    """A line a sentence, and an empty line between paragraphs."""
+    sentences = (filter(None, map(str.strip, segment(lang, paragraph))) for paragraph in _paragraphs(text))
+    return "\n\n".join(map("\n".join, sentences)) + "\n"
+
+
+def _paragraphs(text: str) -> list[str]:
+    """Each line is one, unless the text is wrapped to a width: then only empty lines divide it."""
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    blocks = [block.strip().split("\n") for block in re.split(r"\n{2,}", "\n".join(lines).strip())]
+    continued = [line for block in blocks for line in block[:-1]]
+    n_cut = sum(len(line) in _WRAPPED_WIDTHS and not _SENTENCE_END.search(line) for line in continued)
+    is_wrapped = 2 * n_cut > len(continued) and max(map(len, lines)) < _WRAPPED_WIDTHS.stop
+    return list(map(" ".join, blocks)) if is_wrapped else list(filter(None, lines))
