@@ -53,7 +53,7 @@ def read_matrix(path: Path, training_labels: Sequence[str] | None = None) -> Lab
             f"Cannot read {path}: matrices come as .csv, .xlsx or .npy. In R: write.csv(as.matrix(d), file)"
         )
     if path.suffix.lower() != ".npy":
-        rows = _without_margins(read_rows(path))
+        rows = _without_row_numbers(_without_margins(read_rows(path)))
         if training_labels is None:
             return _from_square_table(path, _padded_if_triangular(rows))
         return _from_wide_table(path, rows, training_labels)
@@ -117,6 +117,15 @@ def _without_margins(rows: list[Row]) -> list[Row]:
     start = next((at for at, row in enumerate(rows) if not _is_title(row.cells)), 0)
     width = max(len(row.cells) - next(at for at, cell in enumerate(row.cells[::-1]) if cell) for row in rows[start:])
     return [Row(row.line, row.cells[:width]) for row in rows[start:]]
+
+
+def _without_row_numbers(rows: list[Row]) -> list[Row]:
+    """R and pandas write them in front of a data frame's own column of ids."""
+    header, *body = (row.cells for row in rows)
+    if header[0] or not body or min(map(len, (header, *body))) < 3:
+        return rows
+    has_ids = header[1].lower() == "id" or all(_number(cells[1]) is None for cells in body)
+    return [Row(line, cells[1:]) for line, cells in rows] if has_ids else rows
 
 
 def _is_title(cells: list[str]) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import binom
 
-from wikimatch.arrays import Floats
+from wikimatch.arrays import Bools, Floats
 from wikimatch.errors import InputError
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.matching.directions import Inputs
@@ -30,7 +30,7 @@ def block_doubts(inputs: Inputs) -> Iterator[str]:
         for each, side in zip((inputs.first, inputs.second), sides, strict=True)
     ]
     own, crossed = ([cdist(a, b).min(axis=1) for a, b in zip(new, each, strict=True)] for each in (known, known[::-1]))
-    if _are_swapped(own, crossed):
+    if _plainly_most([other < mine for mine, other in zip(own, crossed, strict=True)]):
         doubt = f"The inputs look swapped: the first resembles {sides[1].name}, and the second {sides[0].name}."
         if inputs.guessed:
             raise InputError(f"{doubt} Give them the other way round, or name their sides with --sides.")
@@ -38,7 +38,8 @@ def block_doubts(inputs: Inputs) -> Iterator[str]:
         return
     for objects, side, profiles, misfits in zip((inputs.first, inputs.second), sides, known, own, strict=True):
         usual = np.partition(cdist(profiles, profiles), 1, axis=1)[:, 1]
-        if np.median(misfits) > _MARGIN * usual.max() > 0:
+        is_far = np.median(misfits) > _MARGIN * usual.max() > 0  # which even a single row can show
+        if is_far or _plainly_most([misfits > np.quantile(usual, 0.9)]):
             yield (
                 f"Warning: most rows of {objects.name} are unlike any of the training matrix {side.name}. "
                 "Are they the same measurement, in the same units, with the columns in the same order?"
@@ -51,8 +52,8 @@ def _profiles(objects: Any, training: MatrixCondition, rows: slice) -> Floats:
     return objects.matrix[np.ix_(kept, columns)]
 
 
-def _are_swapped(own: list[Floats], crossed: list[Floats]) -> bool:
-    """A sign test on the rows that are nearer to the other matrix's than to their own's."""
-    strays = [other < mine for mine, other in zip(own, crossed, strict=True)]
-    pooled = np.concatenate(strays)
-    return all(each.mean() > 0.75 for each in strays) and binom.sf(pooled.sum() - 1, len(pooled), 0.5) < _BY_CHANCE
+def _plainly_most(flags_by_block: list[Bools]) -> bool:
+    """Of each block's rows, and by a sign test on them all."""
+    flags = np.concatenate(flags_by_block)
+    by_chance = binom.sf(flags.sum() - 1, len(flags), 0.5)
+    return all(each.mean() > 0.75 for each in flags_by_block) and by_chance < _BY_CHANCE

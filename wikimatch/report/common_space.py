@@ -1,5 +1,6 @@
 """The common space as a figure, and as a table of coordinates."""
 
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from scipy.spatial.distance import cdist
 
 from wikimatch.arrays import Floats
 from wikimatch.cells import printable
@@ -23,6 +25,7 @@ _SIDE_STYLES: tuple[dict[str, Any], ...] = (
 )
 _MOST_LABELS = 12
 _LONGEST_NAME = 24
+_POINTS_A_LINE, _LETTERS_ACROSS = 30, 55
 
 
 def save_coordinates(space: CommonSpace, path: str | PathLike[str]) -> None:
@@ -54,8 +57,8 @@ def plot_common_space(space: CommonSpace, checks: Checks | None = None) -> Figur
     if checks is not None:
         label = f"match rejected, unadjusted p ≤ {checks.alpha:g}"
         _join(axes, points[:, rejected], label, color="black", linewidth=1.1, linestyle=(0, (4, 1.5)))
-    for subject in sorted(filter(p_values.__contains__, ids), key=p_values.__getitem__)[:_MOST_LABELS]:
-        _label(axes, _short(str(subject)), *points[:, ids.index(subject)])
+    worst = sorted(np.flatnonzero(rejected).tolist(), key=lambda at: p_values[ids[at]])[:_MOST_LABELS]
+    _label(axes, points, {at: _short(str(ids[at])) for at in worst})
     if space.new_ids:
         x, y = np.vstack(list(_flat(space.training))).T
         axes.scatter(x, y, s=4, color="0.8", linewidths=0, zorder=1, label="training subjects")
@@ -82,20 +85,29 @@ def _join(axes: Axes, points: Floats, label: str, **style: Any) -> None:
         axes.add_collection(LineCollection(list(points.swapaxes(0, 1)), zorder=2, label=label, **style))
 
 
-def _label(axes: Axes, name: str, point: Floats, partner: Floats) -> None:
-    """Beyond the end of the pair's line."""
-    away = (point - partner) / (np.linalg.norm(point - partner) or 1)
-    axes.annotate(
-        name,
-        (point[0], point[1]),
-        (4 * away[0], 4 * away[1]),
-        textcoords="offset points",
-        horizontalalignment="left" if away[0] >= 0 else "right",
-        verticalalignment="bottom" if away[1] >= 0 else "top",
-        fontsize=8,
-        parse_math=False,
-        zorder=4,
-    )
+def _label(axes: Axes, points: Floats, names: dict[int, str]) -> None:
+    """Each name goes at whichever corner of its pair's two points has the most room."""
+    taken = np.vstack(list(np.linspace(points[0], points[1], _POINTS_A_LINE)))
+    letter = np.ptp(taken, axis=0).max() / _LETTERS_ACROSS
+    for at, name in names.items():
+        # For each choice, a point in the middle of each letter.
+        choices = list(product(points[:, at], (1, -1), (1, -1)))
+        along = np.column_stack([1 + np.arange(len(name)), np.full(len(name), 1.5)]) * letter
+        spots = [end + along * (right, up) for end, right, up in choices]
+        best = int(np.argmax([cdist(each, taken).min() for each in spots]))
+        taken, ((x, y), right, up) = np.vstack([taken, spots[best]]), choices[best]
+        axes.annotate(
+            name,
+            (x, y),
+            (3 * right, 3 * up),
+            textcoords="offset points",
+            horizontalalignment="left" if right > 0 else "right",
+            verticalalignment="bottom" if up > 0 else "top",
+            bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.3},
+            fontsize=8,
+            parse_math=False,
+            zorder=4,
+        )
 
 
 def _short(name: str) -> str:

@@ -1,0 +1,70 @@
+"""How uniform `check`'s p-values are on simulated subjects, and the permutation test's.
+
+Arguments pick rows: `python -m benchmarks.subjects wide jofc`.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import kstest
+
+from wikimatch import Matcher, evaluate_relatedness
+from wikimatch.arrays import Floats
+from wikimatch.experiments.models import Model
+from wikimatch.matching.model import SAVABLE_METHODS
+
+MODELS = {
+    "dirichlet": Model(family="dirichlet", paper="matching", p=3, q=3, r=100, a=0.1),
+    "wide": Model(family="gaussian", paper="matching", p=10, q=100, r=3, a=0.3),
+}
+_TRAINING, _NEW, _FITS, _PERMUTATION_TESTS = 300, 200, 50, 1000
+
+
+def p_values(model: Model, method: str, seed: int, n_training: int = _TRAINING, n_new: int = _NEW) -> Floats:
+    """Of one fit, by the truth (matched, unrelated), then by the null hypothesis (the same), then by subject."""
+    random = np.random.default_rng(seed)
+    training, new, strangers = (model.draw(n, random) for n in (n_training, n_new, n_new))
+    matcher = Matcher(method).fit([cdist(side, side) for side in training])
+    by_truth = [
+        matcher.check_pairs(cdist(new[0], training[0]), cdist(second[1], training[1])) for second in (new, strangers)
+    ]
+    return np.array([[[c.p_value for c in checks], [c.p_unrelated for c in checks]] for checks in by_truth])
+
+
+def _cells(under_null: Floats, otherwise: Floats) -> str:
+    """From p-values of shape (fits, subjects)."""
+    levels = (under_null <= 0.05).mean(axis=1)
+    return (
+        f"{np.mean(under_null <= 0.01):.3f} | {levels.mean():.3f} ± {levels.std(ddof=1):.3f} | "
+        f"{kstest(under_null.ravel(), 'uniform').statistic:.3f} | {np.mean(otherwise <= 0.05):.2f}"
+    )
+
+
+def _permutation_p_values(model: Model, n: int) -> Floats:
+    draws = (model.draw(n, np.random.default_rng(seed)) for seed in range(_PERMUTATION_TESTS))
+    tests = (evaluate_relatedness([cdist(side, side) for side in draw], seed=at) for at, draw in enumerate(draws))
+    return np.array([test.p_value for [test] in tests])
+
+
+def _picked(names: list[str]) -> list[str]:
+    return [name for name in names if name in sys.argv] or names
+
+
+def main() -> None:
+    for name in _picked([*MODELS, "permutation"]):
+        if name == "permutation":
+            for r in (0, 3):
+                found = _permutation_p_values(replace(MODELS["dirichlet"], r=r), 100)
+                distance = kstest(found, "uniform").statistic
+                print(f"Permutation test, r = {r}: {np.mean(found <= 0.05):.3f} at 0.05, distance {distance:.3f}")
+            continue
+        for method in _picked(list(SAVABLE_METHODS)):
+            fits = np.array([p_values(MODELS[name], method, seed) for seed in range(1000, 1000 + _FITS)])
+            cells = _cells(fits[:, 0, 0], fits[:, 1, 0]), _cells(fits[:, 1, 1], fits[:, 0, 1])
+            print(f"| {name} | {method} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
