@@ -37,7 +37,7 @@ def fetch(
         int | None, Option(metavar="D", help="Links to follow (default 2), or levels of subcategories (default 0).")
     ] = None,
     limit: Annotated[
-        int | None, Option(metavar="N", help="Stop at N pairs; 0 is no limit. Default: 2,500 for a neighbourhood.")
+        int | None, Option(metavar="N", help="Stop at N a language; 0 is no limit. Default: 2,500 for a neighbourhood.")
     ] = None,
     min_words: Annotated[int, Option(metavar="N", help="The fewest words on every side.")] = 1,
     min_distinct: Annotated[int, Option(metavar="N", help="The fewest distinct words on every side.")] = 1,
