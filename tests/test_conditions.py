@@ -47,6 +47,7 @@ def test_profile_cosine_worked_example():
     [
         (LABELLED.encode(), LABELS),
         (LABELLED.encode("utf-16"), LABELS),
+        ((LABELLED + "Total,3.5,4.5,5\n").encode(), LABELS),
         (("id" + LABELLED).replace("\n", "\r\n").encode("utf-8-sig"), LABELS),
         (LABELLED.replace(",", ";").replace(".", ",").encode("cp1252"), LABELS),
         (("My distances,,,,\n,,,,\n" + LABELLED.replace("\n", ",\n")).encode(), LABELS),
@@ -66,7 +67,10 @@ def test_matrix_files_as_people_save_them(tmp_path, content, labels):
 
 @pytest.mark.parametrize(
     "text",
-    ["source\ttarget\nNew York\t7\nalone\t\n", "Links\n\nWeight; Target ;SOURCE\r\n1;7.0;New York\r\n;;alone\r\n"],
+    [
+        "source\ttarget\nNew York\t7\nalone\t\n",
+        "Links\n\nWeight; Target ;SOURCE\r\n1;7.0;New York\r\n;;alone\r\n1;;Total\r\n",
+    ],
 )
 def test_edge_lists_as_people_save_them(tmp_path, text):
     (tmp_path / "g.csv").write_text(text, encoding="utf-16")
@@ -115,6 +119,7 @@ def test_npy_files_with_missing_entries(wikimatch):
         ("--matrix", "b.csv", "0,1,2\n1,0,3\n2,3,0\n", "has no labels"),
         ("--matrix", "b.csv", "0,1,2\n1,0,3\n", "b.csv is not square"),
         ("--matrix", "b.csv", ",x,y\nx,0,1\ny,1,0\n", "must have the same id"),
+        ("--matrix", "b.csv", "id,group,x,y\nx,âgé,0,1\ny,well,1,0\n", "line 2: 'âgé' is not a number. Only the first"),
         ("--matrix", "b.npy", "junk", "not a whole .npy file"),
         ("--matrix", "b.csv", "", "b.csv is empty"),
         ("--graph", "b.csv", "from,to\n1,2\n", "no header with the columns source and target"),

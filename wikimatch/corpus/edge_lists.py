@@ -20,6 +20,8 @@ def read_edges(path: Path) -> list[Edge]:
         if not source:
             raise InputError(f"{path}, line {line}: the source is empty.")
         edges.append((source, target or source))
+    if edges and edges[-1][0].lower() == "total" and not target:  # a spreadsheet's sum of the weights
+        edges.pop()
     if not edges:
         raise InputError(f"{path} has no edges.")
     return edges

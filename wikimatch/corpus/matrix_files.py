@@ -69,6 +69,7 @@ def _from_square_table(path: Path, rows: list[Row]) -> LabelledMatrix:
     corner_is_label = _number(first[0]) is None or not first[0]
     # Numbers can be labels too, and then only the shape or the corner shows it.
     has_header = len(rows) == width + 1 or len(first) == width - 1 or (corner_is_label and len(rows) >= width)
+    has_header |= set(map(_number, first[1:])) == {None}
     body = rows[has_header:]
     if not body:
         raise InputError(f"{path} has no rows of numbers.")
@@ -113,7 +114,10 @@ def _cut(path: Path, rows: list[Row], has_header: bool, has_row_labels: bool) ->
 
 
 def _without_margins(rows: list[Row]) -> list[Row]:
-    """Drop titles above the table, and the empty columns that spreadsheets leave to its right."""
+    """Drop titles above the table, a total below it, and the empty columns that spreadsheets leave to its right."""
+    last = rows[-1].cells[0]
+    if last.lower() == "total" and len(rows) > 2 and not any(last in row.cells for row in rows[:-1]):
+        rows = rows[:-1]
     start = next((at for at, row in enumerate(rows) if not _is_title(row.cells)), 0)
     width = max(len(row.cells) - next(at for at, cell in enumerate(row.cells[::-1]) if cell) for row in rows[start:])
     return [Row(row.line, row.cells[:width]) for row in rows[start:]]
@@ -160,5 +164,8 @@ def _numbers(path: Path, row: Row, skipped: int, n_columns: int) -> Floats:
         raise InputError(f"{path}, line {row.line}: {len(cells)} numbers, where other rows have {n_columns}.")
     numbers = list(map(_number, cells))
     if None in numbers:
-        raise InputError(f"{path}, line {row.line}: {cells[numbers.index(None)]!r:.40} is not a number.")
+        raise InputError(
+            f"{path}, line {row.line}: {cells[numbers.index(None)]!r:.40} is not a number. "
+            "Only the first row and the first column may hold labels."
+        )
     return np.array(numbers)

@@ -18,7 +18,7 @@ from wikimatch.features.matrix import MatrixCondition
 def read_block(training: MatrixCondition, source: Any, name: str) -> tuple[list[Any], MatrixCondition]:
     """The rows' ids, and the rows with their columns in the training matrix's order."""
     labels, needed = training.labels, np.sort(training.rows)
-    table = _by_rows(as_labelled(source, training.name, labels), [labels[at] for at in needed])
+    table = _by_rows(as_labelled(source, training.name, labels), [labels[at] for at in needed], len(labels))
     positions = _column_positions(table.columns, labels, needed, name)
     if positions is None:
         shape: Any = getattr(table.values, "shape", ())
@@ -35,13 +35,13 @@ def read_block(training: MatrixCondition, source: Any, name: str) -> tuple[list[
     return ids, replace(training, matrix=block, rows=np.arange(len(block)))
 
 
-def _by_rows(table: LabelledMatrix, needed: list[str]) -> LabelledMatrix:
+def _by_rows(table: LabelledMatrix, needed: list[str], n_labels: int) -> LabelledMatrix:
     """Turned over, if its labels show that the training subjects run down it."""
 
     def has_all(labels: list[str] | None) -> bool:
         return labels is not None and set(restored(labels, needed)) >= set(needed)
 
-    if has_all(table.rows) and not has_all(table.columns) and table.values.shape[1] < len(needed):
+    if has_all(table.rows) and not has_all(table.columns) and table.values.shape[1] < len(table.values) <= n_labels:
         return LabelledMatrix(table.values.T, table.columns, table.rows)
     return table
 
