@@ -195,12 +195,29 @@ def test_a_bad_model_file_is_named(matcher, tmp_path, damage, cause):
         Matcher.load(tmp_path / "model")
 
 
+def stored(name):
+    path = Path(__file__).parent / "models" / name
+    return json.loads(path.read_text(encoding="utf-8")) if path.suffix == ".json" else Matcher.load(path)
+
+
 def test_a_model_of_format_1_opens_and_scores_as_it_did():
-    stored = Path(__file__).parent / "models"
-    expected = json.loads((stored / "format-1.json").read_text(encoding="utf-8"))
+    expected = stored("format-1.json")
     for method, scores in expected["scores"].items():
-        checks = Matcher.load(stored / f"format-1-{method}.model").check_pairs(*expected["texts"], langs="aa,bb")
+        checks = stored(f"format-1-{method}.model").check_pairs(*expected["texts"], langs="aa,bb")
         assert [each.score for each in checks] == pytest.approx(scores, abs=1e-3)
+
+
+@pytest.mark.parametrize(("kind", "langs"), [("text", "aa,bb"), ("matrices", "scan,survey")])
+def test_a_model_of_format_2_opens_and_gives_the_p_values_that_it_did(kind, langs):
+    expected = stored("format-2.json")[kind]
+    checks = stored(f"format-2-{kind}.model").check_pairs(*expected["inputs"], langs=langs)
+    np.testing.assert_allclose([[c.score, c.p_value, c.p_unrelated] for c in checks], expected["checks"], atol=2e-3)
+
+
+def test_models_of_format_2_keep_their_rejected_pairs_and_permutation_test():
+    matches = stored("format-2-text.model").match(*stored("format-2.json")["text"]["inputs"], langs="aa,bb")
+    assert {(each.query, each.candidate) for each in matches} == set(np.ndindex(3, 3)) - {(0, 0)}
+    assert stored("format-2-matrices.model").models_[0].relatedness.p_value == 0.001
 
 
 def test_matrices_and_graphs_are_matched_after_loading(tmp_path):

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import false_discovery_control
 
 from tests.samples import noisy_views
-from wikimatch import JOFC, InputError, Matcher, plot_common_space
+from wikimatch import JOFC, InputError, Matcher, evaluate_relatedness, plot_common_space
 
 N, MIXED_UP = 100, 4
 IDS = [f"s-{number}" for number in range(N + 20)]
@@ -93,10 +93,30 @@ def test_the_permutation_test_comes_also_without_a_model(wikimatch):
         Matcher().fit([each.iloc[:10, :10] for each in MATRICES])
 
 
+@pytest.mark.usefixtures("_files")
+def test_matrices_that_a_model_cannot_take(wikimatch):
+    assert "as --matrix NAME=FILE" in wikimatch.error("fit", "scan.csv", "survey.csv", "-o", "m")
+    assert "as --matrix NAME=FILE" in wikimatch.error("related", "scan.csv")
+    assert "two matrices or graphs" in wikimatch.error("fit", *FIT[3:])
+    with pytest.raises(InputError, match="need every dissimilarity"):
+        evaluate_relatedness([each.mask(each > 6) for each in MATRICES], allow_missing=True)
+
+
+def test_a_training_subject_is_known_by_its_whole_row(matcher):
+    first, second = (each.iloc[[3]].to_numpy() + 1e-8 for each in MATRICES)
+    assert matcher.check(first, second).in_training == (True, True)
+    coarse = np.where(np.arange(N) == 3, 0, BLOCKS[0].iloc[0])
+    assert matcher.check(coarse, second).in_training == (False, True)
+
+
 def test_arrays_and_a_subject_alone_and_either_order(matcher):
     arrays, blocks = ([each.to_numpy() for each in frames] for frames in (MATRICES, BLOCKS))
     expected = p_values(Matcher().fit(arrays).check_pairs(*blocks))
-    for other in (Matcher().fit(*arrays), Matcher().fit(matrices=arrays), Matcher().fit(dict(enumerate(arrays)))):
+    for other in (
+        Matcher().fit(*arrays),
+        Matcher().fit(matrices=arrays),
+        Matcher().fit(dict(enumerate(each.tolist() for each in arrays))),
+    ):
         assert p_values(other.check(blocks[0][at], list(blocks[1][at])) for at in range(20)) == expected
     together = p_values(matcher.check_pairs(*BLOCKS))
     assert p_values(matcher.check_pairs(*BLOCKS[::-1], langs="survey,scan")) == together

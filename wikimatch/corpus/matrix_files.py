@@ -17,6 +17,7 @@ from wikimatch.errors import InputError
 from wikimatch.files import reading
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_SUFFIXES = {".csv", ".tsv", ".xlsx", ".npy"}
 _OTHER_FORMATS = {".rds", ".rda", ".rdata", ".mat", ".npz", ".xls", ".ods"}
 
 
@@ -62,6 +63,16 @@ def read_matrix(path: Path, training_labels: Sequence[str] | None = None) -> Lab
             return LabelledMatrix(np.load(path, mmap_mode="r", allow_pickle=False))
         except ValueError as error:
             raise InputError(f"{path} is not a whole .npy file of numbers.") from error
+
+
+def is_square_matrix(path: Path) -> bool:
+    if path.suffix.lower() not in _SUFFIXES:
+        return False
+    try:
+        shape = read_matrix(path).values.shape
+    except InputError:
+        return False
+    return len(shape) == 2 and shape[0] == shape[1] > 1
 
 
 def _from_square_table(path: Path, rows: list[Row]) -> LabelledMatrix:

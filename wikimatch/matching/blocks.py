@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Integers
+from wikimatch.arrays import Bools, Integers
 from wikimatch.corpus.documents import cell_id
 from wikimatch.corpus.matrix_files import LabelledMatrix, as_labelled
 from wikimatch.corpus.matrix_labels import only_counts, restored
@@ -33,6 +33,13 @@ def read_block(training: MatrixCondition, source: Any, name: str) -> tuple[list[
     if repeated := [each for each, count in Counter(ids).items() if count > 1]:
         raise InputError(f"{name} has two rows with the label {repeated[0]!r}.")
     return ids, replace(training, matrix=block, rows=np.arange(len(block)))
+
+
+def repeats_training(block: MatrixCondition, training: MatrixCondition) -> Bools:
+    """True for a row that is a training subject's own. On a coarse scale, a 0 alone does not show that."""
+    rows = training.fit().dissimilarities(block)
+    nearest, typical = training.fit().dissimilarities(training.take(rows.argmin(axis=1))), rows.mean(axis=1)
+    return (rows.min(axis=1) <= 1e-6 * typical) & (np.abs(rows - nearest).mean(axis=1) <= 0.01 * typical)
 
 
 def _by_rows(table: LabelledMatrix, needed: list[str], n_labels: int) -> LabelledMatrix:

@@ -17,7 +17,7 @@ from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.blocks import read_block
+from wikimatch.matching.blocks import read_block, repeats_training
 from wikimatch.matching.duplicates import has_copy_in
 from wikimatch.matching.languages import Language
 
@@ -87,7 +87,7 @@ class Side:
             return has_copy_in(objects.bags, self.training.bags)
         if isinstance(objects, GraphCondition):
             return np.isin(objects.vertices, self.training.vertices)
-        return self.training.fit().dissimilarities(objects).min(axis=1) == 0
+        return repeats_training(objects, self.training)
 
     def _in_own_language(self, objects: Objects, other: "Side") -> Objects:
         assert self.language is not None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -29,6 +30,8 @@ def training_sets(
     source: Any, second: Any, pairs: Any, options: ViewOptions
 ) -> tuple[Iterator[Dataset], Rejections | None]:
     """Each two conditions are learned from all the objects that those two share."""
+    if options.allow_missing:
+        raise InputError("A model and the permutation test need every dissimilarity, so they take no allow_missing.")
     given = source if second is None else (source, second)
     if matrices := _matrices_in(given):
         if pairs is not None:
@@ -75,6 +78,8 @@ def _matrices_in(source: Any) -> dict[str, Any]:
     """A list or dict of tables of numbers, by name. Anything else gives nothing."""
 
     def is_matrix(each: Any) -> bool:
+        if isinstance(each, list) and each and isinstance(each[0], list):
+            return all(isinstance(cell, Real) for cell in each[0])
         return len(getattr(each, "shape", ())) == 2 and np.asarray(each).dtype.kind in "fiu"
 
     named = named_matrices(source) if isinstance(source, list | tuple | Mapping | np.ndarray) else {}
