@@ -12,7 +12,7 @@ from wikimatch import Matcher
 from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.directions import read_inputs
-from wikimatch.matching.second_look import MARGIN_WEIGHT, NULL, WEIGHTS, SecondLook, Signs
+from wikimatch.matching.second_look import MARGIN_WEIGHT, WEIGHTS, SecondLook, Signs
 from wikimatch.stats.neighbours import best_both_ways
 from wikimatch.stats.order import shuffled
 from wikimatch.stats.pairing import NEIGHBOURS_NEEDED, Judge, likely_pairs
@@ -50,7 +50,7 @@ def proposals(pairs: list[tuple[str, ...]], langs: str, n_training: int) -> Iter
     for share in (0.02, 0.5) * 3:
         heaps = even(np.arange(len(scores)), 2500, share, random)
         neighbours = best_both_ways(scores[np.ix_(heaps.left, heaps.right)], NEIGHBOURS_NEEDED)
-        found, _ = likely_pairs(*neighbours, model.calibration.yardstick, Judge(noting, NULL).among(*heaps[:2]))
+        found, _ = likely_pairs(*neighbours, model.calibration.yardstick, Judge(noting, look.null).among(*heaps[:2]))
         left, right = heaps.left[found.left], heaps.right[found.right]
         yield look.features(left, right, np.array([margins[at] for at in zip(left, right, strict=True)])), left == right
 

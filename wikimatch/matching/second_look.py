@@ -36,7 +36,9 @@ class Signs(NamedTuple):
 # Log odds, as `benchmarks.second_look` fits them on the training parts of the benchmark corpora.
 WEIGHTS = Signs(9.8, 1.3, -1.0, -1.55, -1.65, -0.6)
 MARGIN_WEIGHT = 0.86
-NULL = Null(median=0.25, spread=2, least_spread=2)
+# False pairs' strengths. They spread more where few documents show which words are rare, and which are names.
+_FALSE_MEDIAN = 0.25
+_DOCUMENTS, _FALSE_SPREADS = (500, 1500), (2.35, 2.0)
 
 _LARGE_MARGIN = 3
 _WORDS_READ, _CHARACTERS_READ = 300, 3000
@@ -113,6 +115,11 @@ class SecondLook:
         self._associated = {b: a for a, b in lexicon.associated.items()} if first_side else lexicon.associated
         self._seen: dict[tuple[int, int], Signs] = {}
 
+    @property
+    def null(self) -> Null:
+        spread = float(np.interp(min(side.n_documents for side in self._sides), _DOCUMENTS, _FALSE_SPREADS))
+        return Null(_FALSE_MEDIAN, spread, least_spread=spread)
+
     def signs(self, first: int, second: int) -> Signs:
         if (first, second) not in self._seen:
             one, other = (
@@ -137,7 +144,8 @@ def second_look(first: Condition, second: Condition, lexicon: Lexicon | None, fi
         return None
     if not (all(first.texts) and all(second.texts)):
         return None
-    return Judge(SecondLook(first, second, lexicon, first_side).strengths, NULL)
+    look = SecondLook(first, second, lexicon, first_side)
+    return Judge(look.strengths, look.null)
 
 
 def _signs(first: _Words, second: _Words, associated: dict[str, str]) -> Signs:
