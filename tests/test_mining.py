@@ -71,7 +71,7 @@ def test_the_same_strength_means_less_where_true_pairs_are_rare():
 
 
 def test_many_decoys_outweigh_what_was_expected():
-    null = Null(0, 1, 1).updated(np.random.default_rng(0).normal(10, 3, 3000))
+    null = Null(0, 1, 1).updated(*np.random.default_rng(0).normal(10, 3, (2, 3000)))
     assert null.spread == pytest.approx(3, rel=0.1)
     assert 10 < null.median < 12
 

@@ -12,31 +12,38 @@ from scipy.special import huber, ndtri, softmax
 from wikimatch.arrays import Floats
 
 _HIGH = 0.85
-_START_OF_TAIL = 1.75  # in spreads, like the next two
-_DECOY_LAG = 0.35  # a decoy is a second best, so real false pairs lie above it
-_SHIFTS = np.array([0, 2, 3, 4.5, 6.5, 9])
-_PRIOR_DECOYS = 20
+_START_OF_TAIL = 1.75  # in spreads, like the shifts and the lag
+_SHIFTS = np.array([0, 1, 2, 3, 4.5, 6.5, 9])
+# These run from where true pairs are plainly common to where they may be rare.
+_SHARES_FALSE = 0.45, 0.7
+_DECOY_LAGS = 0.15, 0.25  # the decoy of a false pair is a second best, so real false pairs lie above it
+_SHARES_OF_LEAST_SPREAD = 0.7, 1
+_LAG_OF_FEW = 2.5  # in a small collection the second best is far behind
+_PRIOR_DECOYS, _FEWEST_FOR_SHARE = 20, 60
 # Counts added to each shift's, so that a few pairs alone settle nothing.
-_PRIOR_COUNTS = np.array([1, 0.05, 0.05, 0.05, 0.05, 0.05])
+_PRIOR_COUNTS = np.array([1, 0.05, 0.05, 0.05, 0.05, 0.05, 0.05])
 _STEPS = 100
 _MOST_PROBABILITY = 0.999
 
 
 class Null(NamedTuple):
-    """The strengths of false pairs. A narrow bulk says little of the far tail, hence `least_spread`."""
+    """The strengths of false pairs. Where true ones are rare the far tail decides, and `least_spread` guards it."""
 
     median: float
     spread: float
     least_spread: float
 
-    def updated(self, decoys: Floats) -> Self:
+    def updated(self, decoys: Floats, proposed: Floats) -> Self:
         """With what the decoys show, as far as they are enough to show it. Quantiles, since a few may be true."""
         if not len(decoys):
             return self
         z, weights = ndtri(_HIGH), [len(decoys), _PRIOR_DECOYS]
         median, high = np.quantile(decoys, (0.5, _HIGH))
-        spread = max(np.average([(high - median) / z, self.spread], weights=weights), self.least_spread)
-        high = np.average([high + _DECOY_LAG * spread, self.median + z * self.spread], weights=weights)
+        share_false = 2 * np.mean(proposed < median) if len(decoys) >= _FEWEST_FOR_SHARE else 1
+        lag, least = (np.interp(share_false, _SHARES_FALSE, ends) for ends in (_DECOY_LAGS, _SHARES_OF_LEAST_SPREAD))
+        lag += _LAG_OF_FEW / np.sqrt(len(decoys) + _PRIOR_DECOYS)
+        spread = max(np.average([(high - median) / z, self.spread], weights=weights), least * self.least_spread)
+        high = np.average([high + lag * spread, self.median + z * self.spread], weights=weights)
         return type(self)(float(high - z * spread), float(spread), self.least_spread)
 
     def standardised(self, strengths: Floats) -> Floats:
@@ -51,6 +58,6 @@ def true_probabilities(standardised: Floats, most_false: float) -> Floats:
         counts = shares * ((1 / (densities @ shares)) @ densities) + _PRIOR_COUNTS
         shares = counts / counts.sum()
     # A small shift may be a misfit of the null. Half the false pairs lie below its median, and few true ones.
-    n_false = max(counts[0], 2 * np.sum(standardised < 0) + 3)
-    share_false = min(n_false, most_false + 1, counts.sum()) / counts.sum()
+    n_false = 2 * np.sum(standardised < 0) + 3
+    share_false = min(n_false, most_false, counts.sum()) / counts.sum()
     return np.clip(1 - share_false * densities[:, 0] / (densities @ shares), 0, _MOST_PROBABILITY)

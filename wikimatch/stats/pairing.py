@@ -27,7 +27,7 @@ _MOST_DECOYS = 3000
 _CAUTIOUS_MEDIAN = 2.1
 _SPREAD_PER_MEDIAN, _LEAST_SPREAD = 1.5, 1.9
 _UNJUDGED_ALLOWANCE = 1.1  # with no judge to catch them, near neighbours make the tail longer
-_FALSE_PER_UNPROPOSED = 1.3
+_FALSE_PER_UNPROPOSED, _ALLOWANCE_FOR_CHANCE = 1.3, 1.5
 _LEAST_PROBABILITY = 0.25
 
 
@@ -101,7 +101,8 @@ def likely_pairs(
     strong = proposed.where(proposed.margins >= np.median(proposed.margins))
     decoys = _decoys(rows, columns, strong.left, strong.right, gap, floor)
     decoys = decoys.where(np.random.default_rng(0).permutation(len(decoys.left))[:_MOST_DECOYS])
-    null = earlier or expected.updated(strengths(decoys) if judge else _UNJUDGED_ALLOWANCE * decoys.margins)
+    allowance = 1 if judge else _UNJUDGED_ALLOWANCE
+    null = earlier or expected.updated(allowance * strengths(decoys), allowance * strengths(proposed))
     for rounds_left in reversed(range(_ROUNDS)):
         standardised = null.standardised(strengths(proposed))
         probabilities = true_probabilities(standardised, _most_false(sizes, len(proposed.left)))
@@ -197,4 +198,4 @@ def _most_false(sizes: tuple[int, int], n_proposed: int) -> float:
     """
     fewer, more = (size - n_proposed + 1 for size in sorted(sizes))
     half = (_FALSE_PER_UNPROPOSED - 1) * fewer / 2
-    return half + float(np.sqrt(half**2 + _FALSE_PER_UNPROPOSED * fewer * more))
+    return _ALLOWANCE_FOR_CHANCE * (half + float(np.sqrt(half**2 + _FALSE_PER_UNPROPOSED * fewer * more)))
