@@ -17,8 +17,8 @@ from benchmarks.mining import Pool, counts, unedited, with_copies
 from tests.samples import real_data
 from wikimatch import Document, Matcher
 from wikimatch.features.text import TextCondition
+from wikimatch.matching.aligning.second_look import SecondLook
 from wikimatch.matching.explanation import Lexicon
-from wikimatch.matching.second_look import SecondLook
 from wikimatch.report.bitext import in_sentences
 from wikimatch.stats.mixture import Null, true_probabilities
 from wikimatch.stats.order import shuffled

@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from wikimatch.corpus.documents import Corpus as Corpus
     from wikimatch.corpus.documents import Document as Document
     from wikimatch.corpus.loading import load_corpus as load_corpus
-    from wikimatch.decoding import reading_as as reading_as
     from wikimatch.embedding.cca import CCA as CCA
     from wikimatch.embedding.jofc import JOFC as JOFC
     from wikimatch.embedding.procrustes import ProcrustesMDS as ProcrustesMDS
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
     from wikimatch.matching.matcher import Matcher as Matcher
     from wikimatch.parallel import on_cluster as on_cluster
+    from wikimatch.reading_options import reading_as as reading_as
     from wikimatch.report.common_space import plot_common_space as plot_common_space
     from wikimatch.report.common_space import save_coordinates as save_coordinates
     from wikimatch.report.figures import save_plot as save_plot
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from wikimatch.report.review.page import write_review as write_review
     from wikimatch.stats.power import sign_test as sign_test
     from wikimatch.wikipedia.fetching import fetch_corpus as fetch_corpus
+    from wikimatch.wikipedia.unlinked.fetching import fetch_unlinked as fetch_unlinked
+    from wikimatch.wikipedia.wikidata.batch import quickstatements as quickstatements
     from wikimatch.wikipedia.wikitext.plain_text import wikitext_to_text as wikitext_to_text
     from wikimatch.words.tokens import tokenize as tokenize
 
@@ -51,13 +53,15 @@ _MODULES = {
     "evaluate_relatedness": "experiments.related",
     "fetch_corpus": "wikipedia.fetching",
     "hellinger": "features.divergences",
+    "fetch_unlinked": "wikipedia.unlinked.fetching",
+    "quickstatements": "wikipedia.wikidata.batch",
     "load_corpus": "corpus.loading",
     "on_cluster": "parallel",
     "plot_common_space": "report.common_space",
     "plot_hausdorff": "report.power_plots",
     "plot_power": "report.power_plots",
     "plot_ranks": "report.rank_plots",
-    "reading_as": "decoding",
+    "reading_as": "reading_options",
     "save_coordinates": "report.common_space",
     "save_plot": "report.figures",
     "sign_test": "stats.power",

@@ -1,27 +1,16 @@
-"""Files as text: their encoding, and the limits on their size."""
+"""Files as text, in whichever encoding they were saved."""
 
 import re
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
-from typing import NamedTuple
 
 import chardet
 
 from wikimatch.errors import InputError
-from wikimatch.files import COMPRESSIONS, open_bytes, reading
-from wikimatch.memory import require_memory
-
-MOST_DOCUMENT_CHARACTERS = 16_000_000
-MOST_LINE_CHARACTERS = 100_000_000  # JSON may spend six on each of a document's
-MOST_FILE_BYTES = 4_000_000_000
-# Text shrinks about fivefold. A file that swells far more is refused long before the limit above.
-_MOST_SWELLING, _ALWAYS_ALLOWED_BYTES = 200, 128_000_000
-_CHUNK = 1 << 22
-STANDARD_INPUT = Path("-")
+from wikimatch.files import reading
+from wikimatch.limits import MOST_FILE_BYTES, MOST_LINE_CHARACTERS, limited_contents
+from wikimatch.reading_options import current_options
 
 # Left unrestricted, a detector misnames many French files.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1256"]
@@ -36,60 +25,9 @@ class NotTextError(InputError):
     pass
 
 
-class ReadingOptions(NamedTuple):
-    encoding: str | None = None
-    sheet: str | None = None
-
-
-reading_options: ContextVar[ReadingOptions] = ContextVar("reading_options")
-
-
-@contextmanager
-def reading_as(*, encoding: str | None = None, sheet: str | None = None) -> Iterator[None]:
-    """Within this block, files that are not Unicode are in `encoding`, and workbooks are read from `sheet`."""
-    try:
-        b" ".decode(encoding or "ascii", "ignore")
-    except LookupError:
-        raise InputError(f"Unknown encoding {encoding!r}. Examples are utf-8, cp1252 and cp1256.") from None
-    outer = reading_options.get(ReadingOptions())
-    token = reading_options.set(ReadingOptions(encoding or outer.encoding, sheet or outer.sheet))
-    try:
-        yield
-    finally:
-        reading_options.reset(token)
-
-
-def check_size(path: Path, size: int, stored: int, most: int = MOST_FILE_BYTES) -> None:
-    """`size` is what the file holds, and `stored` what it takes on disk."""
-    if size > most:
-        raise InputError(f"{path} is over the limit of {most / 1e6:,.0f} MB. Split it.")
-    if size > max(_ALWAYS_ALLOWED_BYTES, _MOST_SWELLING * stored):
-        raise InputError(f"{path} unpacks to over {_MOST_SWELLING} times its size, which is the limit.")
-
-
-def _chunks(path: Path, most: int) -> Iterator[bytes]:
-    with reading(path), sys.stdin.buffer if path == STANDARD_INPUT else open_bytes(path) as stream:
-        size, stored = 0, path.stat().st_size if path.suffix.lower() in COMPRESSIONS else most
-        while chunk := stream.read(_CHUNK):
-            check_size(path, size := size + len(chunk), stored, most)
-            yield chunk
-
-
-def _contents(path: Path, most: int) -> bytes:
-    """A file is measured before it is held, so that refusing it takes no memory."""
-    if path != STANDARD_INPUT and path.is_file():
-        size = sum(map(len, _chunks(path, most))) if path.suffix.lower() in COMPRESSIONS else path.stat().st_size
-        check_size(path, size, size, most)
-        if size > _CHUNK:
-            require_memory(3 * size, f"Reading {path}", "Split it.")
-    contents = BytesIO()
-    contents.writelines(_chunks(path, most))
-    return contents.getvalue()
-
-
 def text_lines(path: Path, most_bytes: int = MOST_FILE_BYTES) -> Iterator[str]:
     """With any line ending as a plain newline."""
-    contents = _contents(path, most_bytes)
+    contents = limited_contents(path, most_bytes)
     encoding = _encoding(contents, path)
     stream = TextIOWrapper(BytesIO(contents), encoding, errors="surrogateescape")
     with reading(path):
@@ -101,7 +39,7 @@ def text_lines(path: Path, most_bytes: int = MOST_FILE_BYTES) -> Iterator[str]:
             if "\0" in line:
                 raise NotTextError(f"{path} is not a text file, or is damaged: line {number} holds zero bytes.")
             if not line.isascii() and _UNDECODED.search(line):
-                raise NotTextError(
+                raise InputError(
                     f"{path}, line {number}: this is not {encoding.upper()} text. "
                     "Save the file as UTF-8, or name its encoding with --encoding."
                 )
@@ -109,6 +47,8 @@ def text_lines(path: Path, most_bytes: int = MOST_FILE_BYTES) -> Iterator[str]:
 
 
 def _encoding(contents: bytes, path: Path) -> str:
+    if contents.isascii() and b"\0" not in contents and not current_options().encoding:
+        return "utf-8"
     found = chardet.detect(
         contents,
         include_encodings=_ENCODINGS,
@@ -116,7 +56,7 @@ def _encoding(contents: bytes, path: Path) -> str:
         no_match_encoding=None,
         compat_names=False,
     )
-    detected, given = found["encoding"] or "", reading_options.get(ReadingOptions()).encoding
+    detected, given = found["encoding"] or "", current_options().encoding
     if given and not detected.startswith("utf"):
         return given
     if not detected or (detected.startswith("cp") and _SURELY_UTF_8.search(contents)):

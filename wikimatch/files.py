@@ -45,6 +45,10 @@ def check_writable(path: Path, *, force: bool, inputs: Iterable[object] = ()) ->
     sources = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
     if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
         raise InputError(f"{path} is also an input. Choose another name for the output.")
+    if path.suffix.lower() == ".html" and any(path.resolve().is_relative_to(each.resolve()) for each in sources):
+        raise InputError(f"{path} would be read as a document next time. Write it outside the input folders.")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"Cannot write {path}: tables are written as .csv, which any spreadsheet opens.")
     if path.exists() and not force:
         raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
     if not path.parent.is_dir():

@@ -3,7 +3,7 @@
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
@@ -31,7 +31,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
         yield
         return
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("A scheduler needs the dask extra. In the checkout: pip install '.[dask]'") from None
     try:
@@ -47,6 +47,10 @@ def on_cluster(address: str | None) -> Iterator[None]:
                 f"The scheduler at {address} has no workers. `dask worker {address}` starts one."
             ) from None
         yield
+    except CancelledError as error:
+        raise InputError(f"Lost the Dask scheduler at {address}. Start it again, and repeat the command.") from error
+    except KilledWorker as error:
+        raise InputError("Several Dask workers died on the same task. They may need more memory.") from error
     finally:
         _cluster.reset(token)
         client.close()

@@ -13,11 +13,12 @@ def info(
     sheet: options.Sheet = None,
     as_json: options.Json = False,
 ) -> None:
-    """Describe a corpus, or a model."""
-    from wikimatch.corpus.loading import load_corpus
+    """Describe a corpus, a collection or a model."""
+    from wikimatch.corpus.loading import corpus_or_collection
     from wikimatch.features.summary import summarize_corpus
     from wikimatch.matching.matcher import Matcher
     from wikimatch.matching.model_file import is_model_file
+    from wikimatch.reading_options import reading_as
     from wikimatch.report.models import model_lines, model_summary
     from wikimatch.report.summaries import corpus_lines
 
@@ -26,7 +27,8 @@ def info(
         figures = {"method": matcher.method, "results": list(map(model_summary, matcher.models_))}
         lines = model_lines(matcher)
     else:
-        summary = summarize_corpus(load_corpus(options.corpus_or_default(corpus), encoding=encoding, sheet=sheet))
+        with reading_as(encoding=encoding, sheet=sheet):
+            summary = summarize_corpus(corpus_or_collection(options.corpus_or_default(corpus)))
         figures, lines = asdict(summary), corpus_lines(summary)
     if as_json:
         print_json(figures)

@@ -32,8 +32,8 @@ def print_json(result: dict[str, Any]) -> None:
 @contextmanager
 def working(scheduler: str | None, encoding: str | None = None, sheet: str | None = None) -> Iterator[Progress]:
     """The frame of a long job: its cluster, if any, how it reads files, and its progress."""
-    from wikimatch.decoding import reading_as
     from wikimatch.parallel import on_cluster
+    from wikimatch.reading_options import reading_as
 
     with on_cluster(scheduler), reading_as(encoding=encoding, sheet=sheet), _shown_progress() as progress:
         yield progress

@@ -8,9 +8,10 @@ from typing import Any
 
 from wikimatch.corpus.documents import Corpus, Document, canonical_lang
 from wikimatch.corpus.in_memory import identified
+from wikimatch.corpus.language_names import language_code, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, built_in_or_path, read_path
-from wikimatch.decoding import STANDARD_INPUT
 from wikimatch.errors import InputError
+from wikimatch.limits import STANDARD_INPUT
 
 
 @dataclass(frozen=True)
@@ -27,25 +28,25 @@ def as_collections(
     sources: Sequence[Any], roles: Sequence[str], langs: Sequence[str | None]
 ) -> tuple[Collection, Collection]:
     """Of a source with several languages, only the documents in that side's. A file with both is read once."""
-    first = _whole(sources[0], roles[0])
+    first = _whole(sources[0], roles[0], langs[0])
     is_same = (
         isinstance(sources[0], str | os.PathLike)
         and isinstance(sources[1], str | os.PathLike)
         and sources[0] == sources[1]
     )
-    return _in_lang(first, langs[0]), _in_lang(first if is_same else _whole(sources[1], roles[1]), langs[1])
+    return _in_lang(first, langs[0]), _in_lang(first if is_same else _whole(sources[1], roles[1], langs[1]), langs[1])
 
 
 def as_collection(source: Any, role: str, lang: str | None = None) -> Collection:
-    return _in_lang(_whole(source, role), lang)
+    return _in_lang(_whole(source, role, lang), lang)
 
 
-def _whole(source: Any, name: str) -> Collection:
+def _whole(source: Any, name: str, lang: str | None) -> Collection:
     if isinstance(source, Collection):
         return source
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
         name = "standard input" if source == STANDARD_INPUT else str(source)
-        source = Corpus(read_path(built_in_or_path(source)), name=name)
+        source = Corpus(read_path(built_in_or_path(source), wanted=lang), name=name)
     items = identified([source] if isinstance(source, str | Document) else source, name)
     return Collection(name, [identifier for identifier, _ in items], [each for _, each in items], None)
 
@@ -59,23 +60,32 @@ def _in_lang(whole: Collection, lang: str | None) -> Collection:
 
 
 def named_sides(left: Any, right: Any, langs: Sequence[str | None]) -> list[tuple[str, Collection]]:
-    """Two collections with no model to name them: each is called by its language, or else left and right."""
+    """Two collections with no model to name them: each is called by its language, as stated or as its file is named.
+
+    Where neither says, they are left and right.
+    """
     roles = "left", "right"
     collections = as_collections((left, right), roles, langs)
-    names = [name or each.lang or role for name, each, role in zip(langs, collections, roles, strict=True)]
+    names = [
+        name or each.lang or language_code(Path(each.name).stem) or role
+        for name, each, role in zip(langs, collections, roles, strict=True)
+    ]
     return list(zip(roles if names[0] == names[1] else names, collections, strict=True))
 
 
 def _names_a_file(text: str) -> bool:
-    """A single word with an extension does, so that a mistyped path is an error and not a query."""
+    """A single word with an extension or a slash does, so that a mistyped path is an error and not a query."""
     exists = os.path.exists(text)  # noqa: PTH110 (pathlib's raises on a long text)
-    return exists or text in BUILT_IN_CREDITS or (len(text.split()) == 1 and Path(text).suffix[1:].isalpha())
+    looks_like_one = len(text.split()) == 1 and (Path(text).suffix[1:].isalpha() or ("/" in text and text.isascii()))
+    return exists or text in BUILT_IN_CREDITS or looks_like_one
 
 
 def _declared_lang(documents: Sequence[Document], wanted: str | None, name: str) -> str | None:
     langs = sorted({canonical_lang(each.lang) for each in documents} - {""})
     if wanted is not None and langs and wanted not in langs:
-        raise InputError(f"{name} has no documents in {wanted}: its are in {', '.join(langs)}.")
+        if len(alike := [each for each in langs if same_language(each, wanted)]) == 1:
+            return alike[0]
+        raise InputError(f"{name} has no documents in {wanted}, only in {', '.join(langs)}.")
     if wanted is None and len(langs) > 1:
         raise InputError(f"{name} has documents in {', '.join(langs)}. Say which to use with --langs.")
     return (wanted or langs[0]) if langs else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.cells import as_cell
-from wikimatch.corpus.documents import canonical_id, cell_id
+from wikimatch.corpus.documents import RowNumber, canonical_id, cell_id
 from wikimatch.corpus.tables import column_rows, frame_columns, read_rows, under_header
 from wikimatch.errors import InputError
 
@@ -41,11 +41,17 @@ def as_decisions(
         return Decisions()
     left, right = _IdFinder(left_ids, "left", absent_prefixes[0]), _IdFinder(right_ids, "right", absent_prefixes[1])
     verdicts: dict[tuple[Any, Any], bool] = {}
-    for place, first, second, written in _entries(source, reviewed):
+    for place, first, second, written, labels in _entries(source, reviewed):
         if (word := cell_id(written).lower()) not in _ACCEPTED | _REJECTED | _UNDECIDED:
             raise InputError(f"{place}: a decision is accepted, rejected or blank, not {word!r:.40}.")
         if word not in _UNDECIDED:
             pair = left.find(first, place), right.find(second, place)
+            for identifier, label in zip(pair, labels, strict=True):
+                if isinstance(identifier, RowNumber) and label and not identifier.fits(label):
+                    raise InputError(
+                        f"{place}: row {identifier} no longer begins {label!r:.40}. The table has no id column, "
+                        "so put its rows back in their order, or number them as they were in a column called id."
+                    )
             if verdicts.setdefault(pair, word in _ACCEPTED) != (word in _ACCEPTED):
                 raise InputError(f"{place}: the pair {first!r} and {second!r} is both accepted and rejected.")
     accepted, rejected = (sorted((p for p in verdicts if verdicts[p] == wanted), key=str) for wanted in (True, False))
@@ -56,8 +62,8 @@ def as_decisions(
     return Decisions(accepted, rejected)
 
 
-def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any]]:
-    """Each pair's place for a message, its two ids, and the decision. With no such column, all are accepted."""
+def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any, Sequence[str]]]:
+    """Each pair's place for a message, its ids, its decision and its titles. With no decisions, all are accepted."""
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
         is_file = isinstance(source, str | PathLike)
         name = str(source) if is_file else "The data frame of pairs"
@@ -74,12 +80,13 @@ def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any]]
                 marks := [key for key in _not_ours(header) if cells[key].lower() in _ACCEPTED | _REJECTED | {"x"}]
             ):
                 raise InputError(f"{name} seems to have decisions under {marks[0]!r}. Call that column decision.")
-            yield f"{name}, line {row.line}", cells["left"], cells["right"], cells.get("decision", "accepted")
+            labels = cells.get("left_title", ""), cells.get("right_title", "")
+            yield f"{name}, line {row.line}", cells["left"], cells["right"], cells.get("decision", "accepted"), labels
         return
     for number, entry in enumerate(source if isinstance(source, Iterable) else [source]):
         if not (isinstance(entry, tuple | list) and len(entry) in (2, 3)):
             raise InputError(f"pairs takes a file, or (left, right) or (left, right, decision), not {entry!r:.60}.")
-        yield f"Pair {number}", entry[0], entry[1], entry[2] if len(entry) == 3 else "accepted"
+        yield f"Pair {number}", entry[0], entry[1], entry[2] if len(entry) == 3 else "accepted", ("", "")
 
 
 def _not_ours(header: Sequence[str]) -> list[str]:

@@ -4,9 +4,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from math import isnan
+from typing import Self
 
-from wikimatch.decoding import MOST_DOCUMENT_CHARACTERS
 from wikimatch.errors import InputError
+from wikimatch.limits import MOST_DOCUMENT_CHARACTERS
+
+_LABEL_CHARACTERS = 60
 
 
 def canonical_id(identifier: str) -> str:
@@ -21,7 +24,21 @@ def cell_id(cell: object) -> str:
 
 
 class RowNumber(str):
-    """The id of a row in a table with no id column. It says nothing about rows of another table."""
+    """The id of a row in a table with no id column. It says nothing about rows of another table.
+
+    Rows move, so its `label` goes with it into a decisions file, to show later that it is still the same row.
+    """
+
+    label: str
+
+    @classmethod
+    def of(cls, number: int, text: str) -> Self:
+        identifier = cls(number)
+        identifier.label = " ".join(text[:_LABEL_CHARACTERS].split())
+        return identifier
+
+    def fits(self, label: str) -> bool:
+        return "".join(filter(str.isalnum, label)).startswith("".join(filter(str.isalnum, self.label)))
 
 
 def canonical_lang(label: str) -> str:

@@ -1,30 +1,38 @@
 """Documents as files: one file, a folder of them, or a folder with a subfolder for each language."""
 
+import mimetypes
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
+from wikimatch.corpus.language_names import names_a_language
 from wikimatch.corpus.web_pages import title_and_text
-from wikimatch.decoding import MOST_DOCUMENT_CHARACTERS, STANDARD_INPUT, NotTextError, text_lines
+from wikimatch.decoding import NotTextError, text_lines
 from wikimatch.errors import InputError
+from wikimatch.limits import MOST_DOCUMENT_CHARACTERS, STANDARD_INPUT
 
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
-TEXT_SUFFIXES = {".txt", ".md", ".markdown", *_HTML_SUFFIXES}
-# These are documents too, and so are reported as unreadable rather than passed over.
-_UNREADABLE_SUFFIXES = {".doc", ".docx", ".odt", ".pdf", ".rtf"}
+TEXT_SUFFIXES = {".txt", ".md", ".markdown", ".text", ".rst", *_HTML_SUFFIXES}
+_CLUTTER_SUFFIXES = {".db", ".ini", ".css", ".js", ".webp", ".model"}
 _ABOUT_THE_FOLDER = {"readme", "license", "licence", "notes", "source"}
 _MOST_BYTES = 4 * MOST_DOCUMENT_CHARACTERS
 
 
-def read_folder(folder: Path, *, needs_lang: bool = False) -> Iterator[Document]:
+def read_folder(folder: Path, *, needs_lang: bool = False, wanted: str | None = None) -> Iterator[Document]:
     """An id is a file's path within its folder, without the extension."""
     files = list(_files(folder))
     if not any(path.suffix.lower() in TEXT_SUFFIXES for path in files):
         raise InputError(f"{folder} holds no .txt, .md or .html files.")
     nested = [path for path in files if path.parent != folder]
-    has_own = any(path.parent == folder and path.stem.lower() not in _ABOUT_THE_FOLDER for path in files)
-    by_lang = bool(nested) and (needs_lang or not has_own)
+    has_own = any(
+        path.parent == folder and path.suffix.lower() in TEXT_SUFFIXES and path.stem.lower() not in _ABOUT_THE_FOLDER
+        for path in files
+    )
+    subfolders = {canonical_lang(path.relative_to(folder).parts[0]) for path in nested}
+    by_lang = bool(nested) and (
+        needs_lang or (not has_own and (wanted in subfolders or any(map(names_a_language, subfolders))))
+    )
     named: dict[tuple[str, str], Path] = {}
     for path in sorted(nested if by_lang else files, key=lambda path: path.suffix.lower() not in TEXT_SUFFIXES):
         parts = path.relative_to(folder).with_suffix("").parts
@@ -32,17 +40,17 @@ def read_folder(folder: Path, *, needs_lang: bool = False) -> Iterator[Document]
         other = named.setdefault(key, path)
         if other != path and path.suffix.lower() in TEXT_SUFFIXES:
             raise InputError(f"{other} and {path} would have the same id. Rename or remove one.")
-    return (_document(path, *key) for key, path in named.items())
+    return (_document(path, *key, path.suffix.lower() in TEXT_SUFFIXES) for key, path in named.items())
 
 
 def read_file(path: Path) -> Document:
     return _document(path, "stdin" if path == STANDARD_INPUT else canonical_id(path.stem), "")
 
 
-def _document(path: Path, identifier: str, lang: str) -> Document:
+def _document(path: Path, identifier: str, lang: str, is_text: bool = True) -> Document:
     """A file that is not text is an empty document, which is then reported as unreadable."""
     try:
-        text = "" if path.suffix.lower() in _UNREADABLE_SUFFIXES else "".join(text_lines(path, _MOST_BYTES))
+        text = "".join(text_lines(path, _MOST_BYTES)) if is_text else ""
     except NotTextError:
         text = ""
     if len(text) > MOST_DOCUMENT_CHARACTERS:
@@ -53,12 +61,21 @@ def _document(path: Path, identifier: str, lang: str) -> Document:
 
 def _files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=_unlistable, followlinks=True):
+        if Path(parent).resolve() in [each.resolve() for each in Path(parent).parents if each.is_relative_to(folder)]:
+            folders.clear()  # a link that leads back up
+            continue
         # A browser saves a page's pictures and frames in a folder called NAME_files.
         saved_with_pages = {f"{Path(name).stem}_{ending}" for name in names for ending in ("files", "fichiers")}
         folders[:] = sorted(name for name in folders if _is_visible(name) and name not in saved_with_pages)
         for path in (Path(parent, name) for name in sorted(names) if _is_visible(name)):
-            if path.suffix.lower() in TEXT_SUFFIXES | _UNREADABLE_SUFFIXES and path.is_file():
+            if not _is_clutter(path) and path.is_file():
                 yield path
+
+
+def _is_clutter(path: Path) -> bool:
+    """Any other file may be a document, and so is reported as unreadable rather than passed over."""
+    kind = mimetypes.guess_type(path.name)[0] or ""
+    return kind.startswith(("image/", "audio/", "video/", "font/")) or path.suffix.lower() in _CLUTTER_SUFFIXES
 
 
 def _is_visible(name: str) -> bool:

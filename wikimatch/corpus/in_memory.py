@@ -1,10 +1,12 @@
 """Documents in Python's lists and dicts, and in data frames."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from wikimatch.corpus.document_tables import has_text_column, id_column, read_columns
+from wikimatch.corpus.document_tables import read_columns
 from wikimatch.corpus.documents import Document, as_document, cell_id
+from wikimatch.corpus.table_headers import has_text_column
 from wikimatch.corpus.tables import frame_columns
 from wikimatch.errors import InputError
 
@@ -34,6 +36,8 @@ def identified(source: Any, role: str) -> list[tuple[Any, Document]]:
     if not isinstance(source, Iterable):
         raise InputError(f"The {role} must be a path, a list, a dict or a data frame, not {type(source).__name__}.")
     items = list(source)
+    if items and all(isinstance(each, str) and os.path.isfile(each) for each in items):  # noqa: PTH113 (pathlib's raises on a long text)
+        raise InputError(f"The {role} are names of files, such as {items[0]!r}. Give their texts, or their folder.")
     if items and all(isinstance(each, Mapping) for each in items):
         names = dict.fromkeys(name for record in items for name in record)
         return _from_columns({name: [record.get(name) for record in items] for name in names}, None, role)
@@ -51,6 +55,6 @@ def _from_columns(
 ) -> list[tuple[Any, Document]]:
     index = index or range(max(map(len, columns.values()), default=0))
     by_name = {str(name).strip().lower(): column for name, column in columns.items()}
-    given = {cell_id(each): each for each in by_name.get(id_column(list(by_name)) or "", index)}
-    documents = sorted(read_columns(columns, index, f"The table of the {role}"), key=lambda each: each.id)
-    return [(given.get(each.id, each.id), each) for each in documents]
+    documents, identifying = read_columns(columns, index, f"The table of the {role}")
+    given = {cell_id(each): each for each in (index if identifying is None else by_name[identifying])}
+    return [(given.get(each.id, each.id), each) for each in sorted(documents, key=lambda each: each.id)]

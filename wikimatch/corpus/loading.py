@@ -1,6 +1,8 @@
 """Finding a corpus by its path or its built-in name."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,13 +12,16 @@ from wikimatch.corpus.documents import Corpus, Document, is_numbered
 from wikimatch.corpus.folders import TEXT_SUFFIXES, read_file, read_folder
 from wikimatch.corpus.in_memory import corpus_in_memory
 from wikimatch.corpus.jsonl import read_documents
+from wikimatch.corpus.table_headers import plain_header_score
 from wikimatch.corpus.tables import WORKBOOK_SUFFIXES
-from wikimatch.decoding import reading_as
+from wikimatch.decoding import NotTextError, text_lines
 from wikimatch.errors import InputError
 from wikimatch.files import COMPRESSIONS
+from wikimatch.reading_options import reading_as
 
 _JSON_LINES_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES}
+_HEADER_WITHIN_LINES = 5
 BUILT_IN_CREDITS = {
     "wiki-en-fr": "Word counts of the first paragraphs of Wikipedia's vital articles. "
     "Wikipedia contributors, CC BY-SA 4.0.",
@@ -52,18 +57,29 @@ def load_corpus(source: Any, *, encoding: str | None = None, sheet: str | None =
     return corpus
 
 
+def corpus_or_collection(source: str) -> Corpus:
+    """For a look at what a file holds, whether or not it states its languages."""
+    try:
+        return load_corpus(source)
+    except InputError:
+        with suppress(InputError):
+            if (collection := Corpus(read_path(Path(source)), name=source)).langs == [""]:
+                return collection
+        raise
+
+
 def built_in_or_path(source: str | PathLike[str]) -> Path:
     is_built_in = str(source) in BUILT_IN_CREDITS and not Path(source).exists()
     return _built_in_folder() / f"{source}.jsonl.xz" if is_built_in else Path(source)
 
 
-def read_path(path: Path, *, needs_lang: bool = False) -> Iterable[Document]:
-    """Documents whose language is not stated have the language ""."""
+def read_path(path: Path, *, needs_lang: bool = False, wanted: str | None = None) -> Iterable[Document]:
+    """Documents whose language is not stated have the language "". A subfolder may be called `wanted`."""
     if path.is_dir():
-        return read_folder(path, needs_lang=needs_lang)
+        return read_folder(path, needs_lang=needs_lang, wanted=wanted)
     suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in COMPRESSIONS]
     suffix = suffixes[-1] if suffixes else ""
-    if suffix in _TABLE_SUFFIXES or (needs_lang and suffix == ".txt"):  # Excel calls its tab-separated files .txt
+    if suffix in _TABLE_SUFFIXES or (suffix == ".txt" and (needs_lang or _has_tabbed_header(path))):
         return read_table(path)
     if suffix in _JSON_LINES_SUFFIXES or (needs_lang and not suffix):
         return read_documents(path, needs_lang=needs_lang)
@@ -73,6 +89,14 @@ def read_path(path: Path, *, needs_lang: bool = False) -> Iterable[Document]:
             "as a .txt, .md or .html file, or as a folder of those."
         )
     return [read_file(path)]
+
+
+def _has_tabbed_header(path: Path) -> bool:
+    """Excel calls its tab-separated files .txt."""
+    with suppress(NotTextError):
+        lines = [line.split("\t") for line in islice(text_lines(path), _HEADER_WITHIN_LINES)]
+        return any(len(cells) > 1 and plain_header_score([cell.strip().lower() for cell in cells]) for cells in lines)
+    return False
 
 
 def fetched_or_built_in(path: str | PathLike[str]) -> Corpus:

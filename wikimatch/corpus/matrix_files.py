@@ -12,9 +12,9 @@ from wikimatch.arrays import Floats
 from wikimatch.corpus.documents import cell_id
 from wikimatch.corpus.matrix_labels import only_counts, restored
 from wikimatch.corpus.tables import Row, read_rows
-from wikimatch.decoding import ReadingOptions, reading_as, reading_options
 from wikimatch.errors import InputError
 from wikimatch.files import reading
+from wikimatch.reading_options import current_options, reading_as
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SUFFIXES = {".csv", ".tsv", ".xlsx", ".npy"}
@@ -33,7 +33,7 @@ def as_labelled(source: Any, name: str, training_labels: Sequence[str] | None = 
     It is square, or else a block of new objects against the `training_labels`. A block's one row may come flat.
     """
     if isinstance(source, str | PathLike):
-        with reading_as(sheet=reading_options.get(ReadingOptions()).sheet or name):
+        with reading_as(sheet=current_options().sheet or name):
             source = read_matrix(Path(source), training_labels)
     elif hasattr(source, "columns"):
         source = LabelledMatrix(np.asarray(source), list(map(str, source.index)), list(map(str, source.columns)))

@@ -2,22 +2,27 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from clevercsv import Sniffer
 
-from wikimatch.decoding import MOST_DOCUMENT_CHARACTERS, text_lines
+from wikimatch.decoding import text_lines
 from wikimatch.errors import InputError
+from wikimatch.limits import MOST_DOCUMENT_CHARACTERS
 
-IsHeader = Callable[[Sequence[str]], bool]
+IsHeader = Callable[[Sequence[str]], int]  # the higher, the likelier
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
 _DELIMITERS = [",", ";", "\t", "|"]
 _NO_DELIMITER = "\x1f"
 _HEADER_WITHIN_ROWS, _SNIFFED_CHARACTERS = 30, 20_000
+
+
+class NotText(str):
+    """Stands for a cell that holds a list, bytes or the like, and names its type."""
 
 
 class Row(NamedTuple):
@@ -60,12 +65,9 @@ def column_rows(columns: Mapping[Any, Sequence[Any]]) -> list[Row]:
 def under_header(
     rows: Sequence[Row], header_tests: Sequence[IsHeader], name: str, wanted: str
 ) -> tuple[list[str], Iterator[Row]]:
-    """The header's names in lower case, and the rows below it at its width. Titles may stand above it.
-
-    It is the first row to pass the first test that any passes.
-    """
+    """The header's names in lower case, and the rows below it at its width. Titles may stand above it."""
     top = [_names(row.cells) for row in rows[:_HEADER_WITHIN_ROWS]]
-    start = next((at for test in header_tests for at, names in enumerate(top) if test(names)), None)
+    start = _header_position(dict(enumerate(top)), header_tests)
     if start is None:
         raise InputError(f"{name} has no header with {wanted}.")
     header = top[start]
@@ -77,12 +79,20 @@ def under_header(
             if any(cells[len(header) :]):
                 raise InputError(
                     f"{name}, line {line}: {len(cells)} cells, but the header has {len(header)}. "
-                    "A cell that holds the delimiter needs quotation marks around it."
+                    "Name every column, and in a text file put quotation marks around a cell that holds the delimiter."
                 )
             if _names(cells) != header:  # files joined with `cat` repeat it
                 yield Row(line, (cells + [""] * len(header))[: len(header)])
 
     return header, body()
+
+
+def _header_position(rows: Mapping[int, Sequence[str]], tests: Sequence[IsHeader]) -> int | None:
+    """The first of the rows that do best in the first test that any passes."""
+    for test in tests:
+        if any((scores := {at: test(names) for at, names in rows.items()}).values()):
+            return max(scores, key=scores.__getitem__)
+    return None
 
 
 def _names(cells: Sequence[str]) -> list[str]:
@@ -93,6 +103,8 @@ def _names(cells: Sequence[str]) -> list[str]:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, Sized) and not isinstance(value, str):
+        return NotText(type(value).__name__)
     is_whole = isinstance(value, float) and value.is_integer()
     return (
         ""
@@ -106,19 +118,27 @@ def _cell(value: object) -> str:
 def _delimited_rows(path: Path, header_tests: Sequence[IsHeader]) -> list[Row]:
     lines = list(text_lines(path))
     top = [at for at, line in enumerate(lines[:1000]) if line.strip()][:_HEADER_WITHIN_ROWS]
-    start = next((at for test in header_tests for at in top if test(_names(_roughly_split(lines[at])))), None)
+    start = _header_position({at: _names(_roughly_split(lines[at])) for at in top}, header_tests)
     sample = ("".join(lines[at] for at in top) if start is None else lines[start])[:_SNIFFED_CHARACTERS]
     if start is not None and len(_roughly_split(sample)) == 1:
         delimiter = _NO_DELIMITER
     else:
         dialect = Sniffer().sniff(sample, delimiters=_DELIMITERS + [" "] * (start is None)) if top else None
         delimiter = (dialect and dialect.delimiter) or ","
+    if delimiter == "\t":
+        return _tab_separated(path, lines, start or 0)
+    return _parsed(path, lines, start or 0, delimiter, csv.QUOTE_MINIMAL)
+
+
+def _tab_separated(path: Path, lines: Sequence[str], start: int) -> list[Row]:
+    """Spreadsheets quote their cells, and most other programs do not: a stray mark must swallow no rows."""
     try:
-        return _parsed(path, lines, start or 0, delimiter, csv.QUOTE_MINIMAL)
+        quoted = _parsed(path, lines, start, "\t", csv.QUOTE_MINIMAL)
     except InputError:
-        if delimiter != "\t":
-            raise
-        return _parsed(path, lines, start or 0, delimiter, csv.QUOTE_NONE)  # as most programs write TSV
+        return _parsed(path, lines, start, "\t", csv.QUOTE_NONE)
+    if len(quoted) < len(lines) - start and len({line.count("\t") for line in lines[start:] if line.strip()}) == 1:
+        return _parsed(path, lines, start, "\t", csv.QUOTE_NONE)
+    return quoted
 
 
 def _roughly_split(line: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import warnings
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -11,36 +12,52 @@ from zipfile import BadZipFile, ZipFile
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
-from wikimatch.decoding import MOST_FILE_BYTES, ReadingOptions, check_size, reading_options
 from wikimatch.errors import InputError
 from wikimatch.files import reading
+from wikimatch.limits import MOST_FILE_BYTES, check_size
 from wikimatch.memory import require_memory
+from wikimatch.reading_options import current_options
 
 _DAMAGE = (BadZipFile, zlib.error, LookupError, SyntaxError, TypeError, ValueError)
 
 
 def sheet_rows(path: Path) -> list[tuple[int, list[Any]]]:
     """Numbered rows of values. A formula gives the value that was saved with it."""
+    with _opened(path) as workbook:
+        return list(_rows(_chosen_sheet(workbook, path)))
+
+
+def filled_sheets(path: Path) -> list[str]:
+    with _opened(path) as workbook:
+        return _filled(workbook)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     try:
         with reading(path), path.open("rb") as stream, warnings.catch_warnings(action="ignore"):  # about styles
             size = sum(entry.file_size for entry in ZipFile(stream).infolist())
             check_size(path, size, path.stat().st_size, MOST_FILE_BYTES)
             require_memory(3 * size, f"Reading {path}", "Split it.")
-            return list(_rows(_chosen_sheet(load_workbook(stream, read_only=True, data_only=True), path)))
+            yield load_workbook(stream, read_only=True, data_only=True)
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError(f"{path} is not a whole .xlsx workbook, or has a password. Save it again.") from error
 
 
+def _filled(workbook: Any) -> list[str]:
+    return [sheet.title for sheet in workbook.worksheets if sheet.sheet_state == "visible" and next(_rows(sheet), None)]
+
+
 def _chosen_sheet(workbook: Any, path: Path) -> Any:
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
-    filled = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible" and next(_rows(sheet), None)]
-    wanted = reading_options.get(ReadingOptions()).sheet
+    filled, wanted = _filled(workbook), current_options().sheet
     if wanted and (named := [name for name in sheets if name.strip().lower() == wanted.strip().lower()]):
         return sheets[named[0]]
     if len(filled) > 1:
-        raise InputError(f"{path} has the sheets {', '.join(filled)}. Say which to read with --sheet.")
+        absent = f", and none called {wanted!r}" if wanted else ""
+        raise InputError(f"{path} has the sheets {', '.join(filled)}{absent}. Say which to read with --sheet.")
     return sheets[filled[0]] if filled else workbook.worksheets[0]
 
 

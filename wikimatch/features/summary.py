@@ -17,6 +17,8 @@ class LanguageSummary:
     empty: int
     median_words: float
     distinct_words: int
+    first_id: str
+    first_words: str
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ def summarize_corpus(corpus: Corpus) -> CorpusSummary:
             vocabulary.update(counts)
             lengths.append(counts.total())
         unpaired = sum(langs_per_id[identifier] == 1 for identifier in documents)
-        languages.append(
-            LanguageSummary(lang, len(documents), unpaired, lengths.count(0), median(lengths), len(vocabulary))
-        )
+        first = next(iter(documents.values()))
+        figures = len(documents), unpaired, lengths.count(0), median(lengths), len(vocabulary)
+        languages.append(LanguageSummary(lang, *figures, str(first.id), " ".join((first.text or "")[:60].split())))
     pairs = {",".join(pair): len(corpus.matched_ids(pair)) for pair in combinations(corpus.langs, 2)}
     return CorpusSummary(corpus.name, corpus.credit, pairs, languages)

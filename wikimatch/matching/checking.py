@@ -3,7 +3,7 @@
 import numpy as np
 
 from wikimatch.errors import InputError
-from wikimatch.matching.directions import Inputs
+from wikimatch.matching.inputs import Inputs
 from wikimatch.matching.results import Check, Checks
 from wikimatch.matching.sides import Objects
 from wikimatch.stats.p_values import adjusted, share_as_high, share_as_low

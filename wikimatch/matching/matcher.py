@@ -13,12 +13,12 @@ from wikimatch.errors import InputError, check_whole_number
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions
 from wikimatch.files import check_writable
-from wikimatch.matching.alignment import Aligner
-from wikimatch.matching.block_doubts import block_doubts
+from wikimatch.matching.aligning.aligner import Aligner
 from wikimatch.matching.checking import checked_pairs, in_step
 from wikimatch.matching.common_space import CommonSpace
-from wikimatch.matching.directions import Inputs, model_of, read_inputs, read_unlabelled
+from wikimatch.matching.inputs import Inputs, model_of, read_inputs, read_unlabelled
 from wikimatch.matching.landmarks import landmark_count
+from wikimatch.matching.matrix_doubts import block_doubts
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import SAVABLE_METHODS, PairModel, fit_pair
 from wikimatch.matching.model_file import load_model, save_model

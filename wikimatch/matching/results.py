@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
+from wikimatch.matching.aligning.pair_map import PairMap
 from wikimatch.matching.explanation import Link
-from wikimatch.matching.pair_map import PairMap
 
 Row = TypeVar("Row")
 

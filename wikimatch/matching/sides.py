@@ -17,9 +17,9 @@ from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.blocks import read_block, repeats_training
 from wikimatch.matching.duplicates import has_copy_in
 from wikimatch.matching.languages import Language
+from wikimatch.matching.matrix_blocks import read_block, repeats_training
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from wikimatch.features.checks import named_matrices
 from wikimatch.features.dataset import Dataset, as_dataset
 from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.directions import two_langs
+from wikimatch.matching.inputs import two_langs
 from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.sides import has_text
 from wikimatch.matching.training import FEWEST_PAIRS

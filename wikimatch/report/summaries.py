@@ -13,7 +13,7 @@ def corpus_lines(summary: "CorpusSummary") -> list[str]:
     header = ["lang", "documents", "unpaired", "empty", "median words", "distinct words"]
     rows = [
         [
-            each.lang,
+            each.lang or "not stated",
             *(f"{n:,.0f}" for n in (each.documents, each.unpaired, each.empty, each.median_words, each.distinct_words)),
         ]
         for each in summary.results
@@ -24,6 +24,11 @@ def corpus_lines(summary: "CorpusSummary") -> list[str]:
         "",
         *table(header, rows),
         "",
+        *(
+            f"First{' in ' * bool(each.lang)}{each.lang}: {each.first_id}, {each.first_words}"
+            for each in summary.results
+            if each.first_words
+        ),
         *(f"Pairs in {langs}: {count:,}" for langs, count in summary.pairs.items()),
     ]
 

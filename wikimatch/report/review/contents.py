@@ -6,12 +6,12 @@ from typing import Any
 from urllib.parse import unquote
 
 from wikimatch.cells import as_cell, printable
+from wikimatch.corpus.documents import Document, RowNumber
 from wikimatch.matching.results import Alignment, Pair
 from wikimatch.report.review.excerpts import displayable, excerpt, longest_excerpt
 
 
 def page_contents(alignment: Alignment) -> dict[str, Any]:
-    # Ordered by id, a pair keeps its slot in the browser's storage when probabilities change.
     placed = sorted(zip(alignment, alignment.map.coordinates(), strict=True), key=lambda each: _ids(each[0]))
     pairs = [pair for pair, _ in placed]
     limit = longest_excerpt([document for pair in pairs for document in pair.documents])
@@ -22,18 +22,17 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
     accepted_earlier, shown = set(accepted), set(map(_ids, pairs))
     entries = [
         {
-            "slot": slot,
+            "key": _fingerprint(pair),
             "probability": pair.probability,
             "acceptedEarlier": _ids(pair) in accepted_earlier,
             "links": [[printable(first), printable(second), shared] for first, second, shared in pair.links],
             "sides": [_side(pair, side, limit) for side in (0, 1)],
             "points": [[round(float(value), 3) for value in point] for point in points],
-            "cells": _cells(_ids(pair), f"{pair.probability:.3f}", [each.title or "" for each in pair.documents]),
+            "cells": _cells(_ids(pair), f"{pair.probability:.3f}", list(map(_label, pair.documents))),
         }
-        for slot, (pair, points) in enumerate(placed)
+        for pair, points in placed
     ]
     return {
-        "key": _fingerprint(pairs),
         "langs": list(map(printable, alignment.langs)),
         "pairs": sorted(entries, key=lambda entry: (entry["acceptedEarlier"], entry["probability"])),
         "carried": [
@@ -64,11 +63,14 @@ def _cells(ids: Sequence[str], probability: str, titles: Sequence[str]) -> list[
     return [*map(as_cell, ids), probability, *map(as_cell, titles)]
 
 
-def _fingerprint(pairs: Sequence[Pair]) -> str:
-    """Of the documents too, since unrelated collections often have the same ids."""
+def _label(document: Document) -> str:
+    return document.title or (document.id.label if isinstance(document.id, RowNumber) else "")
+
+
+def _fingerprint(pair: Pair) -> str:
+    """A pair's key in the browser's storage. Of the texts too, since unrelated collections often have the same ids."""
     digest = sha256()
-    for pair in pairs:
-        for identifier, document in zip(_ids(pair), pair.documents, strict=True):
-            words = document.text or str(sorted((document.counts or {}).items()))
-            digest.update(f"{identifier!r}{len(words)}:{words}".encode(errors="surrogatepass"))
-    return digest.hexdigest()[:12]
+    for identifier, document in zip(_ids(pair), pair.documents, strict=True):
+        words = document.text or str(sorted((document.counts or {}).items()))
+        digest.update(f"{identifier!r}{len(words)}:{words}".encode(errors="surrogatepass"))
+    return digest.hexdigest()[:14]

@@ -2,15 +2,13 @@
 
 class Decisions {
   #pairs;
-  #pageKey;
   #decided = new Map();
   #unsaved = new Set();
   #history = [];
   #storageWorks = true;
 
-  constructor(pairs, pageKey, onChangeElsewhere) {
+  constructor(pairs, onChangeElsewhere) {
     this.#pairs = pairs;
-    this.#pageKey = pageKey;
     try {
       localStorage.setItem("wikimatch", "");
       localStorage.removeItem("wikimatch");
@@ -82,7 +80,7 @@ class Decisions {
 
   // Short, since all local files may share one quota. The suffix keeps an old click from overruling a newer file.
   #key(pair) {
-    return `wm:${this.#pageKey}:${pair.slot}${pair.acceptedEarlier ? "+" : ""}`;
+    return `wm:${pair.key}${pair.acceptedEarlier ? "+" : ""}`;
   }
 
   #write(pair, decision) {

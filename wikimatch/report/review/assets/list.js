@@ -49,7 +49,7 @@ class PairList {
   #row(pair, position) {
     const row = fromTemplate("row");
     const [sign, left, right, probability] = row.children;
-    row.id = `pair-${pair.slot}`;
+    row.id = `pair-${pair.key}`;
     row.style.setProperty("--position", position);
     row.ariaPosInSet = position + 1;
     row.ariaSetSize = this.#shown.length;

@@ -1,9 +1,9 @@
 // The page's state, and what each key and button does to it.
 
-const { key: pageKey, langs, pairs, carried } = JSON.parse(byId("contents").textContent);
+const { langs, pairs, carried } = JSON.parse(byId("contents").textContent);
 
 const languages = langs.map(languageOf);
-const decisions = new Decisions(pairs, pageKey, render);
+const decisions = new Decisions(pairs, render);
 const search = new Search(pairs);
 const view = new PairView(languages);
 const list = new PairList(decisions, choose);

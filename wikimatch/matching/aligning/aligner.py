@@ -1,24 +1,26 @@
 """The whole of `align`: a person's decisions and the groups of copies going in, and the results coming out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.directions import Inputs
-from wikimatch.matching.groups import Grouped
+from wikimatch.matching.aligning.groups import Grouped
+from wikimatch.matching.aligning.pair_map import PairMap
+from wikimatch.matching.aligning.teaching import GROWTH_WORTH_A_LESSON, Aligned, Task, self_taught, with_model
+from wikimatch.matching.inputs import Inputs
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import PairModel, fit_pair
-from wikimatch.matching.pair_map import PairMap
 from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.results import Alignment, Pair
 from wikimatch.matching.sides import Objects
-from wikimatch.matching.teaching import Aligned, Task, self_taught, with_model
 from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.progress import Notify, Progress
 from wikimatch.stats.pairing import CONFIDENT, Pairs, at_precision, partner_count
+
+_MOST_PAIRS_RELEARNED = 9000
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Aligner:
     @classmethod
     def of(cls, read: Inputs | tuple[Objects, Objects], pairs: Any, settings: Settings, progress: Progress) -> Self:
         inputs, (left, right) = (read, (read.first, read.second)) if isinstance(read, Inputs) else (None, read)
-        decisions = as_decisions(pairs, left.ids, right.ids)
+        decisions = as_decisions(pairs, left.ids, right.ids, reviewed=True)
         accepted, rejected = (
             np.c_[left.positions([a for a, _ in each]), right.positions([b for _, b in each])]
             for each in (decisions.accepted, decisions.rejected)
@@ -90,7 +92,7 @@ class Aligner:
     def model(self, found: Aligned) -> PairModel | None:
         """All that was learned, the rejections included. None if there are too few sure pairs to learn from."""
         model, sure = found.model, found.pairs.where(found.pairs.probabilities >= CONFIDENT)
-        if model is None or (not self.inputs and len(sure.left) > 1.2 * model.pairs):
+        if model is None or (not self.inputs and len(sure.left) > GROWTH_WORTH_A_LESSON * model.pairs):
             if len(sure.left) < FEWEST_PAIRS:
                 return None
             model = self.task.learned_from(sure)
@@ -112,4 +114,6 @@ class Aligner:
             notify("The accepted pairs are kept, but only a model of text alone can go on learning. Use fit for that.")
             return model
         joined = [side.training.joined(own) for side, own in zip(model.sides, new, strict=True)]
-        return fit_pair(joined, method, task.settings, task.progress).rejecting(model.rejections)
+        # Sampling landmarks again would drop some of the accepted pairs.
+        settings = replace(task.settings, landmarks=min(len(joined[0]), _MOST_PAIRS_RELEARNED))
+        return fit_pair(joined, method, settings, task.progress).rejecting(model.rejections)

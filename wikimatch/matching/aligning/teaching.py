@@ -7,6 +7,7 @@ import numpy as np
 
 from wikimatch.arrays import Integers
 from wikimatch.features.text import TextCondition
+from wikimatch.matching.aligning.second_look import second_look
 from wikimatch.matching.evidence.surface import surface_evidence
 from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.fusion import Fusion
@@ -14,7 +15,6 @@ from wikimatch.matching.methods import Settings
 from wikimatch.matching.model import PairModel, fit_pair
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import Direction
-from wikimatch.matching.second_look import second_look
 from wikimatch.matching.sides import Objects
 from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.progress import Progress
@@ -37,6 +37,7 @@ _LEAST_WEIGHTS = {"association": 14, "association of the opening": 6}
 _FEWEST_TO_LEARN_FROM = 30
 _ENOUGH_FOR_DECOYS = 300
 _LESSONS = 2
+GROWTH_WORTH_A_LESSON = 1.2
 _MOST_FOR_RARITY = 20_000
 
 
@@ -101,7 +102,7 @@ def self_taught(task: Task) -> Aligned:
     fewest = 2 * FEWEST_PAIRS if len(task.accepted.left) else _FEWEST_TO_LEARN_FROM
     for _ in range(_LESSONS):
         known = best.pairs.where(best.pairs.probabilities >= CONFIDENT)
-        if len(known.left) < max(fewest, 1.2 * best.model.pairs if best.model else 0):
+        if len(known.left) < max(fewest, GROWTH_WORTH_A_LESSON * best.model.pairs if best.model else 0):
             break
         model = task.learned_from(known)
         direction = Direction(model.scorer, model.lexicon)

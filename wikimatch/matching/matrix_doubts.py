@@ -11,7 +11,7 @@ from scipy.stats import binom
 from wikimatch.arrays import Bools, Floats
 from wikimatch.errors import InputError
 from wikimatch.features.matrix import MatrixCondition
-from wikimatch.matching.directions import Inputs
+from wikimatch.matching.inputs import Inputs
 
 _MOST_COMPARED = 400
 _FEWEST_TO_JUDGE = 20

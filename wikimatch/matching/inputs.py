@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from wikimatch.corpus.collections import as_collections, named_sides
 from wikimatch.corpus.documents import canonical_lang
+from wikimatch.corpus.language_names import same_language
 from wikimatch.errors import InputError
 from wikimatch.features.options import split_names
 from wikimatch.features.text import TextCondition
@@ -55,6 +56,7 @@ def read_inputs(
             _likeliest([each.lang for each in collections], sources, sides),
             not all(c.lang for c in collections),
         )
+    names = [name if name in sides else next((s for s in sides if same_language(s, str(name))), name) for name in names]
     for name in names:
         if name not in sides:
             kind = "language" if all(side.language for side in sides.values()) else "side"

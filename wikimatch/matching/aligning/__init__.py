@@ -1,0 +1,1 @@
+"""Pairing two collections one to one."""
