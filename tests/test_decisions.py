@@ -11,6 +11,7 @@ from tests.test_matcher import ENGLISH, FRENCH
 from wikimatch import InputError, Matcher
 from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.corpus.documents import canonical_id
+from wikimatch.report.review.contents import page_contents
 from wikimatch.report.spreadsheets import save_csv
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -102,3 +103,30 @@ def test_tables_with_no_ids_must_be_equally_long(tmp_path):
         save_csv(["text"], zip(texts), tmp_path / name)
     with pytest.raises(InputError, match="equally long"):
         Matcher().fit(tmp_path / "a.csv", tmp_path / "b.csv")
+
+
+def test_align_does_not_take_its_own_proposals_for_decisions(wikimatch):
+    folders = EXAMPLES / "english", EXAMPLES / "french"
+    wikimatch("align", *folders, "-o", "pairs.csv", "--save-model", "model")
+    assert "no decision column" in wikimatch.error("align", *folders, "--pairs", "pairs.csv")
+    assert wikimatch("align", *folders, "--model", "model", "--langs", "en,fr").out.count("\n") > 20
+    assert "as a document next time" in wikimatch.error("align", *folders, "--review", folders[0] / "page.html")
+    assert ".csv" in wikimatch.error("align", *folders, "-o", "pairs.xlsx")
+
+
+def test_decisions_on_numbered_rows_notice_that_rows_have_moved(tmp_path):
+    for name, texts in (("en.csv", LEFT[:40]), ("fr.csv", RIGHT[:40]), ("moved.csv", [RIGHT[50], *RIGHT[:40]])):
+        save_csv(["text"], zip(texts), tmp_path / name)
+    pairs = page_contents(Matcher().align(tmp_path / "en.csv", tmp_path / "fr.csv"))["pairs"]
+    header = ["left", "right", "probability", "left_title", "right_title", "decision"]
+    save_csv(header, ([*pair["cells"], "yes"] for pair in pairs), tmp_path / "d.csv")
+    again = Matcher().align(tmp_path / "en.csv", tmp_path / "fr.csv", pairs=tmp_path / "d.csv")
+    assert len(again.decisions.accepted) == len(pairs) > 0
+    with pytest.raises(InputError, match="no longer begins"):
+        Matcher().align(tmp_path / "en.csv", tmp_path / "moved.csv", pairs=tmp_path / "d.csv")
+
+
+def test_a_model_with_landmarks_learns_every_accepted_pair():
+    matcher = Matcher(landmarks=60).fit(ENGLISH[200:300], FRENCH[200:300])
+    matcher.align(LEFT, RIGHT, pairs=[(n, n) for n in range(30)], learn=True)
+    assert matcher.models_[0].pairs == 90

@@ -164,6 +164,9 @@ def test_a_plain_list_needs_only_a_text_column(tmp_path, lang, encoding, newline
     [
         ("id,English,French,Notes,date", ["english", "french"]),
         ("doc_id,text_en,text_fr,title_en,title_fr", ["en", "fr"]),
+        ("ID,English,Français,Cat,Src", ["english", "français"]),
+        ("ID,EN,Persian,qty,", ["en", "persian"]),
+        ("ref,en,no,note,", ["en", "no"]),
         ("No,en,pt-BR,translator,year", ["en", "pt-br"]),
         (",source,target,index,", ["source", "target"]),
     ],
@@ -311,3 +314,72 @@ def test_a_document_has_a_limit(tmp_path, name, form):
 def test_standard_input_is_one_document(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXTS["fa"][1].encode("utf-16"))))
     assert contents(as_collection(Path("-"), "").documents) == {("stdin", ""): TEXTS["fa"][1]}
+
+
+@pytest.mark.parametrize(
+    ("header", "before"),
+    [
+        ("filename,text", ""),
+        (",text", ""),
+        ("Ref,Text", ""),
+        ("No,doc_id,text", "{n},"),
+        ("author_id,doc_id,text", "7,"),
+        ("Content,id,Text", "news,"),
+    ],
+)
+def test_which_columns_are_the_ids_and_the_text(tmp_path, header, before):
+    rows = "".join(f"{before.format(n=n)}{key},a {key}\n" for n, key in enumerate(["cat", "dog"]))
+    found = as_collection(save(tmp_path / "c.csv", f"{header}\n{rows}"), "").documents
+    assert contents(found) == {("cat", ""): "a cat", ("dog", ""): "a dog"}
+
+
+@pytest.mark.parametrize("title", ["Corpus,Draft", "Languages:,en,fr", "Content,,"])
+def test_a_title_that_could_be_a_header(tmp_path, title):
+    path = save(tmp_path / "c.csv", f"{title}\nid,English,French\nx,one cat,un chat\n")
+    assert contents(load_corpus(path)) == {("x", "english"): "one cat", ("x", "french"): "un chat"}
+    assert contents(as_collection(path, "", "fr").documents) == {("x", "french"): "un chat"}
+
+
+@pytest.mark.parametrize("suffix", ["tsv", "txt"])
+def test_stray_quotation_marks_swallow_no_rows(tmp_path, suffix):
+    texts = ['"Weird Al sings', "second", 'He is 6 feet 2"', "fourth"]
+    path = save(tmp_path / f"q.{suffix}", "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts)))
+    assert [each.text for each in as_collection(path, "").documents] == texts
+
+
+@given(st.lists(st.binary(min_size=16, max_size=16), min_size=1, unique=True))
+def test_ascii_is_never_unclear(tmp_path_factory, keys):
+    path = save(tmp_path_factory.mktemp("ascii") / "c.csv", "id,text\n" + "".join(f"x{k.hex()},x\n" for k in keys))
+    assert len(as_collection(path, "").ids) == len(keys)
+
+
+def test_a_sheet_for_each_language(tmp_path):
+    sheets = {lang: [["id", "text"], *zip(IDS, TEXTS[lang], strict=True)] for lang in ("en", "fa")}
+    assert contents(load_corpus(workbook(tmp_path / "c.xlsx", **sheets))) == expected("en", "fa")
+    with pytest.raises(InputError, match="none called 'fr'"):
+        load_corpus(tmp_path / "c.xlsx", sheet="fr")
+    with pytest.raises(InputError, match="differ in length"):
+        load_corpus(workbook(tmp_path / "d.xlsx", en=[["text"], ["a"], ["b"]], fr=[["text"], ["a"]]))
+
+
+def test_subfolders_that_are_not_languages_make_one_collection(tmp_path):
+    for name in ("2023/a.txt", "2024/b.rst", "2024/c.xml", "2024/d.png"):
+        save(tmp_path / name, "words")
+    (tmp_path / "2023" / "loop").symlink_to(tmp_path)
+    assert as_collection(tmp_path, "", "en").ids == ["2023/a", "2024/b", "2024/c"]
+    (tmp_path / "2023" / "a.txt").write_bytes("été\n".encode() + b"l\x92an")
+    with pytest.raises(InputError, match=r"a\.txt, line 2"):
+        as_collection(tmp_path, "")
+
+
+@pytest.mark.parametrize(
+    "source", [pd.DataFrame({"text": [b"chat"]}), {"text": [["un", "chat"]]}, [__file__], "no/such_folder"]
+)
+def test_what_is_not_text_does_not_become_text(source):
+    with pytest.raises(InputError, match=r"not text|name of a file|No such file"):
+        as_collection(source, "queries")
+
+
+def test_info_shows_what_a_collection_holds(wikimatch):
+    save(Path("q.csv"), "filename,text\ncat.txt,The cat sleeps.\n")
+    assert "First: cat.txt, The cat sleeps." in wikimatch("info", "q.csv").out

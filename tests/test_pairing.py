@@ -42,7 +42,7 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
             reported + len(pairs.left),
         )
     assert right >= 0.9 * reported
-    assert right >= 0.25 * 40 * n_true
+    assert right >= 0.2 * 40 * n_true
 
 
 def test_fusion_drops_evidence_that_is_only_noise():

@@ -15,7 +15,7 @@ from distributed import Client
 from tests.samples import noisy_views, topic_records, write_jsonl
 from tests.test_matcher import ENGLISH, FRENCH
 from tests.wikis.mediawiki import free_port
-from wikimatch import Document, Matcher, evaluate_rank, on_cluster, simulate
+from wikimatch import Document, InputError, Matcher, evaluate_rank, on_cluster, simulate
 from wikimatch.features.bags import Bags
 from wikimatch.matching.duplicates import leaders
 from wikimatch.stats.neighbours import best_both_ways, columns_of
@@ -104,7 +104,7 @@ def cluster():
     try:
         with Client(address, timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-            yield address, processes[1:], client
+            yield address, processes, client
     finally:
         for process in processes:
             process.kill()
@@ -146,7 +146,7 @@ def test_a_cluster_cleans_dumps_alike(cluster, wikimatch):
 
 
 def test_a_simulation_survives_the_death_of_a_worker(cluster):
-    address, workers, _ = cluster
+    address, (_, *workers), _ = cluster
     options = {"replicates": 24, "n": 40, "s": 40}
 
     def kill_midway(activity, done, total):
@@ -157,6 +157,18 @@ def test_a_simulation_survives_the_death_of_a_worker(cluster):
         report = simulate("gaussian", progress=kill_midway, **options)
     assert workers[0].wait(10) == -signal.SIGKILL
     assert report.to_dict() == simulate("gaussian", jobs=1, **options).to_dict()
+
+
+def test_losing_the_scheduler_is_named(cluster):
+    """The last test of this cluster."""
+    address, (scheduler, *_), _ = cluster
+
+    def kill_midway(activity, done, total):
+        if done == 2:
+            scheduler.kill()
+
+    with pytest.raises(InputError, match="Lost the Dask scheduler"), on_cluster(address):
+        simulate("gaussian", progress=kill_midway, replicates=200, n=40, s=40)
 
 
 def test_an_unreachable_scheduler_is_named(wikimatch):

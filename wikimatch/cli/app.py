@@ -50,5 +50,5 @@ def main() -> None:
     try:
         app(prog_name="wikimatch")
     except (InputError, OSError, MemoryError) as error:
-        say("Error: out of memory. Use fewer documents." if isinstance(error, MemoryError) else f"Error: {error}")
+        say("Error: out of memory. Use less input." if isinstance(error, MemoryError) else f"Error: {error}")
         sys.exit(2)

@@ -74,7 +74,7 @@ def _row_documents(
         for lang, names in columns.items():
             values = {role: row[column] for role, column in names.items()}
             if isinstance(values["text"], NotText):
-                raise InputError(f"{place}: {names['text']!r} holds a {values['text']}, and not a text.")
+                raise InputError(f"{place}: {names['text']!r} holds the type {values['text']}, and not text.")
             identifier = RowNumber.of(number, values.get("title") or values["text"]) if given is None else given
             own_lang = lang or canonical_lang(values.get("lang", ""))
             if not values["text"] and (len(columns) > 1 or not identifier or ("lang" in values and not own_lang)):

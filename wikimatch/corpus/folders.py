@@ -25,10 +25,8 @@ def read_folder(folder: Path, *, needs_lang: bool = False, wanted: str | None = 
     if not any(path.suffix.lower() in TEXT_SUFFIXES for path in files):
         raise InputError(f"{folder} holds no .txt, .md or .html files.")
     nested = [path for path in files if path.parent != folder]
-    has_own = any(
-        path.parent == folder and path.suffix.lower() in TEXT_SUFFIXES and path.stem.lower() not in _ABOUT_THE_FOLDER
-        for path in files
-    )
+    own = [path for path in files if path.parent == folder and path.suffix.lower() in TEXT_SUFFIXES]
+    has_own = any(path.stem.lower() not in _ABOUT_THE_FOLDER for path in own)
     subfolders = {canonical_lang(path.relative_to(folder).parts[0]) for path in nested}
     by_lang = bool(nested) and (
         needs_lang or (not has_own and (wanted in subfolders or any(map(names_a_language, subfolders))))

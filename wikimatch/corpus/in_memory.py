@@ -37,7 +37,7 @@ def identified(source: Any, role: str) -> list[tuple[Any, Document]]:
         raise InputError(f"The {role} must be a path, a list, a dict or a data frame, not {type(source).__name__}.")
     items = list(source)
     if items and all(isinstance(each, str) and os.path.isfile(each) for each in items):  # noqa: PTH113 (pathlib's raises on a long text)
-        raise InputError(f"The {role} are names of files, such as {items[0]!r}. Give their texts, or their folder.")
+        raise InputError(f"{items[0]!r} in the {role} is the name of a file. Give the texts, or their folder.")
     if items and all(isinstance(each, Mapping) for each in items):
         names = dict.fromkeys(name for record in items for name in record)
         return _from_columns({name: [record.get(name) for record in items] for name in names}, None, role)

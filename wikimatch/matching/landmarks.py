@@ -4,6 +4,7 @@ import numpy as np
 
 from wikimatch.arrays import Integers
 from wikimatch.errors import check_whole_number
+from wikimatch.matching.training import FEWEST_PAIRS
 
 LANDMARKS = 5000
 MOST_PAIRS_WITHOUT_LANDMARKS = 8000
@@ -13,7 +14,7 @@ def landmark_count(n_pairs: int, asked: int | None) -> int | None:
     """None if all the pairs are used."""
     if asked is None:
         return LANDMARKS if n_pairs > MOST_PAIRS_WITHOUT_LANDMARKS else None
-    return count if (count := check_whole_number(asked, "landmarks", minimum=2)) < n_pairs else None
+    return count if (count := check_whole_number(asked, "landmarks", minimum=FEWEST_PAIRS)) < n_pairs else None
 
 
 def draw_landmarks(positions: Integers, count: int, random: np.random.Generator) -> Integers:

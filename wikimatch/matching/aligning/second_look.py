@@ -38,7 +38,7 @@ WEIGHTS = Signs(9.8, 1.3, -1.0, -1.55, -1.65, -0.6)
 MARGIN_WEIGHT = 0.86
 # False pairs' strengths. They spread more where few documents show which words are rare, and which are names.
 _FALSE_MEDIAN = 0.25
-_DOCUMENTS, _FALSE_SPREADS = (500, 1500), (2.4, 2.0)
+_DOCUMENTS, _FALSE_SPREADS = (500, 1500), (2.5, 2.0)
 
 _LARGE_MARGIN = 3
 _WORDS_READ, _CHARACTERS_READ = 300, 3000
