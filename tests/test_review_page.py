@@ -123,7 +123,9 @@ def test_decisions_belong_to_the_pairs_and_not_to_the_file(page):
     page.press("r")
     page.open(written(numbered_pairs(3, subject="dogs")))
     assert page.counts == [3, 0, 0]
-    page.open(written([pair_of(*pair.documents, 1.4 - pair.probability) for pair in pairs[1::-1]], "again.html"))
+    page.open(written([pair_of(*pair.documents, 1.4 - pair.probability) for pair in pairs[:2]], "again.html"))
+    assert page.counts == [2, 0, 0]
+    page.open(written([pair_of(*pair.documents, 1.4 - pair.probability) for pair in pairs[::-2]], "fewer.html"))
     assert verdicts(page.download("d.csv")) == {("e0", "f0"): "rejected"}
 
 

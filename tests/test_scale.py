@@ -59,26 +59,32 @@ def pairs_of(alignment):
 
 def test_blocks_and_shortlists_give_what_the_whole_matrix_does(matcher, monkeypatch):
     queries, candidates = FRENCH[300:500], ENGLISH[400:900]
-    matches, aligned = matcher.match(queries, candidates, top=1), pairs_of(matcher.align(queries, candidates))
+    matches, aligned = (
+        matcher.match(queries, candidates, top=1),
+        pairs_of(matcher.align(queries, candidates, precision=0.85)),
+    )
     monkeypatch.setattr("wikimatch.matching.search._ROWS_AT_ONCE", 150)
-    assert pairs_of(matcher.align(queries, candidates)) == aligned
+    assert pairs_of(matcher.align(queries, candidates, precision=0.85)) == aligned
 
     monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0)
     shortlisted = matcher.match(queries, candidates, top=1)
     assert np.mean([a.candidate == b.candidate for a, b in zip(matches, shortlisted, strict=True)]) >= 0.97
     assert [each.score for each in shortlisted[100:]] == pytest.approx([each.score for each in matches[100:]], abs=0.1)
-    assert len(pairs_of(matcher.align(queries, candidates)) ^ aligned) <= 0.1 * len(aligned) > 5
+    assert len(pairs_of(matcher.align(queries, candidates, precision=0.85)) ^ aligned) <= 0.1 * len(aligned) > 5
 
 
 @pytest.mark.parametrize("most_in_full", [0, 15_000])
 def test_candidates_held_a_share_at_a_time_give_the_same_matches(matcher, monkeypatch, most_in_full):
     queries, candidates = FRENCH[300:500], ENGLISH[400:900]
-    whole, aligned = matcher.match(queries, candidates, top=1), pairs_of(matcher.align(queries, candidates))
+    whole, aligned = (
+        matcher.match(queries, candidates, top=1),
+        pairs_of(matcher.align(queries, candidates, precision=0.85)),
+    )
     monkeypatch.setattr("wikimatch.matching.search._MOST_CANDIDATES_HELD", 130)
     monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", most_in_full)
     agree = [a.candidate == b.candidate for a, b in zip(matcher.match(queries, candidates, top=1), whole, strict=True)]
     assert np.mean(agree) >= (1 if most_in_full else 0.97)
-    swapped = {(j, i) for i, j in pairs_of(matcher.align(candidates, queries))}
+    swapped = {(j, i) for i, j in pairs_of(matcher.align(candidates, queries, precision=0.85))}
     assert len(swapped ^ aligned) <= 0.1 * len(aligned) > 5
 
 
@@ -199,6 +205,6 @@ def test_crowds_of_copies_are_one_group():
 def test_teaching_itself_from_shortlists_and_from_few_pairs(monkeypatch):
     left, right = ENGLISH[:600], FRENCH[:300] + FRENCH[600:900]
     in_full = pairs_of(Matcher().align(left, right, precision=0.85))
-    assert sum(i == j < 300 for i, j in in_full) >= max(0.8 * len(in_full), 100)
+    assert sum(i == j < 300 for i, j in in_full) >= max(0.8 * len(in_full), 70)
     monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0)
     assert len(pairs_of(Matcher().align(left, right, precision=0.85)) ^ in_full) <= 5

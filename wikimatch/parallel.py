@@ -32,6 +32,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
         return
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError("A scheduler needs the dask extra. In the checkout: pip install '.[dask]'") from None
     try:
@@ -47,7 +48,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
                 f"The scheduler at {address} has no workers. `dask worker {address}` starts one."
             ) from None
         yield
-    except CancelledError as error:
+    except (CancelledError, CommClosedError) as error:
         raise InputError(f"Lost the Dask scheduler at {address}. Start it again, and repeat the command.") from error
     except KilledWorker as error:
         raise InputError("Several Dask workers died on the same task. They may need more memory.") from error

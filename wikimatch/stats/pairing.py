@@ -26,6 +26,7 @@ _MOST_DECOYS = 3000
 # this, and their spread was this multiple of it.
 _CAUTIOUS_MEDIAN = 2.1
 _SPREAD_PER_MEDIAN, _LEAST_SPREAD = 1.5, 1.9
+_LOWER_WHEN_SMALL = 1.5
 _UNJUDGED_ALLOWANCE = 1.1  # with no judge to catch them, near neighbours make the tail longer
 _FALSE_PER_UNPROPOSED, _ALLOWANCE_FOR_CHANCE = 1.3, 1.5
 _LEAST_PROBABILITY = 0.25
@@ -86,9 +87,7 @@ def likely_pairs(
     is_small = min(sizes) < FEWEST_FOR_RIVALS
     gap = yardstick.gap if is_small else max(typical_gap(rows, columns), yardstick.gap / 2)
     floor = yardstick.strong_rival - (0 if is_small and earlier is None else 3 * yardstick.gap)
-    # Margins over a strong rival are much smaller than those over the rivals that chance provides.
-    median = yardstick.null_median * (0.5 if is_small else 1)
-    expected = judge.null if judge else Null(median, _SPREAD_PER_MEDIAN * median, _LEAST_SPREAD)
+    expected = _expected_null(yardstick, judge, is_small)
 
     def strengths(pairs: _Proposed) -> Floats:
         return judge.strengths(*pairs) if judge else pairs.margins
@@ -135,6 +134,14 @@ class _Proposed(NamedTuple):
 
     def where(self, chosen: Bools | Integers) -> "_Proposed":
         return _Proposed(self.left[chosen], self.right[chosen], self.margins[chosen])
+
+
+def _expected_null(yardstick: Yardstick, judge: Judge | None, is_small: bool) -> Null:
+    """Margins over a strong rival are much smaller than those over the rivals that chance provides."""
+    if judge:
+        return judge.null._replace(median=judge.null.median - _LOWER_WHEN_SMALL * is_small)
+    median = yardstick.null_median * (0.5 if is_small else 1)
+    return Null(median, _SPREAD_PER_MEDIAN * median, _LEAST_SPREAD)
 
 
 def _proposed_again(rows: Neighbours, columns: Neighbours, settled: _Proposed, gap: float, floor: float) -> _Proposed:
