@@ -130,3 +130,10 @@ def test_a_model_with_landmarks_learns_every_accepted_pair():
     matcher = Matcher(landmarks=60).fit(ENGLISH[200:300], FRENCH[200:300])
     matcher.align(LEFT, RIGHT, pairs=[(n, n) for n in range(30)], learn=True)
     assert matcher.models_[0].pairs == 90
+
+
+@pytest.mark.parametrize(("column", "word"), [("verdict", "wrong"), ("right?", "no"), ("note", "not the same")])
+def test_no_other_column_can_hide_a_rejection(tmp_path, column, word):
+    (tmp_path / "d.csv").write_text(f"left,right,{column}\n8,b,{word}\n")
+    with pytest.raises(InputError, match="Call that column decision"):
+        as_decisions(tmp_path / "d.csv", ["8"], ["b"])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.samples import real_data
 from wikimatch import InputError, load_corpus
 from wikimatch.wikipedia.dumps.pages import XmlDump
-from wikimatch.wikipedia.dumps.sql_tables import read_rows
+from wikimatch.wikipedia.dumps.sql_tables import table_rows
 
 ROWS = b"INSERT INTO `langlinks` VALUES (1,'fr','P1'),(2,'fr','P2');\n"
 HEADER, FOOTER = (
@@ -48,7 +48,7 @@ def test_real_excerpts_are_read(name, lang, n_pages):
 
 
 def test_real_language_links_are_read():
-    rows = list(read_rows(real_data("dumps") / "enwiki-langlinks-rows.sql", "langlinks"))
+    rows = list(table_rows(real_data("dumps") / "enwiki-langlinks-rows.sql", "langlinks"))
     assert len(rows) == 26
     assert (23728564, "es", "Algernon Percy (diplomático)") in rows
 
@@ -73,8 +73,8 @@ def test_sql_escapes_and_layouts(tmp_path_factory, titles, separator):
     path = tmp_path_factory.mktemp("sql") / "langlinks.sql"
     path.write_bytes(f"INSERT INTO `langlinks` VALUES{separator[1:]}{rows};\n".encode())
     expected = [(number, lang, title) for number, title in enumerate(titles) for lang in ("de", "fr")]
-    assert list(read_rows(path, "langlinks")) == expected
-    assert list(read_rows(path, "langlinks", ["fr"])) == expected[1::2]
+    assert list(table_rows(path, "langlinks")) == expected
+    assert list(table_rows(path, "langlinks", ["fr"])) == expected[1::2]
 
 
 def test_page_properties_are_read_past_binary_values_and_sort_keys(tmp_path):
@@ -82,7 +82,7 @@ def test_page_properties_are_read_past_binary_values_and_sort_keys(tmp_path):
         b"INSERT INTO `page_props` VALUES (1,'templatedata','\x1f\x8b\\0(9,\\'wikibase_item\\',\\'Q9\\',',NULL),"
         b"(1,'wikibase_item','Q1',NULL),(2,'disambiguation','',0),(3,'wikibase_item','Q3');\n"
     )
-    rows = read_rows(tmp_path / "props.sql", "page_props", ["wikibase_item", "disambiguation"])
+    rows = table_rows(tmp_path / "props.sql", "page_props", ["wikibase_item", "disambiguation"])
     assert list(rows) == [(1, "wikibase_item", "Q1"), (2, "disambiguation", ""), (3, "wikibase_item", "Q3")]
 
 

@@ -383,3 +383,25 @@ def test_what_is_not_text_does_not_become_text(source):
 def test_info_shows_what_a_collection_holds(wikimatch):
     save(Path("q.csv"), "filename,text\ncat.txt,The cat sleeps.\n")
     assert "First: cat.txt, The cat sleeps." in wikimatch("info", "q.csv").out
+
+
+def test_sections_that_look_like_languages(tmp_path):
+    for name in ("UK/a.txt", "world/b.txt", "world/story.1", "world/story.2"):
+        save(tmp_path / name, "words")
+    assert as_collection(tmp_path, "", "en").ids == ["UK/a", "world/b", "world/story.1", "world/story.2"]
+    with pytest.raises(InputError, match="unclear whether only the subfolder uk"):
+        as_collection(tmp_path, "", "uk")
+
+
+def test_two_names_for_one_language_lose_no_row(tmp_path):
+    path = save(tmp_path / "c.csv", "id,lang,text\n1,en,one\n2,English,two\n1,fr,un\n")
+    assert as_collection(path, "", "en").ids == ["1", "2"]
+    with pytest.raises(InputError, match="both en and english"):
+        load_corpus(path)
+
+
+def test_columns_that_only_look_like_ids(tmp_path):
+    assert load_corpus(save(tmp_path / "c.csv", "en,no\nyes,ja\ncat,katt\n")).langs == ["en", "no"]
+    assert as_collection(save(tmp_path / "d.csv", "source_id,text\nbbc,one\nbbc,two\n"), "").ids == ["1", "2"]
+    with pytest.raises(InputError, match="repeats"):
+        load_corpus(save(tmp_path / "e.csv", "No,en,fr\n1,one,un\n1,two,deux\n"))

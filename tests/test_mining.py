@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +20,9 @@ from wikimatch import Document, Matcher
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.aligning.second_look import SecondLook
 from wikimatch.matching.explanation import Lexicon
-from wikimatch.report.bitext import in_sentences
 from wikimatch.stats.mixture import Null, true_probabilities
 from wikimatch.stats.order import shuffled
+from wikimatch.words.sentences import in_sentences
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -110,6 +111,14 @@ def test_the_export_loses_nothing_but_spacing(text, lang):
     assert "".join(in_sentences(text, lang).split()) == "".join(text.split())
 
 
+@pytest.mark.parametrize("width", [35, 40, 72, 130])
+def test_wrapped_text_exports_like_plain_text(width):
+    paragraphs = [" ".join(path.read_text(encoding="utf-8").split()) for path in sorted(EXAMPLES.glob("english/*"))]
+    paragraphs = [" ".join(paragraphs[:9]), " ".join(paragraphs[9:]), "https://example.org/" + "a" * 150]
+    wrapped = [textwrap.fill(each, width, break_long_words=False) for each in paragraphs]
+    assert in_sentences("\n\n".join(wrapped), "en") == in_sentences("\n".join(paragraphs), "en")
+
+
 @pytest.fixture
 def export(wikimatch):
     shutil.copytree(EXAMPLES, "examples")
@@ -130,11 +139,11 @@ def test_a_sentence_aligner_reads_the_export(wikimatch, export):
 
 def test_the_export_replaces_only_an_earlier_one(wikimatch, export):
     wikimatch(*export, "out")
-    Path("out/en/999999.txt").write_text("From a longer run.")
     assert "earlier export" in wikimatch.error(*export, "out")
-    wikimatch(*export, "out", "--force")
-    assert not Path("out/en/999999.txt").exists()
-    Path("out/notes.txt").write_text("Mine.")
+    wikimatch(*export, "out", "--force", "--precision", 0.998)
+    assert len(list(Path("out/en").iterdir())) == Path("out/pairs.csv").read_text(encoding="utf-8").count("\n") - 1
+    Path("out/aligned").mkdir()
+    Path("out/aligned/000001.txt").write_text("Mine.")
     assert "other files" in wikimatch.error(*export, "out", "--force")
     assert "mixed up" in wikimatch.error(*export, "examples/english/out")
     assert sorted(path.name for path in Path().iterdir()) == ["examples", "out"]

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from wikimatch.cli import options
 from wikimatch.cli.output import deliver, say, working
 from wikimatch.errors import InputError
+from wikimatch.report.terminal import counted
 
 
 def align(
@@ -59,7 +60,7 @@ def align(
         say(f"Wrote {review}. Open it in a browser, then give the decisions that it downloads to --pairs.")
     if export:
         write_bitext(alignment, export)
-        say(f"Wrote the paired texts to {export}.")
+        say(f"Wrote the texts of {counted(len(alignment), 'pair')} to {export}.")
     if save_model:
         if not matcher.models_:
             raise InputError(f"{save_model} was not written: a model needs {FEWEST_PAIRS} sure or accepted pairs.")

@@ -33,7 +33,7 @@ def check(
     from wikimatch.matching.matcher import Matcher
     from wikimatch.report.checks import check_details, check_lines, check_notes, check_table
     from wikimatch.report.matches import input_notes
-    from wikimatch.report.models import named_sides
+    from wikimatch.report.models import sides_for_json
 
     drawn = space_outputs.SpaceOutputs(plot, coordinates)
     drawn.check_beside(output, force=force, inputs=[model, first, second])
@@ -47,7 +47,7 @@ def check(
         print_lines(check_lines(checks))
     else:
         table = check_table(checks, rounded=sys.stdout.isatty() and not (output or as_json))
-        details = named_sides(checks.langs, has_text=checks.has_text) | check_details(checks)
+        details = sides_for_json(checks.langs, has_text=checks.has_text) | check_details(checks)
         deliver(*table, output, as_json=as_json, **details)
         notes += check_notes(checks)
     for note in notes:

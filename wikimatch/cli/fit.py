@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from wikimatch.cli import options, space_outputs
-from wikimatch.cli.matrix_hint import unless_a_matrix
+from wikimatch.cli.matrix_hint import naming_a_stray_matrix
 from wikimatch.cli.output import print_json, print_lines, say, working
 from wikimatch.errors import InputError
 
@@ -46,7 +46,7 @@ def fit(
         raise InputError("--plot and --coordinates take two matrices or graphs, and no corpus. --sides picks two.")
     drawn.check_beside(output, force=force, inputs=[source, right, pairs, *graphs.values(), *matrices.values()])
     dimension: Any = int(m) if m.isdecimal() else m.lower()
-    with working(scheduler, encoding, sheet) as progress, unless_a_matrix(source):
+    with working(scheduler, encoding, sheet) as progress, naming_a_stray_matrix(source):
         matcher = Matcher(
             method.lower(), m=dimension, encoder=encoder, landmarks=landmarks, seed=seed, progress=progress, notify=say
         )

@@ -28,13 +28,13 @@ def match(
     from wikimatch.files import check_writable
     from wikimatch.matching.matcher import Matcher
     from wikimatch.report.matches import input_notes, match_table
-    from wikimatch.report.models import named_sides
+    from wikimatch.report.models import sides_for_json
 
     if output:
         check_writable(output, force=force, inputs=[model, queries, candidates])
     with working(scheduler, encoding, sheet) as progress:
         matches = Matcher.load(model, progress=progress, notify=say).match(queries, candidates, langs=langs, top=top)
-    sides = named_sides(matches.langs, has_text=matches.has_text)
+    sides = sides_for_json(matches.langs, has_text=matches.has_text)
     deliver(*match_table(matches), output, as_json=as_json, **sides, unreadable=matches.unreadable)
     for note in input_notes(matches, ("queries", "candidates")):
         say(note)

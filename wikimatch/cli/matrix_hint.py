@@ -8,7 +8,7 @@ from wikimatch.errors import InputError
 
 
 @contextmanager
-def unless_a_matrix(corpus: str | None) -> Iterator[None]:
+def naming_a_stray_matrix(corpus: str | None) -> Iterator[None]:
     """Read as a corpus, a matrix fails with errors that say nothing of the cause."""
     try:
         yield

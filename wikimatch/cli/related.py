@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wikimatch.cli import options
-from wikimatch.cli.matrix_hint import unless_a_matrix
+from wikimatch.cli.matrix_hint import naming_a_stray_matrix
 from wikimatch.cli.output import print_json, print_lines, say, working
 
 
@@ -26,7 +26,7 @@ def related(
     from wikimatch.experiments.related import evaluate_relatedness
 
     source = corpus if graph or matrix else options.corpus_or_default(corpus)
-    with working(None, encoding, sheet) as progress, unless_a_matrix(source):
+    with working(None, encoding, sheet) as progress, naming_a_stray_matrix(source):
         results = evaluate_relatedness(
             source,
             matrices=options.named_files(matrix, "--matrix"),

@@ -53,7 +53,9 @@ def _whole(source: Any, name: str, lang: str | None) -> Collection:
 
 def _in_lang(whole: Collection, lang: str | None) -> Collection:
     declared = _declared_lang(whole.documents, lang, whole.name)
-    kept = [at for at, each in enumerate(whole.documents) if canonical_lang(each.lang) in (declared or "", "")]
+    labels = {each.lang for each in whole.documents}
+    own = {label for label in labels if not label or same_language(canonical_lang(label), declared or "")}
+    kept = [at for at, each in enumerate(whole.documents) if each.lang in own]
     if len({whole.ids[at] for at in kept}) < len(kept):
         raise InputError(f"In {whole.name}, two documents have the same id.")
     return Collection(whole.name, [whole.ids[at] for at in kept], [whole.documents[at] for at in kept], declared)
@@ -83,9 +85,9 @@ def _names_a_file(text: str) -> bool:
 def _declared_lang(documents: Sequence[Document], wanted: str | None, name: str) -> str | None:
     langs = sorted({canonical_lang(each.lang) for each in documents} - {""})
     if wanted is not None and langs and wanted not in langs:
-        if len(alike := [each for each in langs if same_language(each, wanted)]) == 1:
+        if alike := [each for each in langs if same_language(each, wanted)]:
             return alike[0]
         raise InputError(f"{name} has no documents in {wanted}, only in {', '.join(langs)}.")
-    if wanted is None and len(langs) > 1:
+    if wanted is None and not all(same_language(each, langs[0]) for each in langs):
         raise InputError(f"{name} has documents in {', '.join(langs)}. Say which to use with --langs.")
     return (wanted or langs[0]) if langs else None

@@ -1,5 +1,6 @@
 """Pairs that a person has accepted or rejected, as the review page writes them or a spreadsheet saves them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from wikimatch.errors import InputError
 _ACCEPTED = {"accepted", "accept", "yes", "y", "true", "1", "ok"}
 _REJECTED = {"rejected", "reject", "no", "n", "false", "0"}
 _UNDECIDED = {"", "undecided"}
+_OUR_COLUMN = re.compile(r"(left|right)(_(title|copies|url|file))?|probability|(shared|associated)_words")
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,14 @@ def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any, 
                 f"{name} holds proposed pairs with no decision column. "
                 "Give the file that the review page downloads, or add that column and fill it in."
             )
+        # An unnamed first column is a data frame's index.
+        others = [key for at, key in enumerate(header) if not _OUR_COLUMN.fullmatch(key) and (key or at)]
         for row in body:
             cells = dict(zip(header, row.cells, strict=True))
-            if "decision" not in cells and (
-                marks := [key for key in _not_ours(header) if cells[key].lower() in _ACCEPTED | _REJECTED | {"x"}]
-            ):
-                raise InputError(f"{name} seems to have decisions under {marks[0]!r}. Call that column decision.")
+            if "decision" not in cells and (marks := [key for key in others if cells[key]]):
+                raise InputError(
+                    f"{name} may have decisions under {marks[0]!r}. Call that column decision, or remove it."
+                )
             labels = cells.get("left_title", ""), cells.get("right_title", "")
             yield f"{name}, line {row.line}", cells["left"], cells["right"], cells.get("decision", "accepted"), labels
         return
@@ -87,12 +91,6 @@ def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any, 
         if not (isinstance(entry, tuple | list) and len(entry) in (2, 3)):
             raise InputError(f"pairs takes a file, or (left, right) or (left, right, decision), not {entry!r:.60}.")
         yield f"Pair {number}", entry[0], entry[1], entry[2] if len(entry) == 3 else "accepted", ("", "")
-
-
-def _not_ours(header: Sequence[str]) -> list[str]:
-    """An unnamed first column is a data frame's index."""
-    ours = ("left", "right", "probability", "shared_", "associated_")
-    return [name for at, name in enumerate(header) if not name.startswith(ours) and (name or at)]
 
 
 def _is_header(names: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from wikimatch.corpus.documents import Document, RowNumber, canonical_lang, cell_id, is_numbered
 from wikimatch.corpus.language_names import names_a_language
-from wikimatch.corpus.table_headers import columns_by_lang, could_be_header, id_column, is_counter, plain_header_score
+from wikimatch.corpus.table_headers import columns_by_lang, could_be_header, id_column, plain_header_score
 from wikimatch.corpus.tables import WORKBOOK_SUFFIXES, NotText, Row, column_rows, read_rows, under_header
 from wikimatch.errors import InputError
 from wikimatch.reading_options import current_options, reading_as
@@ -60,7 +60,9 @@ def _identifies(column: str, header: Sequence[str], body: Sequence[Row]) -> bool
     at, lang = header.index(column), columns_by_lang(header).get("", {}).get("lang")
     rows = [cells for _, cells in body if cells[at] or sum(map(bool, cells)) > 1]
     keys = {(cells[at], cells[header.index(lang)] if lang else "") for cells in rows if cells[at]}
-    return len(keys) == len(rows) and not (column and is_counter(column) and any(" " in key for key, _ in keys))
+    if column == "no":
+        return all(re.fullmatch(r"\S*\d\S*", key) for key, _ in keys)
+    return len(keys) == len(rows)
 
 
 def _row_documents(

@@ -2,11 +2,11 @@
 
 import mimetypes
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
-from wikimatch.corpus.language_names import names_a_language
+from wikimatch.corpus.language_names import language_code
 from wikimatch.corpus.web_pages import title_and_text
 from wikimatch.decoding import NotTextError, text_lines
 from wikimatch.errors import InputError
@@ -24,21 +24,34 @@ def read_folder(folder: Path, *, needs_lang: bool = False, wanted: str | None = 
     files = list(_files(folder))
     if not any(path.suffix.lower() in TEXT_SUFFIXES for path in files):
         raise InputError(f"{folder} holds no .txt, .md or .html files.")
-    nested = [path for path in files if path.parent != folder]
-    own = [path for path in files if path.parent == folder and path.suffix.lower() in TEXT_SUFFIXES]
-    has_own = any(path.stem.lower() not in _ABOUT_THE_FOLDER for path in own)
-    subfolders = {canonical_lang(path.relative_to(folder).parts[0]) for path in nested}
-    by_lang = bool(nested) and (
-        needs_lang or (not has_own and (wanted in subfolders or any(map(names_a_language, subfolders))))
-    )
+    by_lang = _is_by_lang(folder, files, wanted, needs_lang=needs_lang)
+    if by_lang:
+        files = [path for path in files if path.parent != folder]
     named: dict[tuple[str, str], Path] = {}
-    for path in sorted(nested if by_lang else files, key=lambda path: path.suffix.lower() not in TEXT_SUFFIXES):
-        parts = path.relative_to(folder).with_suffix("").parts
-        key = canonical_id("/".join(parts[by_lang:])), canonical_lang(parts[0]) if by_lang else ""
+    for path in sorted(files, key=lambda path: path.suffix.lower() not in TEXT_SUFFIXES):
+        relative = path.relative_to(folder)
+        first, *rest = (relative if path.suffix[1:].isdecimal() else relative.with_suffix("")).parts
+        lang, parts = (canonical_lang(first), rest) if by_lang else ("", [first, *rest])
+        key = canonical_id("/".join(parts)), lang
         other = named.setdefault(key, path)
         if other != path and path.suffix.lower() in TEXT_SUFFIXES:
             raise InputError(f"{other} and {path} would have the same id. Rename or remove one.")
     return (_document(path, *key, path.suffix.lower() in TEXT_SUFFIXES) for key, path in named.items())
+
+
+def _is_by_lang(folder: Path, files: Sequence[Path], wanted: str | None, *, needs_lang: bool) -> bool:
+    """Whether the subfolders are languages, and not years or sections."""
+    subfolders = {canonical_lang(path.relative_to(folder).parts[0]) for path in files if path.parent != folder}
+    own = [path for path in files if path.parent == folder and path.suffix.lower() in TEXT_SUFFIXES]
+    if needs_lang or not subfolders or any(path.stem.lower() not in _ABOUT_THE_FOLDER for path in own):
+        return needs_lang and bool(subfolders)
+    langs = set(filter(language_code, subfolders))
+    if wanted in langs and len(langs) == 1 < len(subfolders):
+        raise InputError(
+            f"In {folder}, it is unclear whether only the subfolder {wanted} is in that language. "
+            "If so, give that subfolder. If all are, rename it."
+        )
+    return len(langs) > 1 or langs == subfolders or wanted in subfolders
 
 
 def read_file(path: Path) -> Document:

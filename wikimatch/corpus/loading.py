@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import combinations, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from wikimatch.corpus.documents import Corpus, Document, is_numbered
 from wikimatch.corpus.folders import TEXT_SUFFIXES, read_file, read_folder
 from wikimatch.corpus.in_memory import corpus_in_memory
 from wikimatch.corpus.jsonl import read_documents
+from wikimatch.corpus.language_names import same_language
 from wikimatch.corpus.table_headers import plain_header_score
 from wikimatch.corpus.tables import WORKBOOK_SUFFIXES
 from wikimatch.decoding import NotTextError, text_lines
@@ -50,6 +51,8 @@ def load_corpus(source: Any, *, encoding: str | None = None, sheet: str | None =
             f"{name} does not say which language its documents are in. "
             "A table needs a lang column or a column for each language, and a folder a subfolder for each."
         )
+    if alike := next((pair for pair in combinations(corpus.langs, 2) if same_language(*pair)), None):
+        raise InputError(f"{name} calls one language both {alike[0]} and {alike[1]}. Use one name throughout.")
     if not corpus:
         raise InputError(f"{name} holds no documents.")
     if len(corpus.langs) > 1 and len(documents) == len({each.id for each in documents}) and is_numbered(documents):

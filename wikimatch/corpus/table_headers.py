@@ -8,7 +8,7 @@ from wikimatch.errors import InputError
 
 # Of two names for one role, the earlier wins.
 _ROLES = {
-    "id": ("id", "identifier", "identifiant", "key", "شناسه"),
+    "id": ("id", "identifier", "identifiant", "شناسه"),
     "lang": ("lang", "language", "langue", "زبان"),
     "text": ("text", "texte", "متن", "body", "content", "contenu"),
     "title": ("title", "titre", "عنوان", "headline"),
@@ -16,10 +16,12 @@ _ROLES = {
 }
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names}
 _ENDS_IN_ID = re.compile(r".+[ _.-]id|(doc|page|u|uu|gu|pm|q)id")
-_OTHER_KEYS = ("filename", "file", "file name", "file_name", "path", "doi", "isbn", "slug", "ref", "reference", "name")
+_OWN_ID = re.compile(r"(doc|document|page|article|text|pair)[ _.-]?id")
+_OTHER_KEYS = ("key", "filename", "file", "file name", "file_name", "path", "doi", "isbn", "slug", "ref", "name")
 _COUNTERS = ("no", "no.", "nr", "n°", "#", "number", "num", "index", "", "unnamed: 0")
 _NO_LANGUAGE = re.compile(
-    r"(author|category|comment|date|doi|file|index|name|note|num|ref|remark|row|status|tag|topic|type|year)s?|unnamed.*"
+    r"(author|category|comment|date|doi|file|index|key|name|note|num|qa|ok|ref|remark|row|status|tag|topic|type|year)s?"
+    r"|unnamed.*"
 )
 _LABEL = re.compile(r"[^\W\d][\w()\-. ]{0,29}")
 
@@ -29,20 +31,16 @@ def has_text_column(names: Iterable[object]) -> bool:
 
 
 def id_column(header: Sequence[str], identifies: Callable[[str], bool], name: str) -> str | None:
-    """`id` always is. A column such as `doc_id`, `filename` or `No` is, if its cells tell the rows apart."""
+    """`id` and `doc_id` always are. One such as `story_id`, `filename` or `No` is, if it tells the rows apart."""
     if named := [each for each in _ROLES["id"] if each in header]:
         return named[0]
     endings = list(filter(_ENDS_IN_ID.fullmatch, header))
-    if len(endings) == 1 and not set(header) & {*_OTHER_KEYS, *_COUNTERS}:
-        return endings[0]
+    if own := [each for each in endings if _OWN_ID.fullmatch(each)]:
+        return own[0]
     if len(endings := list(filter(identifies, endings))) > 1:
         raise InputError(f"In {name}, the ids could be under {' or '.join(endings)}. Call the right column id.")
     others = (each for each in (*_OTHER_KEYS, *_COUNTERS) if each in header and (each or not header[0]))
     return next(iter(endings), None) or next(filter(identifies, others), None)
-
-
-def is_counter(name: str) -> bool:
-    return name in _COUNTERS
 
 
 def columns_by_lang(header: Sequence[str], identifying: str | None = None) -> dict[str, dict[str, str]]:

@@ -47,7 +47,7 @@ def block_doubts(inputs: Inputs) -> Iterator[str]:
 
 
 def _profiles(objects: Any, training: MatrixCondition, rows: slice) -> Floats:
-    """Dissimilarities to every other training subject. The rest then stand for new ones, with no 0 of their own."""
+    """Dissimilarities to alternate training subjects. The rest then stand for new ones, with no 0 of their own."""
     kept, columns = (each[:: ceil(len(each) / _MOST_COMPARED)] for each in (objects.rows[rows], training.rows[::2]))
     return objects.matrix[np.ix_(kept, columns)]
 

@@ -1,20 +1,18 @@
 """The paired texts as sentence aligners read them: a file a document, a line a sentence."""
 
+import csv
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sentencex import segment
-
 from wikimatch.errors import InputError
 from wikimatch.matching.results import Alignment
 from wikimatch.report.spreadsheets import save_csv
+from wikimatch.words.sentences import in_sentences
 
 _INDEX = "pairs.csv"
-_TEXT_FILE = re.compile(r"[\w-]+/\d{6,}\.txt")
-_SENTENCE_END = re.compile(r"""[.!?:…؟。！？]["'»”’)\s]*$""")
-_WRAPPED_WIDTHS = range(40, 121)
+_HEADER = ["left_file", "right_file", "left", "right", "probability"]
 
 
 def check_export(folder: Path, *, force: bool, others: Iterable[Path | None] = ()) -> None:
@@ -27,16 +25,24 @@ def check_export(folder: Path, *, force: bool, others: Iterable[Path | None] = (
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. The export is a folder.")
     if names := {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}:
-        if _INDEX not in names or not all(map(_TEXT_FILE.fullmatch, names - {_INDEX})):
-            raise InputError(f"{folder} holds other files. Export to a new folder.")
+        if strangers := names - _exported_files(folder):
+            raise InputError(f"{folder} holds other files, such as {min(strangers)}. Export to a new folder.")
         if not force:
             raise InputError(f"{folder} holds an earlier export. Choose another name, or replace it with --force.")
+
+
+def _exported_files(folder: Path) -> set[str]:
+    if not (folder / _INDEX).is_file():
+        return set()
+    with (folder / _INDEX).open(encoding="utf-8-sig", errors="replace", newline="") as stream:
+        rows = csv.reader(stream)
+        return {_INDEX, *(name for row in rows for name in row[:2])} if next(rows, None) == _HEADER else set()
 
 
 def write_bitext(alignment: Alignment, folder: Path) -> None:
     """Whole or not at all. Files are numbered, since an id need not be a name that a file can have."""
     check_export(folder, force=True)
-    if any(not document.text for pair in alignment for document in pair.documents):
+    if not alignment.has_text or any(each.counts and not each.text for pair in alignment for each in pair.documents):
         raise InputError("There is no text to export: these documents are word counts, or not text at all.")
     target = folder.resolve()
     try:
@@ -60,20 +66,4 @@ def _write(alignment: Alignment, folder: Path) -> None:
         for name, lang, document in zip(names, alignment.langs, pair.documents, strict=True):
             (folder / name).write_text(in_sentences(document.text or "", lang), encoding="utf-8", newline="\n")
         rows.append([*names, pair.left, pair.right, round(pair.probability, 4)])
-    save_csv(["left_file", "right_file", "left", "right", "probability"], rows, folder / _INDEX)
-
-
-def in_sentences(text: str, lang: str) -> str:
-    """A line a sentence, and an empty line between paragraphs."""
-    sentences = (filter(None, map(str.strip, segment(lang, paragraph))) for paragraph in _paragraphs(text))
-    return "\n\n".join(map("\n".join, sentences)) + "\n"
-
-
-def _paragraphs(text: str) -> list[str]:
-    """Each line is one, unless the text is wrapped to a width: then only empty lines divide it."""
-    lines = [" ".join(line.split()) for line in text.splitlines()]
-    blocks = [block.strip().split("\n") for block in re.split(r"\n{2,}", "\n".join(lines).strip())]
-    continued = [line for block in blocks for line in block[:-1]]
-    n_cut = sum(len(line) in _WRAPPED_WIDTHS and not _SENTENCE_END.search(line) for line in continued)
-    is_wrapped = 2 * n_cut > len(continued) and max(map(len, lines)) < _WRAPPED_WIDTHS.stop
-    return list(map(" ".join, blocks)) if is_wrapped else list(filter(None, lines))
+    save_csv(_HEADER, rows, folder / _INDEX)

@@ -54,7 +54,7 @@ def input_notes(results: Results[Any], roles: Sequence[str]) -> list[str]:
 
 
 def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
-    notes = input_notes(alignment, ("left", "right"))
+    notes, noun = input_notes(alignment, ("left", "right")), "document" if alignment.has_text else "subject"
     for role, copies in zip(("left", "right"), alignment.copies, strict=True):
         notes += [
             f"Near-duplicates on the {role}: {leader} stands for {_some(others)}."
@@ -68,9 +68,9 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     if alignment.self_taught_on:
         notes.append(f"With no model, it taught itself from the {alignment.self_taught_on:,} surest pairs.")
     if alignment.estimated_partners:
-        notes.append(f"About {counted(alignment.estimated_partners, 'document')} a side have a partner, by estimate.")
+        notes.append(f"About {counted(alignment.estimated_partners, noun)} a side have a partner, by estimate.")
     elif alignment.self_taught_on is None:
-        notes.append("By estimate, next to no document has a partner: no pair stands out from chance.")
+        notes.append(f"By estimate, next to no {noun} has a partner: no pair stands out from chance.")
     else:
         notes.append(
             "There is nothing to go on: no pair stands out by shared names or numbers. Known pairs and `fit` may help."

@@ -9,7 +9,7 @@ from wikimatch.matching.model import PairModel
 from wikimatch.report.terminal import counted
 
 
-def named_sides(names: Sequence[str], *, has_text: bool) -> dict[str, Any]:
+def sides_for_json(names: Sequence[str], *, has_text: bool) -> dict[str, Any]:
     return {"langs" if has_text else "sides": names}
 
 
@@ -17,7 +17,7 @@ def model_summary(model: PairModel) -> dict[str, Any]:
     accuracy = model.accuracy
     weights = zip(model.scorer.evidence, model.scorer.fusion.weights, strict=True)
     return {
-        **named_sides(model.names, has_text=model.has_text),
+        **sides_for_json(model.names, has_text=model.has_text),
         "pairs": model.pairs,
         "copies_left_out": model.copies_left_out,
         **{name: getattr(accuracy, name) for name in ("p_at_1", "p_at_10", "candidates", "validated")},

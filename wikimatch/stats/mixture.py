@@ -13,7 +13,8 @@ from wikimatch.arrays import Floats
 
 _HIGH = 0.85
 _START_OF_TAIL = 1.75  # in spreads, like the shifts and the lag
-_SHIFTS = np.array([0, 1, 2, 3, 4.5, 6.5, 9])
+_SHIFTS = np.array([0, 2, 3, 4.5, 6.5, 9])
+_SMALL_SHIFT, _FEWEST_FOR_SMALL_SHIFT = 1, 150  # fewer pairs cannot tell it from a misplaced null
 # These run from where true pairs are plainly common to where they may be rare.
 _SHARES_FALSE = 0.45, 0.7
 _DECOY_LAGS = 0.15, 0.25  # the decoy of a false pair is a second best, so real false pairs lie above it
@@ -21,7 +22,7 @@ _SHARES_OF_LEAST_SPREAD = 0.7, 1
 _LAG_OF_FEW = 2.5  # in a small collection the second best is far behind
 _PRIOR_DECOYS, _FEWEST_FOR_SHARE = 20, 60
 # Counts added to each shift's, so that a few pairs alone settle nothing.
-_PRIOR_COUNTS = np.array([1, 0.05, 0.05, 0.05, 0.05, 0.05, 0.05])
+_PRIOR_FALSE, _PRIOR_TRUE = 1, 0.05
 _STEPS = 100
 _MOST_PROBABILITY = 0.999
 
@@ -52,12 +53,13 @@ class Null(NamedTuple):
 
 def true_probabilities(standardised: Floats, most_false: float) -> Floats:
     """They rise with the strength. At most about `most_false` pairs are taken to be false."""
-    densities = softmax(-huber(_START_OF_TAIL, standardised[:, None] - _SHIFTS), axis=1)
-    shares = np.full(len(_SHIFTS), 1 / len(_SHIFTS))
+    shifts = np.r_[_SHIFTS, _SMALL_SHIFT] if len(standardised) >= _FEWEST_FOR_SMALL_SHIFT else _SHIFTS
+    densities = softmax(-huber(_START_OF_TAIL, standardised[:, None] - shifts), axis=1)
+    shares, prior_counts = np.full(len(shifts), 1 / len(shifts)), np.where(shifts, _PRIOR_TRUE, _PRIOR_FALSE)
     for _ in range(_STEPS):
-        counts = shares * ((1 / (densities @ shares)) @ densities) + _PRIOR_COUNTS
+        counts = shares * ((1 / (densities @ shares)) @ densities) + prior_counts
         shares = counts / counts.sum()
     # A small shift may be a misfit of the null. Half the false pairs lie below its median, and few true ones.
-    n_false = 2 * np.sum(standardised < 0) + 3
+    n_false = max(counts[0], 2 * np.sum(standardised < 0) + 3)
     share_false = min(n_false, most_false, counts.sum()) / counts.sum()
     return np.clip(1 - share_false * densities[:, 0] / (densities @ shares), 0, _MOST_PROBABILITY)

@@ -87,7 +87,7 @@ def likely_pairs(
     is_small = min(sizes) < FEWEST_FOR_RIVALS
     gap = yardstick.gap if is_small else max(typical_gap(rows, columns), yardstick.gap / 2)
     floor = yardstick.strong_rival - (0 if is_small and earlier is None else 3 * yardstick.gap)
-    expected = _expected_null(yardstick, judge, is_small)
+    expected = _expected_null(yardstick, judge, sizes)
 
     def strengths(pairs: _Proposed) -> Floats:
         return judge.strengths(*pairs) if judge else pairs.margins
@@ -136,11 +136,11 @@ class _Proposed(NamedTuple):
         return _Proposed(self.left[chosen], self.right[chosen], self.margins[chosen])
 
 
-def _expected_null(yardstick: Yardstick, judge: Judge | None, is_small: bool) -> Null:
+def _expected_null(yardstick: Yardstick, judge: Judge | None, sizes: tuple[int, int]) -> Null:
     """Margins over a strong rival are much smaller than those over the rivals that chance provides."""
     if judge:
-        return judge.null._replace(median=judge.null.median - _LOWER_WHEN_SMALL * is_small)
-    median = yardstick.null_median * (0.5 if is_small else 1)
+        return judge.null._replace(median=judge.null.median - _LOWER_WHEN_SMALL * (max(sizes) < FEWEST_FOR_RIVALS))
+    median = yardstick.null_median * (0.5 if min(sizes) < FEWEST_FOR_RIVALS else 1)
     return Null(median, _SPREAD_PER_MEDIAN * median, _LEAST_SPREAD)
 
 

@@ -62,6 +62,7 @@ class Aligner:
         is_given = np.isin(found.pairs.left, self.task.accepted.left)
         reported = self.task.accepted.joined(at_precision(found.pairs.where(~is_given), precision))
         partners = partner_count(found.pairs.where(~is_given))
+        partners = max(partners, reported.probabilities.sum() - len(self.task.accepted.left))
         partners /= found.model.calibration.share_found if self.inputs and found.model else 1
         unmatched = (
             [side.ids[at] for at in np.setdiff1d(np.arange(len(side.ids)), paired)]
@@ -81,6 +82,7 @@ class Aligner:
             langs=self.inputs.langs if self.inputs else (left.condition.name, right.condition.name),
             guessed_langs=bool(self.inputs and self.inputs.guessed),
             unreadable=(self.sides[0].read.unusable_ids, self.sides[1].read.unusable_ids),
+            has_text=self.inputs is None or self.inputs.model.has_text,
             unmatched=(next(unmatched), next(unmatched)),
             copies=(self.sides[0].copies, self.sides[1].copies),
             estimated_partners=min(round(partners) + len(self.decisions.accepted), len(left.ids), len(right.ids)),

@@ -11,7 +11,7 @@ from wikimatch.errors import InputError
 from wikimatch.progress import Progress
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.dumps.pages import XmlDump
-from wikimatch.wikipedia.dumps.sql_tables import check_is_of, read_rows
+from wikimatch.wikipedia.dumps.sql_tables import check_is_of, table_rows
 from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site
 from wikimatch.wikipedia.wiki import Page, Revision
 from wikimatch.wikipedia.wikitext.structure import categories
@@ -48,13 +48,13 @@ class DumpWiki:
     ) -> None:
         rows = (
             (page, lang, written, targets[lang].page_title(written) if lang in targets and "#" not in written else None)
-            for page, lang, written in read_rows(path, "langlinks", None if every_lang else targets)
+            for page, lang, written in table_rows(path, "langlinks", None if every_lang else targets)
         )
         self._store("INSERT INTO langlinks VALUES (?, ?, ?, ?)", rows, path, progress)
         self._index.executescript(_LINK_INDEXES)
 
     def index_page_props(self, path: Path, progress: Progress) -> None:
-        rows = read_rows(path, "page_props", ("wikibase_item", "disambiguation"))
+        rows = table_rows(path, "page_props", ("wikibase_item", "disambiguation"))
         self._store("REPLACE INTO properties VALUES (?, ?, ?)", rows, path, progress)
         self.knows_items = True
 

@@ -25,7 +25,7 @@ def check_is_of(site: Site, path: Path) -> None:
         raise InputError(f"{path} is a table of {database}, but the {site.lang} dump is of {site.database}.")
 
 
-def read_rows(path: Path, name: str, keys: Collection[str] | None = None) -> Iterator[tuple[int, str, str]]:
+def table_rows(path: Path, name: str, keys: Collection[str] | None = None) -> Iterator[tuple[int, str, str]]:
     """The rows of the table `name`: all, or those with one of `keys`, which are languages or property names."""
     wanted = _ANY_KEY if keys is None else b"|".join(re.escape(key.encode()) for key in keys)
     row = re.compile(_ANY_ROW % (wanted, _STRING), re.DOTALL)
