@@ -22,6 +22,7 @@ from wikimatch.matching.aligning.second_look import SecondLook
 from wikimatch.matching.explanation import Lexicon
 from wikimatch.stats.mixture import Null, true_probabilities
 from wikimatch.stats.order import shuffled
+from wikimatch.stats.pairing import Pairs, at_precision
 from wikimatch.words.sentences import in_sentences
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -69,6 +70,13 @@ def test_the_same_strength_means_less_where_true_pairs_are_rare():
         true_probabilities(np.r_[2.5, random.normal(size=1000 - n), random.normal(4, 1, n)], 1000)[0] for n in (10, 700)
     )
     assert rare < 0.2 < 0.6 < common
+
+
+def test_false_pairs_that_are_narrower_than_expected_do_not_pass_for_weak_true_ones():
+    random = np.random.default_rng(0)
+    probabilities = true_probabilities(np.r_[random.normal(0.25, 0.55, 900), random.normal(2.1, 1.3, 600)], 1500)
+    reported = at_precision(Pairs(np.arange(1500), np.arange(1500), probabilities), 0.8)
+    assert np.mean(reported.left >= 900) >= 0.75
 
 
 def test_many_decoys_outweigh_what_was_expected():

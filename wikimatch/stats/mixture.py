@@ -7,7 +7,7 @@ in shares that are estimated. So the same strength means less where true pairs a
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import huber, ndtri, softmax
+from scipy.special import huber, ndtr, ndtri, softmax
 
 from wikimatch.arrays import Floats
 
@@ -23,6 +23,7 @@ _LAG_OF_FEW = 2.5  # in a small collection the second best is far behind
 _PRIOR_DECOYS, _FEWEST_FOR_SHARE = 20, 60
 # Counts added to each shift's, so that a few pairs alone settle nothing.
 _PRIOR_FALSE, _PRIOR_TRUE = 1, 0.05
+_WEAK = 0, 0.5
 _STEPS = 100
 _MOST_PROBABILITY = 0.999
 
@@ -59,7 +60,7 @@ def true_probabilities(standardised: Floats, most_false: float) -> Floats:
     for _ in range(_STEPS):
         counts = shares * ((1 / (densities @ shares)) @ densities) + prior_counts
         shares = counts / counts.sum()
-    # A small shift may be a misfit of the null. Half the false pairs lie below its median, and few true ones.
-    n_false = max(counts[0], 2 * np.sum(standardised < 0) + 3)
+    # A small shift may be a misfit of the null, so the weak pairs are counted too: few true ones are that weak.
+    n_false = max(counts[0], *((np.sum(standardised < weak) + 1.5) / ndtr(weak) for weak in _WEAK))
     share_false = min(n_false, most_false, counts.sum()) / counts.sum()
     return np.clip(1 - share_false * densities[:, 0] / (densities @ shares), 0, _MOST_PROBABILITY)
