@@ -74,7 +74,8 @@ def test_the_same_strength_means_less_where_true_pairs_are_rare():
 
 def test_false_pairs_that_are_narrower_than_expected_do_not_pass_for_weak_true_ones():
     random = np.random.default_rng(0)
-    probabilities = true_probabilities(np.r_[random.normal(0.25, 0.55, 900), random.normal(2.1, 1.3, 600)], 1500)
+    strengths = np.r_[random.normal(0.25, 0.55, 900), random.normal(2.1, 1.3, 600)]
+    probabilities = true_probabilities(strengths, 1500, is_widened=True)
     reported = at_precision(Pairs(np.arange(1500), np.arange(1500), probabilities), 0.8)
     assert np.mean(reported.left >= 900) >= 0.75
 

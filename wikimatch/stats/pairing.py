@@ -104,7 +104,8 @@ def likely_pairs(
     null = earlier or expected.updated(allowance * strengths(decoys), allowance * strengths(proposed))
     for rounds_left in reversed(range(_ROUNDS)):
         standardised = null.standardised(strengths(proposed))
-        probabilities = true_probabilities(standardised, _most_false(sizes, len(proposed.left)))
+        most_false = _most_false(sizes, len(proposed.left))
+        probabilities = true_probabilities(standardised, most_false, is_widened=null.is_widened)
         if rounds_left:
             proposed = _proposed_again(rows, columns, proposed.where(probabilities >= CONFIDENT), gap, floor)
     return Pairs(proposed.left, proposed.right, probabilities).where(np.lexsort((proposed.left, -standardised))), null
