@@ -155,5 +155,4 @@ def _per_side(values: list[str] | None, option: str, kind: str) -> dict[str, str
 
 
 def _file_per_side(values: list[str] | None, option: str) -> dict[str, Path]:
-    _per_side(values, option, "FILE")  # for its clearer messages
-    return options.named_files(values, option)
+    return {lang: options.path_after_equals(path) for lang, path in _per_side(values, option, "FILE").items()}

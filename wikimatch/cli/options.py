@@ -110,6 +110,10 @@ def named_files(arguments: list[str] | None, option: str) -> dict[str, Path]:
             raise InputError(f"{option} takes NAME=FILE, not {argument!r}.")
         if name in files:
             raise InputError(f"{option} names {name!r} twice.")
-        # The shell leaves a ~ after = alone.
-        files[name] = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for an unknown user)
+        files[name] = path_after_equals(path)
     return files
+
+
+def path_after_equals(written: str) -> Path:
+    """The shell leaves a ~ there alone."""
+    return Path(os.path.expanduser(written))  # noqa: PTH111 (pathlib's raises for an unknown user)

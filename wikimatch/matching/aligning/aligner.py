@@ -109,9 +109,7 @@ class Aligner:
         """A model holds its training documents' words, so the accepted pairs can join them."""
         task, model = self.task, inputs.model
         accepted = task.left.condition.take(task.accepted.left), task.right.condition.take(task.accepted.right)
-        new = [each for each in accepted if isinstance(each, TextCondition)][
-            :: -1 if inputs.direction.first_side else 1
-        ]
+        new = [each for each in inputs.model_order(accepted) if isinstance(each, TextCondition)]
         if task.settings.encoder or len(new) < 2:
             notify("The accepted pairs are kept, but only a model of text alone can go on learning. Use fit for that.")
             return model

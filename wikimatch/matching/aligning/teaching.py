@@ -8,6 +8,7 @@ import numpy as np
 from wikimatch.arrays import Integers
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.aligning.second_look import second_look
+from wikimatch.matching.aligning.telling_words import sample_for_rarity
 from wikimatch.matching.evidence.surface import surface_evidence
 from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.fusion import Fusion
@@ -38,7 +39,6 @@ _FEWEST_TO_LEARN_FROM = 30
 _ENOUGH_FOR_DECOYS = 300
 _LESSONS = 2
 GROWTH_WORTH_A_LESSON = 1.2
-_MOST_FOR_RARITY = 20_000
 
 
 class Aligned(NamedTuple):
@@ -117,9 +117,7 @@ def self_taught(task: Task) -> Aligned:
 def _untaught(task: Task) -> Direction:
     sides = [each.condition.bags for each in (task.left, task.right) if isinstance(each.condition, TextCondition)]
     random = np.random.default_rng(task.settings.seed)
-    evidence = surface_evidence(
-        [each.take(random.permutation(len(each))[:_MOST_FOR_RARITY]).pruned() for each in sides]
-    )
+    evidence = surface_evidence([sample_for_rarity(each, random) for each in sides])
     weights = np.array([_UNTAUGHT_WEIGHTS[each.name] for each in evidence], np.float32)
     weights *= sum(_UNTAUGHT_WEIGHTS.values()) / max(weights.sum(), 1)
     return Direction(Scorer(evidence, Fusion(weights, 0 * weights)), Lexicon.of(sides, paired=False))

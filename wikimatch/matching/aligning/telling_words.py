@@ -11,6 +11,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.features.bags import Bags
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.explanation import Lexicon
 from wikimatch.words.spellings import consonants, in_latin
@@ -23,6 +24,10 @@ _CLAUSE_END = re.compile(r"[,(;:.\n،؛，、。]")
 _LONGEST_SUBJECT = 8
 _LAST_LATIN_LETTER = "\u024f"
 _ASSOCIATED = 0.9
+
+
+def sample_for_rarity(bags: Bags, random: np.random.Generator) -> Bags:
+    return bags.take(random.permutation(len(bags))[:_MOST_FOR_RARITY]).pruned()
 
 
 class Words(NamedTuple):
@@ -48,7 +53,7 @@ class WordReader:
     @classmethod
     def of(cls, condition: TextCondition, lexicon: Lexicon, side: int) -> Self:
         """A model's counts join the collection's own, which may be too few to show what is common."""
-        bags = condition.bags.take(np.random.default_rng(0).permutation(len(condition))[:_MOST_FOR_RARITY]).pruned()
+        bags = sample_for_rarity(condition.bags, np.random.default_rng(0))
         frequencies = dict(zip(bags.vocabulary.words, bags.counts.getnnz(axis=0).tolist(), strict=True))
         if not lexicon.associated:
             return cls(condition.texts, frequencies, len(bags))
