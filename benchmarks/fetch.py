@@ -14,7 +14,7 @@ from benchmarks.measure import WIKIMATCH, run_measured
 from tests.wikis import mediawiki
 from tests.wikis.proxy import running_proxy
 from wikimatch import fetch_corpus
-from wikimatch.batches import batches
+from wikimatch.runtime.batches import batches
 
 LANGS = ("en", "fr")
 N_API_PAIRS = 1000

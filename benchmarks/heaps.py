@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Integers
+from wikimatch.runtime.arrays import Integers
 
 
 class Heaps(NamedTuple):

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from wikimatch import tokenize
-from wikimatch.arrays import Floats
+from wikimatch.runtime.arrays import Floats
 
 Texts = Sequence[Sequence[str]]  # by side
 _MOST_FOR_TUNING = 2000

@@ -19,7 +19,7 @@ from wikimatch import evaluate_rank
 from wikimatch.corpus.jsonl import write_documents
 from wikimatch.embedding.stress import stress_and_gradient
 from wikimatch.matching.landmarks import LANDMARKS
-from wikimatch.parallel import one_thread
+from wikimatch.runtime.parallel import one_thread
 
 LARGE = 100_000
 

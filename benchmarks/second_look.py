@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.data import TASKS, Task
 from benchmarks.heaps import even
 from wikimatch import Matcher
-from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.aligning.second_look import MARGIN_WEIGHT, WEIGHTS, SecondLook, Signs
 from wikimatch.matching.inputs import read_inputs
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.stats.neighbours import best_both_ways
 from wikimatch.stats.order import shuffled
 from wikimatch.stats.pairing import NEIGHBOURS_NEEDED, Judge, likely_pairs

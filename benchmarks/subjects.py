@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from scipy.stats import kstest
 
 from wikimatch import Matcher, evaluate_relatedness
-from wikimatch.arrays import Floats
 from wikimatch.experiments.models import Model
 from wikimatch.matching.model import SAVABLE_METHODS
+from wikimatch.runtime.arrays import Floats
 
 MODELS = {
     "dirichlet": Model(family="dirichlet", paper="matching", p=3, q=3, r=100, a=0.1),

@@ -106,7 +106,7 @@ def test_identical_documents_tie_and_give_no_nan():
 
 
 def test_a_job_too_big_for_memory_is_refused_before_any_fit(monkeypatch):
-    monkeypatch.setattr("wikimatch.memory.available_bytes", lambda: 10_000)
+    monkeypatch.setattr("wikimatch.runtime.memory.available_bytes", lambda: 10_000)
     monkeypatch.delattr(ManifoldMatcher, "_fit")
     with pytest.raises(InputError, match=r"needs about .* GB of memory.*--train"):
         evaluate_rank(noisy_views(100))

@@ -3,17 +3,25 @@ from pathlib import Path
 
 import wikimatch
 
-LAYERS = ["stats", "words", "corpus", "wikipedia", "features", "embedding", "matching", "experiments", "report", "cli"]
+PACKAGE = Path(wikimatch.__file__).parent
+LAYERS = [
+    *("runtime", "io", "stats", "words", "corpus", "wikipedia", "features"),
+    *("embedding", "matching", "experiments", "report", "cli"),
+]
+
+
+def test_every_module_is_in_a_layer():
+    names = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
+    assert names == {*LAYERS, "__init__.py", "__main__.py"}
 
 
 def test_imports_point_only_up_the_layers():
-    package = Path(wikimatch.__file__).parent
     upward = [
         (path.name, imported)
         for position, layer in enumerate(LAYERS)
-        for path in (package / layer).rglob("*.py")
-        for imported in re.findall(r"(?:from|import) wikimatch\.(\w+)", path.read_text(encoding="utf-8"))
-        if imported in LAYERS[position + 1 :]
+        for path in (PACKAGE / layer).rglob("*.py")
+        for imported in re.findall(r"(?:from|import) wikimatch\b\.?(\w*)", path.read_text(encoding="utf-8"))
+        if imported not in LAYERS[: position + 1]
     ]
     assert upward == []
 

@@ -13,8 +13,8 @@ from selenium.webdriver import ActionChains, Keys
 from tests.test_matcher import ENGLISH, FRENCH
 from tests.test_matching_commands import rows_of, write_folder
 from wikimatch import Document, InputError, tokenize, write_review
-from wikimatch.cells import as_cell
 from wikimatch.corpus.decisions import Decisions, as_decisions
+from wikimatch.io.cells import as_cell
 from wikimatch.matching.explanation import Link
 from wikimatch.matching.results import Alignment, Pair
 from wikimatch.report.review.excerpts import excerpt, longest_excerpt

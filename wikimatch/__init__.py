@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from wikimatch.embedding.jofc import JOFC as JOFC
     from wikimatch.embedding.procrustes import ProcrustesMDS as ProcrustesMDS
     from wikimatch.embedding.three_way import ThreeWayMDS as ThreeWayMDS
-    from wikimatch.errors import InputError as InputError
     from wikimatch.experiments.power import evaluate_power as evaluate_power
     from wikimatch.experiments.rank import evaluate_rank as evaluate_rank
     from wikimatch.experiments.related import evaluate_relatedness as evaluate_relatedness
@@ -19,9 +18,8 @@ if TYPE_CHECKING:
     from wikimatch.features.divergences import alpha_divergence as alpha_divergence
     from wikimatch.features.divergences import hellinger as hellinger
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
+    from wikimatch.io.reading_options import reading_as as reading_as
     from wikimatch.matching.matcher import Matcher as Matcher
-    from wikimatch.parallel import on_cluster as on_cluster
-    from wikimatch.reading_options import reading_as as reading_as
     from wikimatch.report.common_space import plot_common_space as plot_common_space
     from wikimatch.report.common_space import save_coordinates as save_coordinates
     from wikimatch.report.figures import save_plot as save_plot
@@ -29,6 +27,8 @@ if TYPE_CHECKING:
     from wikimatch.report.power_plots import plot_power as plot_power
     from wikimatch.report.rank_plots import plot_ranks as plot_ranks
     from wikimatch.report.review.page import write_review as write_review
+    from wikimatch.runtime.errors import InputError as InputError
+    from wikimatch.runtime.parallel import on_cluster as on_cluster
     from wikimatch.stats.power import sign_test as sign_test
     from wikimatch.wikipedia.fetching import fetch_corpus as fetch_corpus
     from wikimatch.wikipedia.unlinked.fetching import fetch_unlinked as fetch_unlinked
@@ -41,7 +41,7 @@ _MODULES = {
     "CCA": "embedding.cca",
     "Corpus": "corpus.documents",
     "Document": "corpus.documents",
-    "InputError": "errors",
+    "InputError": "runtime.errors",
     "JOFC": "embedding.jofc",
     "LinPantel": "features.lin_pantel",
     "Matcher": "matching.matcher",
@@ -56,12 +56,12 @@ _MODULES = {
     "fetch_unlinked": "wikipedia.unlinked.fetching",
     "quickstatements": "wikipedia.wikidata.batch",
     "load_corpus": "corpus.loading",
-    "on_cluster": "parallel",
+    "on_cluster": "runtime.parallel",
     "plot_common_space": "report.common_space",
     "plot_hausdorff": "report.power_plots",
     "plot_power": "report.power_plots",
     "plot_ranks": "report.rank_plots",
-    "reading_as": "reading_options",
+    "reading_as": "io.reading_options",
     "save_coordinates": "report.common_space",
     "save_plot": "report.figures",
     "sign_test": "stats.power",

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from wikimatch.cli import options
 from wikimatch.cli.output import deliver, say, working
-from wikimatch.errors import InputError
 from wikimatch.report.terminal import counted
+from wikimatch.runtime.errors import InputError
 
 
 def align(
@@ -34,7 +34,7 @@ def align(
     as_json: options.Json = False,
 ) -> None:
     """Pair two collections one to one, leaving alone the documents with no partner."""
-    from wikimatch.files import check_outputs
+    from wikimatch.io.files import check_outputs
     from wikimatch.matching.matcher import Matcher
     from wikimatch.matching.training import FEWEST_PAIRS
     from wikimatch.report.bitext import check_export, write_bitext

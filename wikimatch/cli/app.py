@@ -8,7 +8,7 @@ import typer
 
 from wikimatch.cli import align, check, fetch, fit, info, match, quickstatements, rank, related, simulate, test
 from wikimatch.cli.output import say
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError, on_command_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("align")(align.align)
@@ -48,7 +48,8 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="wikimatch")
+        with on_command_line():
+            app(prog_name="wikimatch")
     except (InputError, OSError, MemoryError) as error:
         say("Error: out of memory. Use less input." if isinstance(error, MemoryError) else f"Error: {error}")
         sys.exit(2)

@@ -9,7 +9,7 @@ from typer import Option
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines, say, working
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 _PER_SIDE = "With --unlinked, one a side, as LANG"
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from wikimatch.cli import options, space_outputs
 from wikimatch.cli.matrix_hint import naming_a_stray_matrix
 from wikimatch.cli.output import print_json, print_lines, say, working
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 
 def fit(

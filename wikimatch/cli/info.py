@@ -16,9 +16,9 @@ def info(
     """Describe a corpus, a collection or a model."""
     from wikimatch.corpus.loading import corpus_or_collection
     from wikimatch.features.summary import summarize_corpus
+    from wikimatch.io.reading_options import reading_as
     from wikimatch.matching.matcher import Matcher
     from wikimatch.matching.model_file import is_model_file
-    from wikimatch.reading_options import reading_as
     from wikimatch.report.models import model_lines, model_summary
     from wikimatch.report.summaries import corpus_lines
 

@@ -25,7 +25,7 @@ def match(
     as_json: options.Json = False,
 ) -> None:
     """Rank the candidates for each query, with the words that carried each match."""
-    from wikimatch.files import check_writable
+    from wikimatch.io.files import check_writable
     from wikimatch.matching.matcher import Matcher
     from wikimatch.report.matches import input_notes, match_table
     from wikimatch.report.models import sides_for_json

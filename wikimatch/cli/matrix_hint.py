@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 FETCHED_CORPUS = "corpus.jsonl.gz"
 _DEFAULT_CORPUS = "wiki-en-fr"

@@ -9,10 +9,10 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from wikimatch.cells import printable
-from wikimatch.progress import Progress
+from wikimatch.io.cells import printable
 from wikimatch.report.spreadsheets import save_csv, write_csv
 from wikimatch.report.terminal import counted, table
+from wikimatch.runtime.progress import Progress
 
 _SECONDS_BETWEEN_LOG_LINES = 2
 
@@ -32,8 +32,8 @@ def print_json(result: dict[str, Any]) -> None:
 @contextmanager
 def working(scheduler: str | None, encoding: str | None = None, sheet: str | None = None) -> Iterator[Progress]:
     """The frame of a long job: its cluster, if any, how it reads files, and its progress."""
-    from wikimatch.parallel import on_cluster
-    from wikimatch.reading_options import reading_as
+    from wikimatch.io.reading_options import reading_as
+    from wikimatch.runtime.parallel import on_cluster
 
     with on_cluster(scheduler), reading_as(encoding=encoding, sheet=sheet), _shown_progress() as progress:
         yield progress

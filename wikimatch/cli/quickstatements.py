@@ -27,7 +27,7 @@ def quickstatements(
 
     It only writes the commands, and never edits a wiki.
     """
-    from wikimatch.files import check_outputs
+    from wikimatch.io.files import check_outputs
     from wikimatch.report.missing_links import batch_notes
     from wikimatch.wikipedia.wikidata.batch import quickstatements as batch_for
 

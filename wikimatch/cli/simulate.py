@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines, say, working
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 
 def simulate(

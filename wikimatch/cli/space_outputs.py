@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from typer import Option
 
 from wikimatch.cli.output import say
-from wikimatch.files import check_outputs
+from wikimatch.io.files import check_outputs
 
 if TYPE_CHECKING:
     from wikimatch.matching.common_space import CommonSpace

@@ -10,8 +10,8 @@ from wikimatch.corpus.documents import Corpus, Document, canonical_lang
 from wikimatch.corpus.in_memory import identified
 from wikimatch.corpus.language_names import language_code, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, built_in_or_path, read_path
-from wikimatch.errors import InputError
-from wikimatch.limits import STANDARD_INPUT
+from wikimatch.io.limits import STANDARD_INPUT
+from wikimatch.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from wikimatch.cells import as_cell
 from wikimatch.corpus.documents import RowNumber, canonical_id, cell_id
 from wikimatch.corpus.tables import column_rows, frame_columns, read_rows, under_header
-from wikimatch.errors import InputError
+from wikimatch.io.cells import as_cell
+from wikimatch.runtime.errors import InputError
 
 _ACCEPTED = {"accepted", "accept", "yes", "y", "true", "1", "ok"}
 _REJECTED = {"rejected", "reject", "no", "n", "false", "0"}

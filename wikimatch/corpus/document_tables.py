@@ -11,8 +11,8 @@ from wikimatch.corpus.documents import Document, RowNumber, canonical_lang, cell
 from wikimatch.corpus.language_names import names_a_language
 from wikimatch.corpus.table_headers import columns_by_lang, could_be_header, id_column, plain_header_score
 from wikimatch.corpus.tables import WORKBOOK_SUFFIXES, NotText, Row, column_rows, read_rows, under_header
-from wikimatch.errors import InputError
-from wikimatch.reading_options import current_options, reading_as
+from wikimatch.io.reading_options import current_options, reading_as
+from wikimatch.runtime.errors import InputError
 
 # A title above the table can pass for a header of odd labels, so those are taken only where nothing else is.
 _HEADER_TESTS = plain_header_score, could_be_header

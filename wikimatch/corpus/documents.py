@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from math import isnan
 from typing import Self
 
-from wikimatch.errors import InputError
-from wikimatch.limits import MOST_DOCUMENT_CHARACTERS
+from wikimatch.io.limits import MOST_DOCUMENT_CHARACTERS
+from wikimatch.runtime.errors import InputError
 
 _LABEL_CHARACTERS = 60
 

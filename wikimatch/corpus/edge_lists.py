@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wikimatch.corpus.documents import cell_id
 from wikimatch.corpus.tables import read_rows, under_header
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 Edge = tuple[str, str]
 _COLUMNS = ("source", "target")

@@ -8,9 +8,9 @@ from pathlib import Path
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
 from wikimatch.corpus.language_names import language_code
 from wikimatch.corpus.web_pages import title_and_text
-from wikimatch.decoding import NotTextError, text_lines
-from wikimatch.errors import InputError
-from wikimatch.limits import MOST_DOCUMENT_CHARACTERS, STANDARD_INPUT
+from wikimatch.io.decoding import NotTextError, text_lines
+from wikimatch.io.limits import MOST_DOCUMENT_CHARACTERS, STANDARD_INPUT
+from wikimatch.runtime.errors import InputError
 
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 TEXT_SUFFIXES = {".txt", ".md", ".markdown", ".text", ".rst", *_HTML_SUFFIXES}

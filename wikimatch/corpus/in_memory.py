@@ -8,7 +8,7 @@ from wikimatch.corpus.document_tables import read_columns
 from wikimatch.corpus.documents import Document, as_document, cell_id
 from wikimatch.corpus.table_headers import has_text_column
 from wikimatch.corpus.tables import frame_columns
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 
 def corpus_in_memory(source: Any) -> Iterator[Document]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
-from wikimatch.decoding import numbered_lines
-from wikimatch.errors import InputError
-from wikimatch.files import compressing, written_whole
+from wikimatch.io.decoding import numbered_lines
+from wikimatch.io.files import compressing, written_whole
+from wikimatch.runtime.errors import InputError
 
 _LARGEST_EXACT_FLOAT = 2**53
 

@@ -15,10 +15,10 @@ from wikimatch.corpus.jsonl import read_documents
 from wikimatch.corpus.language_names import same_language
 from wikimatch.corpus.table_headers import plain_header_score
 from wikimatch.corpus.tables import WORKBOOK_SUFFIXES
-from wikimatch.decoding import NotTextError, text_lines
-from wikimatch.errors import InputError
-from wikimatch.files import COMPRESSIONS
-from wikimatch.reading_options import reading_as
+from wikimatch.io.decoding import NotTextError, text_lines
+from wikimatch.io.files import COMPRESSIONS
+from wikimatch.io.reading_options import reading_as
+from wikimatch.runtime.errors import InputError
 
 _JSON_LINES_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES}

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.corpus.documents import cell_id
 from wikimatch.corpus.matrix_labels import only_counts, restored
 from wikimatch.corpus.tables import Row, read_rows
-from wikimatch.errors import InputError
-from wikimatch.files import reading
-from wikimatch.reading_options import current_options, reading_as
+from wikimatch.io.files import reading
+from wikimatch.io.reading_options import current_options, reading_as
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SUFFIXES = {".csv", ".tsv", ".xlsx", ".npy"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from wikimatch.corpus.language_names import CODE_SHAPE, language_code, names_a_language
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 # Of two names for one role, the earlier wins.
 _ROLES = {

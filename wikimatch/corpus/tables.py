@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from clevercsv import Sniffer
 
-from wikimatch.decoding import text_lines
-from wikimatch.errors import InputError
-from wikimatch.limits import MOST_DOCUMENT_CHARACTERS
+from wikimatch.io.decoding import text_lines
+from wikimatch.io.limits import MOST_DOCUMENT_CHARACTERS
+from wikimatch.runtime.errors import InputError
 
 IsHeader = Callable[[Sequence[str]], int]  # the higher, the likelier
 

@@ -12,11 +12,11 @@ from zipfile import BadZipFile, ZipFile
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
-from wikimatch.errors import InputError
-from wikimatch.files import reading
-from wikimatch.limits import MOST_FILE_BYTES, check_size
-from wikimatch.memory import require_memory
-from wikimatch.reading_options import current_options
+from wikimatch.io.files import reading
+from wikimatch.io.limits import MOST_FILE_BYTES, check_size
+from wikimatch.io.reading_options import current_options
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.memory import require_memory
 
 _DAMAGE = (BadZipFile, zlib.error, LookupError, SyntaxError, TypeError, ValueError)
 

@@ -10,15 +10,15 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.dimension import elbow_dimension
 from wikimatch.embedding.goodness import embedding_errors
 from wikimatch.embedding.omnibus import root_mean_square
 from wikimatch.embedding.validation import FEWEST_TO_VALIDATE, Fold, fold_size, folds, mean_log_rank
 from wikimatch.embedding.weights import checked_weight_matrix
-from wikimatch.errors import InputError, check_whole_number
 from wikimatch.features.checks import checked_block, checked_matrices
-from wikimatch.memory import require_memory
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError, check_whole_number
+from wikimatch.runtime.memory import require_memory
 
 Dimension = int | Literal["elbow", "auto"]
 Seed = int | np.random.RandomState | None

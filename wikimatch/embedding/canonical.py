@@ -7,7 +7,6 @@ from itertools import combinations
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.classical import (
     column_mean_squares,
     inner_products,
@@ -15,6 +14,7 @@ from wikimatch.embedding.classical import (
     significant,
 )
 from wikimatch.embedding.eigen import top_eigenpairs
+from wikimatch.runtime.arrays import Floats
 
 # Dissimilarities with a root mean square of 1 give a Gram matrix whose mean eigenvalue is a half.
 _MEAN_EIGENVALUE = 0.5

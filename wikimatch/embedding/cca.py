@@ -9,11 +9,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.base import Dimension, ManifoldMatcher, Seed
 from wikimatch.embedding.canonical import CanonicalProblem
 from wikimatch.embedding.validation import FEWEST_TO_VALIDATE, folds, mean_log_rank
-from wikimatch.errors import InputError, check_whole_number
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError, check_whole_number
 
 # The first of each is used where there are too few objects to choose.
 _RIDGES = (1.0, 0.3, 3.0, 0.1, 10.0, 0.01, 100.0)

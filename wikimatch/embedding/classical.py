@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.eigen import approximate_top_eigenpairs, top_eigenpairs
+from wikimatch.runtime.arrays import Floats
 
 _START_DEPTH = 5
 _BISECTIONS = 64

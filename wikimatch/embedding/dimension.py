@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.classical import inner_products, significant
 from wikimatch.embedding.eigen import approximate_top_eigenpairs
 from wikimatch.embedding.mds import filled
 from wikimatch.embedding.omnibus import omnibus_matrix
+from wikimatch.runtime.arrays import Floats
 
 # The elbows move with the length of the scree, so it is fixed.
 _SCREE_LENGTH = 100

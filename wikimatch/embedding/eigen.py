@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from wikimatch.arrays import Floats
+from wikimatch.runtime.arrays import Floats
 
 _OVERSAMPLING = 7
 

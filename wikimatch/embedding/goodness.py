@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.mds import split_missing, working_precision
 from wikimatch.embedding.omnibus import imputed
 from wikimatch.embedding.stress import stress_between
+from wikimatch.runtime.arrays import Floats
 
 
 class EmbeddingErrors(NamedTuple):

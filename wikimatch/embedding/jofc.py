@@ -7,7 +7,6 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.base import Dimension, Seed
 from wikimatch.embedding.classical import ClassicalOutOfSample
 from wikimatch.embedding.mds import StressSolver
@@ -17,7 +16,8 @@ from wikimatch.embedding.scaling import Criterion, ScalingMatcher
 from wikimatch.embedding.validation import Fold, folds, pooled_power
 from wikimatch.embedding.weighted import weighted_embedding
 from wikimatch.embedding.weights import check_connected, checked_per_object, checked_w, checked_weight_matrix
-from wikimatch.errors import InputError
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 from wikimatch.stats.power import checked_alpha
 
 Weight = float | Literal["auto"]

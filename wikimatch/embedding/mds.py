@@ -6,12 +6,12 @@ from numbers import Real
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.classical import classical_start
 from wikimatch.embedding.solver import Solution, minimize_stress
 from wikimatch.embedding.stress import stress_and_gradient
-from wikimatch.errors import InputError, check_whole_number
-from wikimatch.parallel import one_thread
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError, check_whole_number
+from wikimatch.runtime.parallel import one_thread
 
 _MOST_POINTS_IN_FLOAT64 = 1024
 

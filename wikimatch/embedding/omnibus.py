@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.linalg.blas import dnrm2
 
-from wikimatch.arrays import Floats, Integers
 from wikimatch.embedding.mds import working_precision
+from wikimatch.runtime.arrays import Floats, Integers
 
 Between = Literal["mean", "rms", "missing"]
 

@@ -14,11 +14,11 @@ import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.classical import column_mean_squares, inner_products_with_training
 from wikimatch.embedding.mds import filled, split_missing
 from wikimatch.embedding.solver import minimize_stress
 from wikimatch.embedding.stress import Anchors, stress_and_gradient, stress_between
+from wikimatch.runtime.arrays import Floats
 
 # Both were chosen on splits of the training parts of four corpora.
 _PENALTY = 0.015

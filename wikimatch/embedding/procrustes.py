@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.scaling import ScalingMatcher
+from wikimatch.runtime.arrays import Floats
 
 _MAX_ROUNDS = 100
 

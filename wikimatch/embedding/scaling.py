@@ -5,7 +5,6 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.base import Dimension, ManifoldMatcher, Seed
 from wikimatch.embedding.classical import ClassicalOutOfSample, classical_mds
 from wikimatch.embedding.goodness import fidelity_error
@@ -13,8 +12,9 @@ from wikimatch.embedding.mds import StressSolver
 from wikimatch.embedding.out_of_sample import OutOfSample
 from wikimatch.embedding.solver import Solution
 from wikimatch.embedding.stress import stress_and_gradient
-from wikimatch.errors import InputError
 from wikimatch.features.checks import checked_among_new
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 
 Criterion = Literal["stress", "classical"]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Floats
+from wikimatch.runtime.arrays import Floats
 
 _MEMORY = 6
 _SUFFICIENT_DECREASE = 1e-4

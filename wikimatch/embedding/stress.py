@@ -6,8 +6,8 @@ from itertools import combinations_with_replacement
 import numba
 import numpy as np
 
-from wikimatch.arrays import Floats, Integers
-from wikimatch.parallel import in_threads
+from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.parallel import in_threads
 
 _TILE = 256
 _FEWEST_TILES_FOR_THREADS = 28

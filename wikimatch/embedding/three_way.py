@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.mds import split_missing
 from wikimatch.embedding.omnibus import mean_matrix
 from wikimatch.embedding.scaling import ScalingMatcher
 from wikimatch.embedding.stress import stress_and_gradient
+from wikimatch.runtime.arrays import Floats
 
 
 class ThreeWayMDS(ScalingMatcher):

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.model_selection import KFold
 
-from wikimatch.arrays import Floats
+from wikimatch.runtime.arrays import Floats
 from wikimatch.stats.power import matched_and_unmatched, power_curve
 from wikimatch.stats.ranks import true_match_ranks
 

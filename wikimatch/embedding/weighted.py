@@ -9,12 +9,12 @@ from itertools import combinations
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.mds import StressSolver, split_missing, working_precision
 from wikimatch.embedding.omnibus import mean_matrix
 from wikimatch.embedding.procrustes import generalized_procrustes
 from wikimatch.embedding.solver import Solution
 from wikimatch.embedding.stress import stress_and_gradient
+from wikimatch.runtime.arrays import Floats
 
 # Above this w′/n the clouds are tied so closely that a start from separate embeddings never wins.
 _CLOSELY_TIED = 1.0

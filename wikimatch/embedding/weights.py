@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import connected_components
 
-from wikimatch.arrays import Floats
-from wikimatch.errors import InputError
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 
 
 def checked_w(w: object) -> float:

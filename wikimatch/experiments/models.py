@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from wikimatch.arrays import Floats
-from wikimatch.errors import InputError, check_whole_number
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError, check_whole_number
 
 
 @dataclass(frozen=True, kw_only=True)

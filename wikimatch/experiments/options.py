@@ -6,9 +6,9 @@ from os import PathLike
 
 from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.jofc import Weight
-from wikimatch.errors import check_whole_number
 from wikimatch.features.options import ViewOptions
-from wikimatch.progress import Progress, silent
+from wikimatch.runtime.errors import check_whole_number
+from wikimatch.runtime.progress import Progress, silent
 
 Methods = str | Sequence[str] | Mapping[str, str | ManifoldMatcher]
 Dimensions = int | str | Iterable[Dimension] | None

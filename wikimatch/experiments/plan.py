@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from wikimatch.arrays import Integers
 from wikimatch.corpus.documents import canonical_id, cell_id
-from wikimatch.decoding import numbered_lines
-from wikimatch.errors import InputError
 from wikimatch.experiments.options import Options
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.dataset import Dataset, Source, as_dataset
+from wikimatch.io.decoding import numbered_lines
 from wikimatch.matching.landmarks import draw_landmarks, landmark_count
 from wikimatch.matching.methods import Settings
 from wikimatch.matching.training import FEWEST_PAIRS
-from wikimatch.memory import require_memory
+from wikimatch.runtime.arrays import Integers
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.memory import require_memory
 from wikimatch.stats.power import checked_alpha
 from wikimatch.stats.splits import Split, draw_split
 

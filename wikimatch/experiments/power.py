@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Floats
-from wikimatch.errors import InputError
 from wikimatch.experiments.options import Options
 from wikimatch.experiments.plan import Plan, make_plan
 from wikimatch.experiments.results import Comparison, Heading, PowerResult, position_of, two_labels
 from wikimatch.experiments.trials import Setup, Trial, run_trials
 from wikimatch.features.dataset import Source
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
 from wikimatch.stats.power import (
     CURVE_ALPHAS,

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Floats, Integers
-from wikimatch.errors import InputError
 from wikimatch.experiments.options import Options
 from wikimatch.experiments.plan import Plan, make_plan
 from wikimatch.experiments.results import Result
 from wikimatch.experiments.trials import Row, Setup, Trial, run_trials
 from wikimatch.features.dataset import Source
+from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.errors import InputError
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
 from wikimatch.stats.ranks import chance_metrics, rank_metrics, true_match_ranks
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from wikimatch.errors import check_whole_number
 from wikimatch.features.options import ViewOptions
 from wikimatch.matching.relatedness import MOST_SUBJECTS, PERMUTATIONS, Relatedness
 from wikimatch.matching.training_data import left_out_note, training_sets
-from wikimatch.progress import Notify, Progress, silent, unheard
+from wikimatch.runtime.errors import check_whole_number
+from wikimatch.runtime.progress import Notify, Progress, silent, unheard
 from wikimatch.stats.dependence import FEWEST_OBJECTS
 
 

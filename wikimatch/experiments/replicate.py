@@ -7,12 +7,12 @@ from typing import NamedTuple, cast
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from wikimatch.arrays import Floats
 from wikimatch.experiments.models import Model
 from wikimatch.experiments.variants import Variant
 from wikimatch.features.vectors import VectorCondition
 from wikimatch.matching.embedded import EmbeddingMethod
-from wikimatch.parallel import one_thread
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.parallel import one_thread
 from wikimatch.stats.power import CURVE_ALPHAS, power_curve
 
 

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field, fields
 from statistics import median_low
 from typing import Any, Self
 
-from wikimatch.arrays import Floats
-from wikimatch.errors import InputError
 from wikimatch.experiments.variants import Variant
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 from wikimatch.stats.intervals import Interval
 
 TUPLE = "tuple"

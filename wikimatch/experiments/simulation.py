@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Floats
-from wikimatch.errors import InputError, check_whole_number
 from wikimatch.experiments.models import Model
 from wikimatch.experiments.options import Dimensions, Methods, Weights
 from wikimatch.experiments.replicate import Outcome, Replicate
@@ -16,9 +14,11 @@ from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.divergences import parse_divergence
 from wikimatch.features.options import split_names
 from wikimatch.matching.methods import Settings
-from wikimatch.memory import require_memory
-from wikimatch.parallel import in_parallel, worker_count
-from wikimatch.progress import Progress, silent
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError, check_whole_number
+from wikimatch.runtime.memory import require_memory
+from wikimatch.runtime.parallel import in_parallel, worker_count
+from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.intervals import mean_interval
 from wikimatch.stats.power import checked_alpha, fewest_matched_pairs, sign_test
 

@@ -7,13 +7,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.experiments.plan import Plan
 from wikimatch.experiments.results import TUPLE, Heading
 from wikimatch.experiments.variants import Variant
 from wikimatch.features.conditions import Condition, FittedCondition
 from wikimatch.matching.methods import Method
-from wikimatch.parallel import in_parallel
+from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.parallel import in_parallel
 from wikimatch.stats.power import tuple_distances
 from wikimatch.stats.splits import Split
 

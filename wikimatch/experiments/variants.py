@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.jofc import Weight
 from wikimatch.embedding.weights import checked_w
-from wikimatch.errors import InputError, check_whole_number
 from wikimatch.experiments.options import Dimensions, Methods, Weights
 from wikimatch.features.options import split_names
 from wikimatch.matching.methods import Method, Settings, make_method
+from wikimatch.runtime.errors import InputError, check_whole_number
 
 _DEFAULT_M = 25
 _MOST_DIMENSIONS = 1000

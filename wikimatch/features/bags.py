@@ -10,12 +10,12 @@ from typing import Literal, Self
 import numpy as np
 from scipy import sparse
 
-from wikimatch.arrays import Floats, Integers
-from wikimatch.batches import batches
 from wikimatch.corpus.documents import Document
-from wikimatch.errors import InputError
 from wikimatch.features.grams import Features, word_grams
-from wikimatch.parallel import in_parallel
+from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.batches import batches
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.parallel import in_parallel
 from wikimatch.words.spellings import SPELLINGS
 from wikimatch.words.tokens import split_words, tokenize
 

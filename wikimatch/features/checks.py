@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 from sklearn.preprocessing import normalize
 
-from wikimatch.arrays import Bools, Floats
-from wikimatch.errors import InputError
+from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.runtime.errors import InputError
 
 # The share of an entry that may be put down to rounding, as in a file with three digits.
 _ROUNDING = 5e-3

@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol, Self
 
-from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 
 class Condition(Protocol):

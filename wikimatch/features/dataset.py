@@ -11,12 +11,12 @@ import numpy as np
 
 from wikimatch.corpus.documents import Corpus, canonical_lang
 from wikimatch.corpus.loading import load_corpus
-from wikimatch.errors import InputError
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import TextCondition
 from wikimatch.features.views import LINKS, View, graph_view, links_view, matrix_view, text_view
+from wikimatch.runtime.errors import InputError
 
 Source = Corpus | str | PathLike[str] | Mapping[str, Any] | Iterable[Any] | None
 

@@ -7,8 +7,8 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
-from wikimatch.arrays import Floats
-from wikimatch.errors import InputError
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 
 
 def alpha_divergence(first: Any, second: Any, alpha: float) -> Floats:

@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 from sparse_dot_topn import sp_matmul_topn
 
-from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 
 @dataclass(frozen=True)

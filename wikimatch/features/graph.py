@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
-from wikimatch.arrays import Bools, Floats, Integers
-from wikimatch.errors import InputError
+from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.errors import InputError
 
 GraphDissimilarity = Literal["profile", "hops"]
 

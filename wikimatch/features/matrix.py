@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 
 @dataclass(frozen=True)

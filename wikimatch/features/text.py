@@ -10,11 +10,11 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
-from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.corpus.documents import Document
 from wikimatch.features.bags import Bags
 from wikimatch.features.divergences import alpha_divergence
 from wikimatch.features.lin_pantel import LinPantel
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.words.stems import stemmer_for, stems_by_default
 
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.features.divergences import alpha_divergence
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from wikimatch.corpus.documents import Corpus, canonical_id, cell_id
 from wikimatch.corpus.edge_lists import read_edges
 from wikimatch.corpus.matrix_files import as_labelled
 from wikimatch.corpus.matrix_labels import only_counts
-from wikimatch.errors import InputError
 from wikimatch.features.checks import checked_square
 from wikimatch.features.conditions import Condition
 from wikimatch.features.divergences import parse_divergence
@@ -20,6 +19,7 @@ from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.options import ViewOptions
 from wikimatch.features.text import TextCondition
+from wikimatch.runtime.errors import InputError
 
 LINKS = ":links"
 

@@ -6,9 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from wikimatch.arrays import Bools, Floats
 from wikimatch.embedding.cca import CCA
-from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition, FittedCondition
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.association import AssociationEvidence
@@ -17,6 +15,8 @@ from wikimatch.matching.evidence.encoder import encoder_evidence
 from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.evidence.surface import surface_evidence
 from wikimatch.matching.training import train
+from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.runtime.errors import InputError
 
 _SPACE_DIMENSIONS = 25
 _MOST_PAIRS_FOR_SPACE = 1500

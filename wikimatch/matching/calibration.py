@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.matching.training import Validation
+from wikimatch.runtime.arrays import Floats
 from wikimatch.stats.neighbours import best_both_ways
 from wikimatch.stats.pairing import (
     FEWEST_FOR_RIVALS,

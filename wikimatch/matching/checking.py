@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wikimatch.errors import InputError
 from wikimatch.matching.inputs import Inputs
 from wikimatch.matching.results import Check, Checks
 from wikimatch.matching.sides import Objects
+from wikimatch.runtime.errors import InputError
 from wikimatch.stats.p_values import adjusted, share_as_high, share_as_low
 
 

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from wikimatch.arrays import Floats
-from wikimatch.errors import InputError
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.model import PairModel
 from wikimatch.matching.sides import Objects
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 
 _NO_VARIANCE = 1e-12
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.features.bags import Bags
 from wikimatch.features.grams import Features, best_products, look_up
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 # The share of the shorter document's words, weighted by rarity, that the longer must have.
 _EDITED_COPY, _EXCERPT = 0.8, 0.92

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from wikimatch.arrays import Bools, Floats
 from wikimatch.embedding.base import ManifoldMatcher
-from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition, FittedCondition
+from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.runtime.errors import InputError
 
 _UNMATCHED_PER_QUERY = 4
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import logsumexp, softmax
 
-from wikimatch.arrays import Floats
+from wikimatch.runtime.arrays import Floats
 
 _RIVALS = 40
 _PENALTY = 1.0

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 from wikimatch.corpus.collections import as_collections, named_sides
 from wikimatch.corpus.documents import canonical_lang
 from wikimatch.corpus.language_names import same_language
-from wikimatch.errors import InputError
 from wikimatch.features.options import split_names
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.model import PairModel
 from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects, Side, text_objects
+from wikimatch.runtime.errors import InputError
 
 Half = TypeVar("Half")
 

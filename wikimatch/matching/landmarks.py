@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wikimatch.arrays import Integers
-from wikimatch.errors import check_whole_number
 from wikimatch.matching.training import FEWEST_PAIRS
+from wikimatch.runtime.arrays import Integers
+from wikimatch.runtime.errors import check_whole_number
 
 LANDMARKS = 5000
 MOST_PAIRS_WITHOUT_LANDMARKS = 8000

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.features.bags import Bags
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 _COMMON_WORDS = 40
 _ENOUGH_EXPECTED = 5

@@ -9,10 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from wikimatch.embedding.base import Dimension
-from wikimatch.errors import InputError, check_whole_number
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions
-from wikimatch.files import check_writable
+from wikimatch.io.files import check_writable
 from wikimatch.matching.aligning.aligner import Aligner
 from wikimatch.matching.checking import checked_pairs, in_step
 from wikimatch.matching.common_space import CommonSpace
@@ -26,7 +25,8 @@ from wikimatch.matching.relatedness import Relatedness
 from wikimatch.matching.results import Alignment, Check, Checks, Match, Results
 from wikimatch.matching.sides import has_text
 from wikimatch.matching.training_data import left_out_note, training_sets
-from wikimatch.progress import Notify, Progress, silent, unheard
+from wikimatch.runtime.errors import InputError, check_whole_number
+from wikimatch.runtime.progress import Notify, Progress, silent, unheard
 from wikimatch.stats.neighbours import without_pairs
 from wikimatch.stats.p_values import checked_adjustment
 from wikimatch.stats.power import checked_alpha

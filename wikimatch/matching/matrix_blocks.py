@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Bools, Integers
 from wikimatch.corpus.documents import cell_id
 from wikimatch.corpus.matrix_files import LabelledMatrix, as_labelled
 from wikimatch.corpus.matrix_labels import only_counts, restored
-from wikimatch.errors import InputError
 from wikimatch.features.checks import checked_block
 from wikimatch.features.matrix import MatrixCondition
+from wikimatch.runtime.arrays import Bools, Integers
+from wikimatch.runtime.errors import InputError
 
 
 def read_block(training: MatrixCondition, source: Any, name: str) -> tuple[list[Any], MatrixCondition]:

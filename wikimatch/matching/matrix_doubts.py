@@ -8,10 +8,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import binom
 
-from wikimatch.arrays import Bools, Floats
-from wikimatch.errors import InputError
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.matching.inputs import Inputs
+from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.runtime.errors import InputError
 
 _MOST_COMPARED = 400
 _FEWEST_TO_JUDGE = 20

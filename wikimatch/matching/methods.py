@@ -7,16 +7,16 @@ from typing import Any, Protocol, Self
 
 from sklearn.base import clone
 
-from wikimatch.arrays import Bools, Floats
 from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.cca import CCA
 from wikimatch.embedding.jofc import JOFC, Weight
 from wikimatch.embedding.procrustes import ProcrustesMDS
 from wikimatch.embedding.three_way import ThreeWayMDS
-from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition, FittedCondition
 from wikimatch.matching.auto import AutoMethod
 from wikimatch.matching.embedded import EmbeddingMethod, PairImputedMethod
+from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.runtime.errors import InputError
 
 
 class Method(Protocol):

@@ -6,8 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from wikimatch.arrays import Integers
-from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.auto import auto_evidence
@@ -25,8 +23,10 @@ from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import compact
 from wikimatch.matching.sides import Side, has_text
 from wikimatch.matching.training import train
-from wikimatch.memory import require_memory
-from wikimatch.progress import Progress
+from wikimatch.runtime.arrays import Integers
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.memory import require_memory
+from wikimatch.runtime.progress import Progress
 
 SAVABLE_METHODS = ("auto", "jofc", "pom", "cca")
 

@@ -16,12 +16,11 @@ from scipy import sparse
 
 from wikimatch.embedding.canonical import CanonicalMap
 from wikimatch.embedding.out_of_sample import OutOfSample
-from wikimatch.errors import InputError
 from wikimatch.features.bags import Bags, Vocabulary
 from wikimatch.features.graph import FittedGraph, GraphCondition
 from wikimatch.features.matrix import FittedMatrix, MatrixCondition
 from wikimatch.features.text import FittedText, TextCondition
-from wikimatch.files import reading, written_whole
+from wikimatch.io.files import reading, written_whole
 from wikimatch.matching.calibration import Accuracy, Calibration
 from wikimatch.matching.evidence.association import AssociationEvidence, Coder
 from wikimatch.matching.evidence.encoder import EncoderEvidence
@@ -38,7 +37,8 @@ from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.relatedness import Relatedness
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.sides import Side
-from wikimatch.memory import require_memory
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.memory import require_memory
 from wikimatch.stats.pairing import Yardstick
 
 FORMAT, VERSION = "wikimatch model", 2

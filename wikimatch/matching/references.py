@@ -10,12 +10,12 @@ from typing import Self
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.matching.calibration import matched_and_some_unmatched
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects, Side
 from wikimatch.matching.training import Validation
+from wikimatch.runtime.arrays import Floats
 from wikimatch.stats.power import matched_and_unmatched
 
 

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from wikimatch.arrays import Integers
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
+from wikimatch.runtime.arrays import Integers
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition
-from wikimatch.memory import require_memory
-from wikimatch.progress import Progress, silent
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.memory import require_memory
+from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.dependence import FEWEST_OBJECTS, distance_correlation_test
 
 PERMUTATIONS = 999

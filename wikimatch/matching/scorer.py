@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Bools, Floats
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.evidence.space import SpaceEvidence
 from wikimatch.matching.fusion import Fusion
+from wikimatch.runtime.arrays import Bools, Floats
 
 _HUB_NEIGHBOURS = 10
 

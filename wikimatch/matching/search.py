@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 from sklearn.utils import gen_batches
 
-from wikimatch.arrays import Floats
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.explanation import Lexicon, Link
 from wikimatch.matching.scorer import Prepared, Scorer
 from wikimatch.matching.shortlist import Shortlister
 from wikimatch.matching.sides import Objects
-from wikimatch.parallel import from_threads, has_cluster, in_parallel, in_threads
-from wikimatch.progress import Progress
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.parallel import from_threads, has_cluster, in_parallel, in_threads
+from wikimatch.runtime.progress import Progress
 from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, columns_of, merged, stacked
 
 MOST_CANDIDATES_SCORED_IN_FULL = 15_000

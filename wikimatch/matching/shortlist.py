@@ -12,10 +12,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from wikimatch.arrays import Floats, Integers
 from wikimatch.features.grams import Features, best_products
 from wikimatch.matching.scorer import Prepared, Scorer
 from wikimatch.matching.stacks import FeatureStack, Quantized, SparseStack
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.neighbours import Neighbours, best_in_rows, stacked
 
 _PER_SEARCH = 50

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Bools, Integers
 from wikimatch.corpus.collections import Collection, as_collection
 from wikimatch.corpus.documents import Document, cell_id
-from wikimatch.decoding import numbered_lines
-from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.text import TextCondition
+from wikimatch.io.decoding import numbered_lines
 from wikimatch.matching.duplicates import has_copy_in
 from wikimatch.matching.languages import Language
 from wikimatch.matching.matrix_blocks import read_block, repeats_training
+from wikimatch.runtime.arrays import Bools, Integers
+from wikimatch.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from wikimatch.arrays import Floats, Integers
 from wikimatch.features.grams import Features
+from wikimatch.runtime.arrays import Floats, Integers
 
 
 class SparseStack:

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Floats, Integers
-from wikimatch.errors import InputError
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.duplicates import leaders
@@ -18,8 +16,10 @@ from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.fusion import Channel, contests, fit_fusion
 from wikimatch.matching.scorer import Scorer, hubness
 from wikimatch.matching.sides import has_text
-from wikimatch.parallel import in_threads
-from wikimatch.progress import Progress, silent
+from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.parallel import in_threads
+from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.ranks import true_match_ranks
 
 FitEvidence = Callable[[Sequence[Condition]], list[Evidence]]

@@ -13,7 +13,6 @@ from wikimatch.corpus.collections import Collection, named_sides
 from wikimatch.corpus.decisions import as_decisions
 from wikimatch.corpus.documents import Corpus, Document, is_numbered
 from wikimatch.corpus.loading import load_corpus
-from wikimatch.errors import InputError
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.dataset import Dataset, as_dataset
 from wikimatch.features.options import ViewOptions, split_names
@@ -22,6 +21,7 @@ from wikimatch.matching.inputs import two_langs
 from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.sides import has_text
 from wikimatch.matching.training import FEWEST_PAIRS
+from wikimatch.runtime.errors import InputError
 
 _MOST_CONDITIONS_UNASKED = 4
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wikimatch.errors import InputError
 from wikimatch.matching.results import Alignment
 from wikimatch.report.spreadsheets import save_csv
+from wikimatch.runtime.errors import InputError
 from wikimatch.words.sentences import in_sentences
 
 _INDEX = "pairs.csv"

@@ -11,12 +11,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.spatial.distance import cdist
 
-from wikimatch.arrays import Floats
-from wikimatch.cells import printable
-from wikimatch.files import check_writable
+from wikimatch.io.cells import printable
+from wikimatch.io.files import check_writable
 from wikimatch.matching.common_space import CommonSpace
 from wikimatch.matching.results import Checks
 from wikimatch.report.spreadsheets import save_csv
+from wikimatch.runtime.arrays import Floats
 
 # The sides differ in shape and fill too, for print in grey.
 _SIDE_STYLES: tuple[dict[str, Any], ...] = (

@@ -13,10 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from wikimatch.cells import printable
-from wikimatch.errors import InputError
 from wikimatch.experiments.results import Result
-from wikimatch.files import check_writable, written_whole
+from wikimatch.io.cells import printable
+from wikimatch.io.files import check_writable, written_whole
+from wikimatch.runtime.errors import InputError
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 

@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wikimatch.errors import InputError
 from wikimatch.experiments.power import PowerReport
 from wikimatch.experiments.results import PowerResult
 from wikimatch.experiments.simulation import SimulationReport
 from wikimatch.report.figures import CHANCE_STYLE, by_sides, colours, set_title
+from wikimatch.runtime.errors import InputError
 from wikimatch.stats.power import CURVE_ALPHAS
 
 _OTHER_ALPHAS = (0.01, 0.1, 0.2)

@@ -9,9 +9,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import SymmetricalLogLocator
 
-from wikimatch.arrays import Integers
 from wikimatch.experiments.rank import RankReport, RankResult
 from wikimatch.report.figures import CHANCE_STYLE, by_sides, colours, set_title
+from wikimatch.runtime.arrays import Integers
 
 
 def plot_ranks(report: RankReport) -> Figure:

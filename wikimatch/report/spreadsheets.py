@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from wikimatch.cells import as_cell
-from wikimatch.files import written_whole
+from wikimatch.io.cells import as_cell
+from wikimatch.io.files import written_whole
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], stream: TextIO) -> None:

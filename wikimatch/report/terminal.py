@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from wikimatch.cells import printable
+from wikimatch.io.cells import printable
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:

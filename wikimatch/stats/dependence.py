@@ -6,8 +6,8 @@ from math import factorial
 import numpy as np
 from scipy.stats import permutation_test
 
-from wikimatch.arrays import Floats, Integers
-from wikimatch.progress import Progress, silent
+from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.progress import Progress, silent
 
 FEWEST_OBJECTS = 4
 _PERMUTATIONS_HELD = 100

@@ -6,7 +6,7 @@ Repeated hold-outs share objects, so an object keeps one weight in all of them.
 import numpy as np
 from scipy.stats import t
 
-from wikimatch.arrays import Floats, Integers
+from wikimatch.runtime.arrays import Floats, Integers
 
 LEVEL = 0.95
 N_RESAMPLES = 1000

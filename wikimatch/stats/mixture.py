@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import huber, ndtr, ndtri, softmax
 
-from wikimatch.arrays import Floats
+from wikimatch.runtime.arrays import Floats
 
 _HIGH = 0.85
 _START_OF_TAIL = 1.75  # in spreads, like the shifts and the lag

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Floats, Integers
+from wikimatch.runtime.arrays import Floats, Integers
 
 
 class Neighbours(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from wikimatch.arrays import Floats
-from wikimatch.errors import InputError
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 
 # Scores are sums in float32, so equal ones can differ by this share of a typical one.
 _ROUNDING = 1e-5

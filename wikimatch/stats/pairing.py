@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Bools, Floats, Integers
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.stats.mixture import Null, true_probabilities
 from wikimatch.stats.neighbours import Neighbours
 

@@ -7,8 +7,8 @@ from numbers import Real
 import numpy as np
 from scipy.stats import binom
 
-from wikimatch.arrays import Bools, Floats
-from wikimatch.errors import InputError
+from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.runtime.errors import InputError
 from wikimatch.stats.intervals import weighted_quantile
 from wikimatch.stats.ranks import tie_limit
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from wikimatch.arrays import Floats, Integers
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.intervals import weighted_quantile
 
 # Identical documents can land a rounding error apart, and must still tie.

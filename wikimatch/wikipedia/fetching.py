@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.jsonl import write_documents
-from wikimatch.errors import InputError
-from wikimatch.files import check_writable
-from wikimatch.progress import Notify, Progress, silent, unheard
+from wikimatch.io.files import check_writable
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.progress import Notify, Progress, silent, unheard
 from wikimatch.wikipedia import selection
 from wikimatch.wikipedia.api.connection import live_wikis
 from wikimatch.wikipedia.articles import ArticleReader

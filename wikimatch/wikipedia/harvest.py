@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from wikimatch.batches import batches
-from wikimatch.parallel import in_parallel
-from wikimatch.progress import Progress
+from wikimatch.runtime.batches import batches
+from wikimatch.runtime.parallel import in_parallel
+from wikimatch.runtime.progress import Progress
 from wikimatch.wikipedia.api.live_wiki import TITLES_PER_REQUEST
 from wikimatch.wikipedia.articles import ArticleReader
 from wikimatch.wikipedia.pairing import Dropped, Match

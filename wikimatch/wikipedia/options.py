@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 
-from wikimatch.errors import InputError, check_whole_number
+from wikimatch.runtime.errors import InputError, check_whole_number
 from wikimatch.wikipedia.api.connection import WIKIPEDIA_API, ApiSettings
 
 File = str | PathLike[str]

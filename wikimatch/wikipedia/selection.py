@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from urllib.parse import unquote
 
-from wikimatch.batches import batches
-from wikimatch.decoding import numbered_lines
-from wikimatch.errors import InputError
-from wikimatch.progress import Progress
+from wikimatch.io.decoding import numbered_lines
+from wikimatch.runtime.batches import batches
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.progress import Progress
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.site import ARTICLE
 from wikimatch.wikipedia.wiki import Wiki

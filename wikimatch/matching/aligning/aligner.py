@@ -17,7 +17,7 @@ from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.results import Alignment, Pair
 from wikimatch.matching.sides import Objects
 from wikimatch.matching.training import FEWEST_PAIRS
-from wikimatch.progress import Notify, Progress
+from wikimatch.runtime.progress import Notify, Progress
 from wikimatch.stats.pairing import CONFIDENT, Pairs, at_precision, partner_count
 
 _MOST_PAIRS_RELEARNED = 9000

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Integers
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.duplicates import leaders
 from wikimatch.matching.sides import Objects
+from wikimatch.runtime.arrays import Integers
 
 _MOST_WORDS_OF_STUB = 4
 

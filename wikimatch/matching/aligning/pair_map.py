@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
-from wikimatch.arrays import Floats
 from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects
+from wikimatch.runtime.arrays import Floats
 
 _ANCHORS = 300
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Floats, Integers
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.aligning.telling_words import WordReader, Words, likeness
 from wikimatch.matching.explanation import Lexicon
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.mixture import Null
 from wikimatch.stats.pairing import Judge
 from wikimatch.words.spellings import in_latin

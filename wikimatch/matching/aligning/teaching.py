@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Integers
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.aligning.second_look import second_look
 from wikimatch.matching.aligning.telling_words import sample_for_rarity
@@ -18,7 +17,8 @@ from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import Direction
 from wikimatch.matching.sides import Objects
 from wikimatch.matching.training import FEWEST_PAIRS
-from wikimatch.progress import Progress
+from wikimatch.runtime.arrays import Integers
+from wikimatch.runtime.progress import Progress
 from wikimatch.stats.mixture import Null
 from wikimatch.stats.neighbours import without_pairs
 from wikimatch.stats.pairing import CONFIDENT, NEIGHBOURS_NEEDED, Pairs, Yardstick, at_precision, likely_pairs

@@ -10,10 +10,10 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from wikimatch.arrays import Bools, Floats, Integers
 from wikimatch.features.bags import Bags
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.explanation import Lexicon
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.words.spellings import consonants, in_latin
 from wikimatch.words.tokens import tokenize
 

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.eigen import approximate_top_eigenpairs
 from wikimatch.features.bags import Part
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.evidence.base import COHORT_SIZE, root_strength
 from wikimatch.matching.evidence.profiles import Profiler, profiler_for
-from wikimatch.parallel import in_threads
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.parallel import in_threads
 
 
 class Shrinkage(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from wikimatch.arrays import Floats
+from wikimatch.runtime.arrays import Floats
 
 # Hubness is measured against this many training objects. They come in random order.
 COHORT_SIZE = 2500

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from wikimatch.arrays import Floats
-from wikimatch.batches import batches
-from wikimatch.errors import InputError
 from wikimatch.features.text import TextCondition
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.batches import batches
+from wikimatch.runtime.errors import InputError
 
 _WINDOW_TOKENS = 128
 _MOST_WINDOWS = 16

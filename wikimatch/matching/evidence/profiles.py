@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.arrays import Floats
 from wikimatch.features.bags import Bags, Part
 from wikimatch.features.conditions import Condition
 from wikimatch.features.grams import Features, look_up
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.text import TextCondition
+from wikimatch.runtime.arrays import Floats
 
 _GRAMS = (("as_written", 4, 4), ("beginning", 0, 0))
 _OPENING_BOOST = 2

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from wikimatch.arrays import Floats
 from wikimatch.embedding.base import ManifoldMatcher, Placer
 from wikimatch.features.conditions import Condition, FittedCondition
 from wikimatch.matching.evidence.base import COHORT_SIZE
+from wikimatch.runtime.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikimatch.arrays import Floats, Integers
 from wikimatch.features.bags import Bags, Part
 from wikimatch.features.grams import Features, look_up
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import COHORT_SIZE, root_strength
+from wikimatch.runtime.arrays import Floats, Integers
 
 
 class Recipe(NamedTuple):

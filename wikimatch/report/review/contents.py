@@ -5,8 +5,8 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import unquote
 
-from wikimatch.cells import as_cell, printable
 from wikimatch.corpus.documents import Document, RowNumber
+from wikimatch.io.cells import as_cell, printable
 from wikimatch.matching.results import Alignment, Pair
 from wikimatch.report.review.excerpts import displayable, excerpt, longest_excerpt
 

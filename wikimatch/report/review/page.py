@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from string import Template
 
-from wikimatch.files import check_writable, written_whole
+from wikimatch.io.files import check_writable, written_whole
 from wikimatch.matching.results import Alignment
 from wikimatch.report.review.contents import page_contents
 

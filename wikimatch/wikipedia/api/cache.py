@@ -9,7 +9,7 @@ from pathlib import Path
 from time import time
 from typing import Any
 
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 from wikimatch.wikipedia.api.errors import FetchError
 
 FORMAT_VERSION = 1

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode, urlsplit
 import requests
 import urllib3
 
-from wikimatch.progress import Notify
+from wikimatch.runtime.progress import Notify
 from wikimatch.wikipedia.api.errors import FetchError, PassingFault
 from wikimatch.wikipedia.api.pacing import RATE_WITH_CONTACT, RATE_WITHOUT_CONTACT, Pacer, with_retries
 from wikimatch.wikipedia.site import is_wikimedia

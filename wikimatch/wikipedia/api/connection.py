@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import requests
 from platformdirs import user_cache_path
 
-from wikimatch.errors import InputError
-from wikimatch.progress import Notify, Progress
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.progress import Notify, Progress
 from wikimatch.wikipedia.api.cache import open_cache
 from wikimatch.wikipedia.api.client import Client
 from wikimatch.wikipedia.api.live_wiki import LiveWiki

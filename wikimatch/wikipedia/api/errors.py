@@ -1,6 +1,6 @@
 """The ways in which a request fails."""
 
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 
 class FetchError(InputError):

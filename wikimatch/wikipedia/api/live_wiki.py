@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from wikimatch.batches import batches
-from wikimatch.progress import Progress
+from wikimatch.runtime.batches import batches
+from wikimatch.runtime.progress import Progress
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.api.cache import Cache
 from wikimatch.wikipedia.api.client import Client, Parameters, Reply, continued

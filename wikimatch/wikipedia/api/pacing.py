@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from time import monotonic, sleep
 from typing import TypeVar
 
-from wikimatch.progress import Notify
+from wikimatch.runtime.progress import Notify
 from wikimatch.wikipedia.api.errors import FetchError, PassingFault
 
 Reply = TypeVar("Reply")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from wikimatch.batches import batches
-from wikimatch.errors import InputError
-from wikimatch.progress import Progress
+from wikimatch.runtime.batches import batches
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.progress import Progress
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.dumps.pages import XmlDump
 from wikimatch.wikipedia.dumps.sql_tables import check_is_of, table_rows

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import indexed_bzip2
 from joblib import cpu_count
 
-from wikimatch.errors import InputError
-from wikimatch.files import open_bytes, reading
+from wikimatch.io.files import open_bytes, reading
+from wikimatch.runtime.errors import InputError
 from wikimatch.wikipedia.site import WIKIPEDIA_LICENCE, Site, is_wikimedia
 
 _CHUNK = 1 << 22

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from wikimatch.errors import InputError
-from wikimatch.files import open_bytes, reading
+from wikimatch.io.files import open_bytes, reading
+from wikimatch.runtime.errors import InputError
 from wikimatch.wikipedia.site import Site, site_id
 
 _STRING = rb"(?:[^'\\]++|\\.|'')*+"

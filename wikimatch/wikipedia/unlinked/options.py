@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 from wikimatch.wikipedia.options import CommonOptions, File
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from wikimatch.corpus.collections import Collection, as_collections
 from wikimatch.corpus.decisions import as_decisions
-from wikimatch.errors import InputError
-from wikimatch.files import check_writable, written_whole
+from wikimatch.io.files import check_writable, written_whole
+from wikimatch.runtime.errors import InputError
 from wikimatch.wikipedia.spool import id_prefix
 from wikimatch.wikipedia.wikidata.commands import ITEM, SITE
 from wikimatch.wikipedia.wikidata.edits import Action, Article, Edit, edit_for

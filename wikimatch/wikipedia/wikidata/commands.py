@@ -2,7 +2,7 @@
 
 import re
 
-from wikimatch.cells import printable
+from wikimatch.io.cells import printable
 
 ITEM = re.compile(r"Q[1-9][0-9]{0,17}")
 SITE = re.compile(r"[a-z][a-z_-]*")

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
 
-from wikimatch.errors import InputError, check_whole_number
-from wikimatch.progress import Progress, silent
+from wikimatch.runtime.errors import InputError, check_whole_number
+from wikimatch.runtime.progress import Progress, silent
 
 Task = TypeVar("Task")
 Value = TypeVar("Value")

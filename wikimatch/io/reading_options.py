@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 
 class ReadingOptions(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from wikimatch.errors import InputError
+from wikimatch.runtime.errors import InputError
 
 _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import chardet
 
-from wikimatch.errors import InputError
-from wikimatch.files import reading
-from wikimatch.limits import MOST_FILE_BYTES, MOST_LINE_CHARACTERS, limited_contents
-from wikimatch.reading_options import current_options
+from wikimatch.io.files import reading
+from wikimatch.io.limits import MOST_FILE_BYTES, MOST_LINE_CHARACTERS, limited_contents
+from wikimatch.io.reading_options import current_options
+from wikimatch.runtime.errors import InputError
 
 # Left unrestricted, a detector misnames many French files.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1256"]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 
-from wikimatch.errors import InputError
-from wikimatch.files import COMPRESSIONS, open_bytes, reading
-from wikimatch.memory import require_memory
+from wikimatch.io.files import COMPRESSIONS, open_bytes, reading
+from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.memory import require_memory
 
 MOST_DOCUMENT_CHARACTERS = 16_000_000
 MOST_LINE_CHARACTERS = 100_000_000  # JSON may spend six on each of a document's

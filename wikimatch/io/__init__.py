@@ -1,0 +1,1 @@
+"""Files: reading within limits, decoding, safe cells, and writing whole."""

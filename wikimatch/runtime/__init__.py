@@ -1,0 +1,1 @@
+"""What every stage needs: errors, array types, progress, memory and parallel work."""
