@@ -1,7 +1,9 @@
 """Made-up and real data for tests."""
 
 import json
+import lzma
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -14,6 +16,15 @@ def real_data(name):
     if not (DATA / name).exists():
         pytest.skip(f"{name} is absent: point WIKIMATCH_DATA at the evaluation data")
     return DATA / name
+
+
+def running_text(name, langs):
+    """A list of texts for each language, from tests/texts. They match by position, in a fixed shuffled order."""
+    with lzma.open(Path(__file__).parent / "texts" / f"{name}.jsonl.xz", "rt", encoding="utf-8") as lines:
+        texts = {(record["id"], record["lang"]): record["text"] for record in map(json.loads, lines)}
+    ids = sorted({identifier for identifier, _ in texts})
+    Random(0).shuffle(ids)
+    return [[texts[identifier, lang] for identifier in ids] for lang in langs]
 
 
 def cases(name):
