@@ -146,7 +146,7 @@ def test_workbooks(tmp_path, lang, shape):
     rows = [[{"7": 7, "12": 12.0}.get(cell, cell) for cell in row] for row in untidy(shape(lang))]
     assert contents(load_corpus(workbook(tmp_path / "c.xlsx", data=rows))) == expected("en", lang)
     several = workbook(tmp_path / "d.xlsx", notes=[["Read me"]], data=rows)
-    with pytest.raises(InputError, match=r"notes, data.*--sheet"):
+    with pytest.raises(InputError, match=r"notes, data.*`reading_as\(sheet="):
         load_corpus(several)
     assert contents(load_corpus(several, sheet="Data")) == expected("en", lang)
 
@@ -193,8 +193,8 @@ def test_a_tsv_with_no_quoting_and_a_cell_of_two_megabytes(tmp_path):
         (b"lang,text\nen,one\nfr,un\n", "no id column"),
         (b"id,text\n1,one\n", "does not say which language"),
         (b"The cat sat on the mat.,Le chat est sur le tapis.\n", "no header"),
-        ("id,en,fr\n1,a,été\n".encode() + "2,b,café\n".encode("cp1252"), "line 3: .*--encoding"),
-        ("id,en,ru\n1,Moscow,Москва — столица России и город\n".encode("cp1251"), "unclear.*--encoding"),
+        ("id,en,fr\n1,a,été\n".encode() + "2,b,café\n".encode("cp1252"), r"line 3: .*`reading_as\(encoding="),
+        ("id,en,ru\n1,Moscow,Москва — столица России и город\n".encode("cp1251"), r"unclear.*`reading_as\(encoding="),
         (bytes(range(256)), "not a text file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

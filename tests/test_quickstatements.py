@@ -141,8 +141,8 @@ def test_bad_decisions_are_refused(wikimatch, header, rows, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"site": None}, "Use the files of `fetch --unlinked`"),
-        ({"langlinks": None}, "Use the files of `fetch --unlinked`"),
+        ({"site": None}, "Use the files of `fetch_unlinked`"),
+        ({"langlinks": None}, "Use the files of `fetch_unlinked`"),
         ({"site": "fawiki"}, "both from fawiki"),
         ({"site": "enwiki\tP31"}, "takes one like enwiki"),
         ({"wikidata": "Q1\nCREATE"}, "like Q42"),

@@ -11,7 +11,7 @@ from wikimatch.corpus.in_memory import identified
 from wikimatch.corpus.language_names import language_code, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, built_in_or_path, read_path
 from wikimatch.io.limits import STANDARD_INPUT
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 
 
 @dataclass(frozen=True)
@@ -89,5 +89,5 @@ def _declared_lang(documents: Sequence[Document], wanted: str | None, name: str)
             return alike[0]
         raise InputError(f"{name} has no documents in {wanted}, only in {', '.join(langs)}.")
     if wanted is None and not all(same_language(each, langs[0]) for each in langs):
-        raise InputError(f"{name} has documents in {', '.join(langs)}. Say which to use with --langs.")
+        raise InputError(f"{name} has documents in {', '.join(langs)}. Say which to use with {option('langs')}.")
     return (wanted or langs[0]) if langs else None

@@ -15,7 +15,7 @@ from openpyxl.utils.escape import unescape
 from wikimatch.io.files import reading
 from wikimatch.io.limits import MOST_FILE_BYTES, check_size
 from wikimatch.io.reading_options import current_options
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.memory import require_memory
 
 _DAMAGE = (BadZipFile, zlib.error, LookupError, SyntaxError, TypeError, ValueError)
@@ -57,7 +57,8 @@ def _chosen_sheet(workbook: Any, path: Path) -> Any:
         return sheets[named[0]]
     if len(filled) > 1:
         absent = f", and none called {wanted!r}" if wanted else ""
-        raise InputError(f"{path} has the sheets {', '.join(filled)}{absent}. Say which to read with --sheet.")
+        how = option("reading_as(sheet=...)", "--sheet")
+        raise InputError(f"{path} has the sheets {', '.join(filled)}{absent}. Say which to read with {how}.")
     return sheets[filled[0]] if filled else workbook.worksheets[0]
 
 

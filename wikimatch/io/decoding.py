@@ -10,7 +10,7 @@ import chardet
 from wikimatch.io.files import reading
 from wikimatch.io.limits import MOST_FILE_BYTES, MOST_LINE_CHARACTERS, limited_contents
 from wikimatch.io.reading_options import current_options
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 
 # Left unrestricted, a detector misnames many French files.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1256"]
@@ -39,9 +39,10 @@ def text_lines(path: Path, most_bytes: int = MOST_FILE_BYTES) -> Iterator[str]:
             if "\0" in line:
                 raise NotTextError(f"{path} is not a text file, or is damaged: line {number} holds zero bytes.")
             if not line.isascii() and _UNDECODED.search(line):
+                how = option("reading_as(encoding=...)", "--encoding")
                 raise InputError(
                     f"{path}, line {number}: this is not {encoding.upper()} text. "
-                    "Save the file as UTF-8, or name its encoding with --encoding."
+                    f"Save the file as UTF-8, or name its encoding with {how}."
                 )
             yield line.lstrip("\ufeff")  # files joined with `cat` keep a byte-order mark at each seam
 
@@ -62,7 +63,8 @@ def _encoding(contents: bytes, path: Path) -> str:
     if not detected or (detected.startswith("cp") and _SURELY_UTF_8.search(contents)):
         return "utf-8"  # so that the line with the stray bytes is named, and the others are not garbled
     if detected == "cp1256" and found["confidence"] < _LEAST_CONFIDENCE_IN_1256:
-        raise InputError(f"The encoding of {path} is unclear. Name it, as in --encoding cp1252 or --encoding cp1256.")
+        examples = (option(f"reading_as(encoding={name!r})", f"--encoding {name}") for name in ("cp1252", "cp1256"))
+        raise InputError(f"The encoding of {path} is unclear. Name it, as in {' or '.join(examples)}.")
     return detected
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
@@ -50,7 +50,9 @@ def check_writable(path: Path, *, force: bool, inputs: Iterable[object] = ()) ->
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"Cannot write {path}: tables are written as .csv, which any spreadsheet opens.")
     if path.exists() and not force:
-        raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
+        raise InputError(
+            f"{path} already exists. Choose another name, or replace it with {option('force=True', '--force')}."
+        )
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if not os.access(path.parent, os.W_OK):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 
-from wikimatch.runtime.errors import InputError, check_whole_number
+from wikimatch.runtime.errors import InputError, check_whole_number, option
 from wikimatch.wikipedia.api.connection import WIKIPEDIA_API, ApiSettings
 
 File = str | PathLike[str]
@@ -39,7 +39,7 @@ class CommonOptions:
     def _check_common(self, texts: Iterable[str | None]) -> None:
         for name in ("depth", "limit", "min_words", "min_distinct", "seed"):
             if (value := getattr(self, name)) is not None:
-                check_whole_number(value, "--" + name.replace("_", "-"), minimum=0)
+                check_whole_number(value, option(name), minimum=0)
         if any(_UNDECODED_BYTE.search(text or "") for text in (*texts, self.contact)):
             raise InputError("An option holds bytes that are not text in this terminal's encoding.")
         langs = self.languages
@@ -81,14 +81,20 @@ class FetchOptions(CommonOptions):
             sum(choice is not None for choice in (self.seed_page, self.all_pairs or None, self.category, self.titles))
             > 1
         ):
-            raise InputError("Choose articles in one way only: --seed-page, --all, --category or --titles.")
+            raise InputError(
+                f"Choose articles in one way only: {option('seed_page')}, {option('all_pairs', '--all')}, "
+                f"{option('category')} or {option('titles')}."
+            )
         if self.depth is not None and (self.all_pairs or self.titles is not None):
-            raise InputError("--depth goes with --seed-page or --category.")
+            raise InputError(f"{option('depth')} goes with {option('seed_page')} or {option('category')}.")
         if bool(self.dumps) != (self.langlinks is not None):
-            raise InputError("--dump and --langlinks go together: a dump a language, and the first one's langlinks.")
+            raise InputError(
+                f"{option('dumps', '--dump')} and {option('langlinks')} go together: "
+                "a dump a language, and the first one's langlinks."
+            )
         self._check_common([self.seed_page, self.category])
         if self.dumps and self.api_url:
-            raise InputError("Give either --dump or --api-url, not both.")
+            raise InputError(f"Give either {option('dumps', '--dump')} or {option('api_url')}, not both.")
         if self.dumps and set(self.dumps) != set(self.languages):
             raise InputError(
                 f"The languages are {','.join(self.languages)}, but the dumps are of {','.join(self.dumps)}."

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from wikimatch.io.decoding import numbered_lines
 from wikimatch.runtime.batches import batches
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.site import ARTICLE
@@ -38,7 +38,9 @@ def neighbourhood(wiki: Wiki, seed_page: str, depth: int, seed: int, progress: P
     """The titles at 0, 1, … `depth` links from a page. Within a step, the most linked come first."""
     level = [wiki.site.page_title(title_as_typed(seed_page))]
     if not wiki.look_up(level):
-        raise InputError(f"There is no page {seed_page!r} on the {wiki.site.lang} wiki. Name one with --seed-page.")
+        raise InputError(
+            f"There is no page {seed_page!r} on the {wiki.site.lang} wiki. Name one with {option('seed_page')}."
+        )
     yield level
     seen = set(level)
     read: set[str] = set()
@@ -69,6 +71,6 @@ def category_titles(wiki: Wiki, category: str, depth: int, seed: int) -> list[st
             break
         seen |= level
     if not titles:
-        hint = " --depth 1 takes in its subcategories." if level else ""
+        hint = f" {option('depth=1', '--depth 1')} takes in its subcategories." if level else ""
         raise InputError(f"There are no articles in the category {category!r} on the {wiki.site.lang} wiki.{hint}")
     return shuffled(titles, seed)

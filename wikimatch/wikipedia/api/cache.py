@@ -9,7 +9,7 @@ from pathlib import Path
 from time import time
 from typing import Any
 
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.wikipedia.api.errors import FetchError
 
 FORMAT_VERSION = 1
@@ -67,7 +67,9 @@ def open_cache(path: Path, *, job: str, refresh: bool) -> Iterator[Cache]:
                 raise
             _end_refresh(database, job)
     except (sqlite3.Error, zlib.error) as error:
-        raise InputError(f"Cannot use the cache {path}: {error}. Name another with --cache, or delete it.") from error
+        raise InputError(
+            f"Cannot use the cache {path}: {error}. Name another with {option('cache')}, or delete it."
+        ) from error
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:
@@ -77,9 +79,11 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
     if not n_tables:
         database.executescript(_SCHEMA)
     elif application != _APPLICATION_ID:
-        raise InputError(f"{path} is some other program's database. Name another cache with --cache.")
+        raise InputError(f"{path} is some other program's database. Name another cache with {option('cache')}.")
     elif version > FORMAT_VERSION:
-        raise InputError(f"The cache {path} is from a newer wikimatch. Upgrade, or name another with --cache.")
+        raise InputError(
+            f"The cache {path} is from a newer wikimatch. Upgrade, or name another with {option('cache')}."
+        )
 
 
 def _refresh_start(database: sqlite3.Connection, job: str) -> float:

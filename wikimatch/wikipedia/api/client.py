@@ -13,6 +13,7 @@ from urllib.parse import quote, urlencode, urlsplit
 import requests
 import urllib3
 
+from wikimatch.runtime.errors import option
 from wikimatch.runtime.progress import Notify
 from wikimatch.wikipedia.api.errors import FetchError, PassingFault
 from wikimatch.wikipedia.api.pacing import RATE_WITH_CONTACT, RATE_WITHOUT_CONTACT, Pacer, with_retries
@@ -118,13 +119,15 @@ def _check_status(response: requests.Response, host: str) -> None:
     if status == 403:
         raise FetchError(
             f"{host} refuses these requests (HTTP 403), so none is tried again. "
-            "Check that --contact says how to reach you, and that your network is not blocked."
+            f"Check that {option('contact')} says how to reach you, and that your network is not blocked."
         )
     if response.is_redirect:
         moved = response.headers["Location"].partition("?")[0]
-        raise FetchError(f"{host} redirects to {moved}. Check --langs and --api-url.")
+        raise FetchError(f"{host} redirects to {moved}. Check {option('langs')} and {option('api_url')}.")
     if status != 200:
-        raise FetchError(f"{host} answers HTTP {status}. Check --langs, and that --api-url ends in api.php.")
+        raise FetchError(
+            f"{host} answers HTTP {status}. Check {option('langs')}, and that {option('api_url')} ends in api.php."
+        )
 
 
 def _parsed(body: bytearray, response: requests.Response, host: str) -> Reply:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import requests
 from platformdirs import user_cache_path
 
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Notify, Progress
 from wikimatch.wikipedia.api.cache import open_cache
 from wikimatch.wikipedia.api.client import Client
@@ -34,9 +34,11 @@ class ApiSettings:
 
     def __post_init__(self) -> None:
         if "{lang}" not in self.url or not _is_web_address(self.url.replace("{lang}", "en")):
-            raise InputError(f"--api-url must be an http or https address with {{lang}} in it, like {WIKIPEDIA_API}")
+            raise InputError(
+                f"{option('api_url')} must be an http or https address with {{lang}} in it, like {WIKIPEDIA_API}"
+            )
         if not 0 < self.timeout <= 3600:
-            raise InputError(f"--timeout must be above 0 and at most 3,600 seconds, not {self.timeout}.")
+            raise InputError(f"{option('timeout')} must be above 0 and at most 3,600 seconds, not {self.timeout}.")
 
 
 @contextmanager
@@ -54,7 +56,7 @@ def live_wikis(
         if not client.has_contact and any(map(is_wikimedia, urls)):
             notify(
                 f"With no contact, Wikimedia allows {RATE_WITHOUT_CONTACT} requests a minute. For {RATE_WITH_CONTACT}, "
-                "give your e-mail address or user page with --contact or WIKIMATCH_CONTACT."
+                f"give your e-mail address or user page with {option('contact')} or WIKIMATCH_CONTACT."
             )
         try:
             yield [
@@ -64,7 +66,8 @@ def live_wikis(
         finally:
             if cache.oldest_used is not None:
                 age = _in_words(time() - cache.oldest_used)
-                notify(f"Used cached pages up to {age} old, from {path}. --refresh fetches them anew.")
+                refresh = option("refresh=True", "--refresh")
+                notify(f"Used cached pages up to {age} old, from {path}. {refresh} fetches them anew.")
 
 
 def _is_web_address(url: str) -> bool:

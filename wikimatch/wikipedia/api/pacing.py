@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from time import monotonic, sleep
 from typing import TypeVar
 
+from wikimatch.runtime.errors import option
 from wikimatch.runtime.progress import Notify
 from wikimatch.wikipedia.api.errors import FetchError, PassingFault
 
@@ -46,9 +47,9 @@ def with_retries(request: Callable[[], Reply], host: str, notify: Notify) -> Rep
             return request()
         except PassingFault as fault:
             if fault.unreachable and tries >= _TRIES_TO_CONNECT:
+                offline = option("load_corpus('wiki-en-fr')", "wikimatch rank wiki-en-fr")
                 raise FetchError(
-                    f"Cannot reach {host} ({fault}). {_CARRY_ON} "
-                    "With no network, use the built-in corpus: wikimatch rank wiki-en-fr"
+                    f"Cannot reach {host} ({fault}). {_CARRY_ON} With no network, use the built-in corpus: {offline}"
                 ) from None
             if tries >= (_TRIES if fault.retry_after is None else _TRIES_WHEN_TOLD_TO_WAIT):
                 raise FetchError(f"{host} failed {tries} times in a row ({fault}). {_CARRY_ON}") from None

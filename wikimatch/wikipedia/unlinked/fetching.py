@@ -8,7 +8,7 @@ from typing import Any
 
 from wikimatch.corpus.jsonl import write_documents
 from wikimatch.io.files import check_outputs, written_whole
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia import selection
@@ -46,7 +46,8 @@ def fetch_unlinked(
     """Write a file for each of two languages, both or neither. The options are those of `UnlinkedOptions`."""
     settings = UnlinkedOptions(**options)
     if "{lang}" not in str(output):
-        raise InputError(f"--unlinked writes a file a language, so -o needs {{lang}} in it, like {DEFAULT_OUTPUT}")
+        fetch, name = option("fetch_unlinked", "--unlinked"), option("output", "-o")
+        raise InputError(f"{fetch} writes a file a language, so {name} needs {{lang}} in it, like {DEFAULT_OUTPUT}")
     paths = [Path(str(output).replace("{lang}", lang)) for lang in settings.languages]
     check_outputs(paths, force=force, inputs=settings.input_files)
     listed = {lang: selection.listed_titles(titles) for lang, titles in settings.titles.items()}

@@ -10,7 +10,7 @@ from typing import Any
 from wikimatch.corpus.collections import Collection, as_collections
 from wikimatch.corpus.decisions import as_decisions
 from wikimatch.io.files import check_writable, written_whole
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.wikipedia.spool import id_prefix
 from wikimatch.wikipedia.wikidata.commands import ITEM, SITE
 from wikimatch.wikipedia.wikidata.edits import Action, Article, Edit, edit_for
@@ -65,7 +65,8 @@ def _articles(side: Collection) -> dict[Any, Article]:
     for identifier, each in zip(side.ids, side.documents, strict=True):
         place = f"In {side.name}, {identifier!r:.80}"
         if not (side.lang and each.title and each.site and each.langlinks is not None):
-            raise InputError(f"{place} lacks its lang, title, site or langlinks. Use the files of `fetch --unlinked`.")
+            fetch = option("fetch_unlinked", "`fetch --unlinked`")
+            raise InputError(f"{place} lacks its lang, title, site or langlinks. Use the files of {fetch}.")
         if not SITE.fullmatch(each.site):
             raise InputError(f"{place} has the site {each.site!r:.40}, and QuickStatements takes one like enwiki.")
         if each.wikidata and not ITEM.fullmatch(each.wikidata):

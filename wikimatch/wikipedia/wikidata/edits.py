@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from wikimatch.runtime.errors import option
 from wikimatch.wikipedia.site import Site
 from wikimatch.wikipedia.wikidata import commands
 
@@ -78,7 +79,7 @@ def _conflict(left: Article, right: Article, holders: Mapping[str, Sequence[Arti
 def _obstacle(left: Article, right: Article) -> str | None:
     for each in (left, right):
         if each.item is None:
-            return f"it is unknown whether {each.name} has an item. Fetch its dump with --page-props"
+            return f"it is unknown whether {each.name} has an item. Fetch its dump with {option('page_props')}"
     for each in (left, right):
         if not each.item and not commands.can_be_written(each.title):
             return f"QuickStatements could misread the title of {each.name}. Link it by hand"
