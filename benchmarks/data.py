@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from wikimatch import Corpus, load_corpus
@@ -15,6 +17,10 @@ def data_folder(name: str) -> Path:
         print(f"Skipped: there is no {DATA / name}. Point WIKIMATCH_DATA at the evaluation data.")
         sys.exit(0)
     return DATA / name
+
+
+def in_hash_order(ids: Iterable[str]) -> list[str]:
+    return sorted(ids, key=lambda each: sha256(each.encode()).digest())
 
 
 @dataclass(frozen=True)

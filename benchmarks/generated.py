@@ -1,6 +1,6 @@
 """Generated corpora, for speed and memory only: topics, and a Zipf vocabulary that grows with the corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -21,6 +21,21 @@ def _word(number: int, side: int) -> str:
     scrambled = (number + 1) * (2_654_435_761 if own_spelling else 40_503_191_777) % 2**61
     length = 1 if number < _COMMON else 2 if number < 2000 else 3 if number < 50_000 else 4
     return "".join(_SYLLABLES[scrambled // 107**place % len(_SYLLABLES)] for place in range(length))
+
+
+def generated_like(texts: Sequence[str], n: int, lang: str) -> Iterator[Document]:
+    """Candidates in a real language: invented names, two fifths of the words of two real texts, and words from all of them."""
+    random, real = np.random.default_rng(0), [text.split() for text in texts]
+    everything = [word for words in real for word in words]
+    for number in range(n):
+        names = [_word(each, 0) for each in random.integers(1000, _RAREST, 3).tolist()]
+        topical = [word for at in random.integers(len(real), size=2) for word in real[at] if random.random() < 0.4]
+        body = [*topical, *map(everything.__getitem__, random.integers(len(everything), size=30).tolist()), names[2]]
+        yield Document(
+            f"generated-{number}",
+            lang,
+            " ".join([*names[:2], *map(body.__getitem__, random.permutation(len(body)).tolist())]),
+        )
 
 
 def generated_pairs(n: int, seed: int) -> Iterator[Document]:

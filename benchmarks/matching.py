@@ -13,9 +13,10 @@ from benchmarks.rivals import p_at_1, rival_accuracies
 from wikimatch import Matcher, evaluate_rank
 from wikimatch.corpus.jsonl import write_documents
 from wikimatch.matching.evidence.encoder import Encoder, load_encoder
-from wikimatch.matching.scorer import hubness
+from wikimatch.matching.scorer import CSLS_NEIGHBOURS, hubness
 from wikimatch.report.tables import with_interval
 from wikimatch.stats.order import shuffled
+from wikimatch.stats.products import transposed
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LEADS, HANDBOOK = TASKS[0], TASKS[3]
@@ -49,9 +50,11 @@ def best_ingredient(matcher: Matcher, held_out: Texts) -> str:
     model, accuracies = matcher.models_[0], {}
     sides = [side.read(texts, "", side).condition for side, texts in zip(model.sides, held_out, strict=True)]
     for evidence in model.scorer.evidence:
-        first, second = (evidence.represent(side, k) for k, side in enumerate(sides))
-        strengths = evidence.strength(evidence.similarities(second, first))
-        accuracies[evidence.name] = max(p_at_1(strengths - share * hubness(evidence, first, 1)) for share in (0, 0.5))
+        first, second = (evidence.vectors(side, k) for k, side in enumerate(sides))
+        strengths = evidence.strength(evidence.similarities(second, transposed(first)))
+        accuracies[evidence.name] = max(
+            p_at_1(strengths - share * hubness(evidence, first, 1, CSLS_NEIGHBOURS)) for share in (0, 0.5)
+        )
     name = max(accuracies, key=accuracies.__getitem__)
     return f"{accuracies[name]:.3f} ({name})"
 
@@ -103,8 +106,7 @@ def speed() -> None:
     with TemporaryDirectory() as scratch:
         corpus, model = Path(scratch, "training.jsonl"), Path(scratch, "model")
         write_documents(LEADS.training_part(), corpus)
-        seconds, megabytes = run_measured([*WIKIMATCH, "fit", corpus, "-o", model])
-        print(f"fit, 7,095 pairs: {seconds:.0f} s, {megabytes:,.0f} MB, a file of {model.stat().st_size / 1e6:.0f} MB")
+        run_measured([*WIKIMATCH, "fit", corpus, "-o", model])
         loading, large = timed(lambda: Matcher.load(model))
     rival = Encoder(ENCODER, most_windows=1)  # as it is normally used, and fastest
     rival(["Warming up."])

@@ -1,4 +1,4 @@
-"""The figures of docs/scale.md. Name parts to run only those: large million losses solver."""
+"""The figures of large corpora. Name parts to run only those: large align million losses solver."""
 
 import csv
 import sys
@@ -11,14 +11,14 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.generated import LANGS, generated_pairs
+from benchmarks.generated import LANGS, generated_like, generated_pairs
 from benchmarks.matching import LEADS, ROWS, fitted, split
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.speed import solver_against_smacof
-from wikimatch import evaluate_rank
+from wikimatch import Document, Matcher, evaluate_rank
 from wikimatch.corpus.jsonl import write_documents
 from wikimatch.embedding.stress import stress_and_gradient
-from wikimatch.matching.landmarks import LANDMARKS
+from wikimatch.matching.methods import LANDMARKS
 from wikimatch.runtime.parallel import one_thread
 
 LARGE = 100_000
@@ -26,29 +26,44 @@ LARGE = 100_000
 
 def large() -> None:
     with TemporaryDirectory() as scratch:
-        corpus, model, pairs = (Path(scratch, name) for name in ("corpus.jsonl", "model", "pairs.csv"))
+        corpus, model = Path(scratch, "corpus.jsonl"), Path(scratch, "model")
         for n in (LARGE // 10, LARGE):
             write_documents(generated_pairs(n, seed=0), corpus)
             seconds, megabytes = run_measured([*WIKIMATCH, "fit", corpus, "-o", model, "--force"])
-            print(f"fit, {n:,} generated pairs: {seconds:.0f} s, {megabytes:,.0f} MB", flush=True)
+            used = Matcher.load(model).models_[0].pairs
+            print(f"fit, {used:,} of {n:,} generated pairs: {seconds:.0f} s, {megabytes:,.0f} MB", flush=True)
+
+
+def align() -> None:
+    with TemporaryDirectory() as scratch:
+        corpus, model, pairs = (Path(scratch, name) for name in ("corpus.jsonl", "model", "pairs.csv"))
+        write_documents(generated_pairs(5000, seed=0), corpus)
+        run_measured([*WIKIMATCH, "fit", corpus, "-o", model])
         write_documents(generated_pairs(LARGE, seed=1), corpus)
         command = ["align", corpus, corpus, "--langs", ",".join(LANGS), "--model", model, "-o", pairs]
         print(f"align, {LARGE:,} a side: {measured_alignment(command, pairs)}", flush=True)
 
 
 def million() -> None:
-    """Half of the 10,000 queries have a partner."""
+    """The 1,000 held-out leads hide among generated queries and candidates."""
+    training, held_out, _ = split(ROWS[0])
     with TemporaryDirectory() as scratch:
-        corpus, queries, candidates, model, pairs = (
-            Path(scratch, name) for name in ("corpus.jsonl", "queries.jsonl", "candidates.jsonl", "model", "pairs.csv")
+        candidates, queries, model, index, rows = (
+            Path(scratch, name) for name in ("en.jsonl", "fr.jsonl", "model", "en.index", "rows.csv")
         )
-        write_documents(generated_pairs(5000, seed=0), corpus)
-        run_measured([*WIKIMATCH, "fit", corpus, "-o", model])
-        asked = chain(generated_pairs(5000, seed=1), generated_pairs(5000, seed=2))
-        write_documents((each for each in asked if each.lang == LANGS[0]), queries)
-        write_documents((each for each in generated_pairs(10 * LARGE, seed=1) if each.lang == LANGS[1]), candidates)
-        command = ["align", queries, candidates, "--model", model, "-o", pairs]
-        print(f"align, 10,000 against {10 * LARGE:,}: {measured_alignment(command, pairs)}", flush=True)
+        fitted(LEADS, training).save(model)
+        for side, (path, n) in enumerate([(candidates, 10 * LARGE), (queries, LARGE // 10)]):
+            real = [Document(f"real-{at}", path.stem, text) for at, text in enumerate(held_out[side])]
+            write_documents(chain(generated_like(training[side], n - len(real), path.stem), real), path)
+        for command in (["index", model, candidates, "-o", index], ["match", model, queries, index, "-o", rows]):
+            seconds, megabytes = run_measured([*WIKIMATCH, *command])
+            print(f"{command[0]}: {seconds:.0f} s, {megabytes:,.0f} MB", flush=True)
+        with rows.open(encoding="utf-8-sig") as stream:
+            found = [row["rank"] for row in csv.DictReader(stream) if "real" in row["query"] == row["candidate"]]
+        print(
+            f"The index has {index.stat().st_size / 1e6:,.0f} MB. Among {10 * LARGE:,} candidates, "
+            f"{found.count('1')} of the {len(held_out[0]):,} real leads rank first, and {len(found)} in the first five"
+        )
 
 
 def measured_alignment(command: Sequence[object], pairs: Path) -> str:
@@ -65,7 +80,7 @@ def losses() -> None:
             f"P@1 from {report.setup.train:,} pairs:", {each.method: each.p_at_1 for each in report.results}, flush=True
         )
     training, held_out, _ = split(ROWS[0])
-    matcher = fitted(LEADS, training, landmarks=LANDMARKS)
+    matcher = fitted(LEADS, training)
     # The training documents make the crowd in which a shortlist can lose a match.
     queries, candidates = held_out[1], held_out[0] + training[0]
     in_full = {each.query for each in matcher.match(queries, candidates, top=1) if each.query == each.candidate}
@@ -92,6 +107,6 @@ def solver() -> None:
 
 
 if __name__ == "__main__":
-    for part in (large, million, losses, solver):
+    for part in (large, align, million, losses, solver):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

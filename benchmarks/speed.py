@@ -20,8 +20,8 @@ M, N_TRAINING = 25, 1448
 def solver_against_smacof() -> None:
     dataset = as_dataset("wiki-en-fr", Options())
     training = np.sort(np.random.default_rng(0).permutation(len(dataset.ids))[:N_TRAINING])
-    fitted = [condition.take(training).fit() for condition in dataset.conditions]
-    deltas = [condition.dissimilarities(condition.training) for condition in fitted]
+    fitted = [condition.take(training) for condition in dataset.conditions]
+    deltas = [condition.dissimilarities(condition) for condition in fitted]
     omnibus = omnibus_matrix([delta / root_mean_square(delta) for delta in deltas]).astype(np.float64)
     targets = squareform(omnibus, checks=False)
 

@@ -12,7 +12,7 @@ from scipy.stats import kstest
 
 from wikimatch import Matcher, evaluate_relatedness
 from wikimatch.experiments.models import Model
-from wikimatch.matching.model import SAVABLE_METHODS
+from wikimatch.matching.methods import model_methods
 from wikimatch.runtime.arrays import Floats
 
 MODELS = {
@@ -60,7 +60,7 @@ def main() -> None:
                 distance = kstest(found, "uniform").statistic
                 print(f"Permutation test, r = {r}: {np.mean(found <= 0.05):.3f} at 0.05, distance {distance:.3f}")
             continue
-        for method in _picked(list(SAVABLE_METHODS)):
+        for method in _picked(list(model_methods())):
             fits = np.array([p_values(MODELS[name], method, seed) for seed in range(1000, 1000 + _FITS)])
             cells = _cells(fits[:, 0, 0], fits[:, 1, 0]), _cells(fits[:, 1, 1], fits[:, 0, 1])
             print(f"| {name} | {method} | {' | '.join(cells)} |", flush=True)

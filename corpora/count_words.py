@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wikimatch import Corpus, Document, load_corpus
 from wikimatch.corpus.jsonl import write_documents
-from wikimatch.features.bags import word_counts
+from wikimatch.features.text import word_counts
 
 PAPERS_CORPUS_SIZE = 2448
 

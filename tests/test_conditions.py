@@ -29,9 +29,7 @@ def test_hops_against_scipy(edges):
     for source, target in edges:
         dense[ord(source) - 97, ord(target) - 97] = 1
     expected = shortest_path(dense, directed=False)[:7, :3]
-    np.testing.assert_array_equal(
-        graph.take(np.arange(3)).fit().dissimilarities(graph), np.where(expected > 4, 6, expected)
-    )
+    np.testing.assert_array_equal(graph.take(np.arange(3)).dissimilarities(graph), np.where(expected > 4, 6, expected))
 
 
 def test_profile_cosine_worked_example():
@@ -39,7 +37,7 @@ def test_profile_cosine_worked_example():
     profiles = np.exp(-1.5 * np.array([[0, 1], [1, 0], [2, 1]]))
     a, b, c = profiles - profiles[:2].mean(axis=0)
     expected = [1 - c @ other / np.linalg.norm(c) / np.linalg.norm(other) for other in (a, b)]
-    np.testing.assert_allclose(graph.take(np.arange(2)).fit().dissimilarities(graph)[2], expected)
+    np.testing.assert_allclose(graph.take(np.arange(2)).dissimilarities(graph)[2], expected)
 
 
 @pytest.mark.parametrize(

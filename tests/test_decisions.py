@@ -84,7 +84,7 @@ def test_a_saved_model_remembers_rejections_whatever_the_ids(tmp_path):
     found = pairs_of(matcher.align(RIGHT[60:], LEFT[60:], pairs=[(20, 20), (21, 21)], precision=0.8, learn=True))
     assert (10, 10) not in found
     assert len(found) > 20
-    assert (matcher.models_[0].pairs, len(matcher.models_[0].rejections.fingerprints)) == (62, 1)
+    assert (matcher.models_[0].pairs, len(matcher.models_[0].rejections)) == (62, 1)
 
 
 def test_the_commands_go_round(wikimatch):

@@ -17,9 +17,9 @@ every_estimator = pytest.mark.parametrize("estimator", [JOFC, ProcrustesMDS, CCA
 def text():
     """Real training matrices, and blocks of new documents."""
     sides = as_dataset("handbook-en-fr-fa", Options(langs="en,fa", stem=False)).conditions
-    fitted = [side.take(np.arange(100)).fit() for side in sides]
+    fitted = [side.take(np.arange(100)) for side in sides]
     blocks = [each.dissimilarities(side.take(np.arange(100, 160))) for each, side in zip(fitted, sides, strict=True)]
-    return [each.dissimilarities(each.training) for each in fitted], blocks
+    return [each.dissimilarities(each) for each in fitted], blocks
 
 
 @pytest.mark.parametrize("estimator", [JOFC, ProcrustesMDS])

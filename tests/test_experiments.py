@@ -9,7 +9,8 @@ from wikimatch import JOFC, Corpus, Document, InputError, evaluate_power, evalua
 from wikimatch.embedding.base import ManifoldMatcher
 from wikimatch.experiments.options import Options
 from wikimatch.features.dataset import as_dataset
-from wikimatch.matching.methods import Settings, make_method
+from wikimatch.matching.evidence.base import Settings
+from wikimatch.matching.methods import make_method
 
 
 def corpus_of(records):
@@ -108,7 +109,7 @@ def test_identical_documents_tie_and_give_no_nan():
 def test_a_job_too_big_for_memory_is_refused_before_any_fit(monkeypatch):
     monkeypatch.setattr("wikimatch.runtime.memory.available_bytes", lambda: 10_000)
     monkeypatch.delattr(ManifoldMatcher, "_fit")
-    with pytest.raises(InputError, match=r"needs about .* GB of memory.*--train"):
+    with pytest.raises(InputError, match=r"needs about .* GB of memory.*`train`"):
         evaluate_rank(noisy_views(100))
 
 
@@ -165,10 +166,6 @@ def test_nothing_held_out_affects_auto():
     records, scores = topic_records(70), []
     for others in (records[2:20], [{**record, "text": "aa1 bb1 new"} for record in records[2:20]]):
         dataset = as_dataset(corpus_of(records[:2] + others + records[20:]), Options())
-        method = make_method("auto", Settings()).fit(
-            [side.take(np.arange(10, 70)).fit() for side in dataset.conditions]
-        )
-        scores.append(
-            method.distances(*(method.represent(side.take([0]), k) for k, side in enumerate(dataset.conditions)))
-        )
+        scorers = make_method("auto", Settings()).scorers([side.take(np.arange(10, 70)) for side in dataset.conditions])
+        scores.append(scorers[0, 1].score_matrix(*(side.take([0]) for side in dataset.conditions)))
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)

@@ -33,7 +33,7 @@ def test_scikit_learn_conventions(estimator, check):
 
 def test_cosine_dissimilarity_and_unmatchable_documents():
     text = TextCondition.of("xx", [Document("", "xx", text) for text in ("a a b", "b b b b b c", "a b a", "z")])
-    fitted, new = text.take(np.array([0, 1])).fit(), text.take(np.array([2, 3]))
+    fitted, new = text.take(np.array([0, 1])), text.take(np.array([2, 3]))
     first, second = LinPantel().fit_transform(COUNTS).toarray()
     cosine = first @ second / np.linalg.norm(first) / np.linalg.norm(second)
     np.testing.assert_allclose(fitted.dissimilarities(new), [[0, 1 - cosine], [1, 1]], atol=1e-12)

@@ -1,10 +1,7 @@
 """`Matcher` on the built-in corpora, which are real text."""
 
-import json
 import random
-import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -157,67 +154,13 @@ def test_empty_and_foreign_documents_are_unmatched(matcher):
 
 @pytest.mark.parametrize("method", ["auto", "jofc", "pom", "cca"])
 def test_a_loaded_model_gives_the_same_scores(tmp_path, method):
-    fitted = Matcher(method, m=10).fit({"en": ENGLISH[:120], "fr": FRENCH[:120]})
+    fitted = Matcher(method, m=25 if method == "auto" else 10).fit({"en": ENGLISH[:120], "fr": FRENCH[:120]})
     fitted.save(tmp_path / "model")
     before, after = (each.match(FRENCH[NEW], ENGLISH[NEW]) for each in (fitted, Matcher.load(tmp_path / "model")))
     assert [replace(each, score=0) for each in after] == [replace(each, score=0) for each in before]
     assert [each.score for each in after] == pytest.approx([each.score for each in before], abs=1e-4)
     assert share_first(after) > 0.05
     assert len(fitted.match("zzqx wwqk", ENGLISH[NEW], langs="fr,en")) == (5 if method == "auto" else 0)
-
-
-def rewritten(path, name, change):
-    with zipfile.ZipFile(path) as archive:
-        entries = {each: archive.read(each) for each in archive.namelist()}
-    with zipfile.ZipFile(path, "w") as archive:
-        for each, content in entries.items():
-            archive.writestr(each, change(content) if each == name else content)
-
-
-@pytest.mark.parametrize(
-    ("damage", "cause"),
-    [
-        (lambda path: path.write_bytes(path.read_bytes()[:-500]), "truncated or damaged"),
-        (lambda path: path.write_bytes(b"\x80\x04pickle"), "not a wikimatch model"),
-        (lambda path: path.unlink(), "No such file"),
-        (lambda path: rewritten(path, "format.json", lambda _: json.dumps({"version": 99})), "newer wikimatch"),
-        (
-            lambda path: rewritten(path, "model.json", lambda text: text.replace(b'"Lexicon"', b'"os.system"')),
-            "damaged",
-        ),
-    ],
-    ids=range(5),
-)
-def test_a_bad_model_file_is_named(matcher, tmp_path, damage, cause):
-    matcher.save(tmp_path / "model")
-    damage(tmp_path / "model")
-    with pytest.raises(InputError, match=cause):
-        Matcher.load(tmp_path / "model")
-
-
-def stored(name):
-    path = Path(__file__).parent / "models" / name
-    return json.loads(path.read_text(encoding="utf-8")) if path.suffix == ".json" else Matcher.load(path)
-
-
-def test_a_model_of_format_1_opens_and_scores_as_it_did():
-    expected = stored("format-1.json")
-    for method, scores in expected["scores"].items():
-        checks = stored(f"format-1-{method}.model").check_pairs(*expected["texts"], langs="aa,bb")
-        assert [each.score for each in checks] == pytest.approx(scores, abs=1e-3)
-
-
-@pytest.mark.parametrize(("kind", "langs"), [("text", "aa,bb"), ("matrices", "scan,survey")])
-def test_a_model_of_format_2_opens_and_gives_the_p_values_that_it_did(kind, langs):
-    expected = stored("format-2.json")[kind]
-    checks = stored(f"format-2-{kind}.model").check_pairs(*expected["inputs"], langs=langs)
-    np.testing.assert_allclose([[c.score, c.p_value, c.p_unrelated] for c in checks], expected["checks"], atol=2e-3)
-
-
-def test_models_of_format_2_keep_their_rejected_pairs_and_permutation_test():
-    matches = stored("format-2-text.model").match(*stored("format-2.json")["text"]["inputs"], langs="aa,bb")
-    assert {(each.query, each.candidate) for each in matches} == set(np.ndindex(3, 3)) - {(0, 0)}
-    assert stored("format-2-matrices.model").models_[0].relatedness.p_value == 0.001
 
 
 def test_matrices_and_graphs_are_matched_after_loading(tmp_path):

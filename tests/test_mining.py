@@ -18,8 +18,8 @@ from benchmarks.mining import Pool, counts, unedited, with_copies
 from tests.samples import real_data
 from wikimatch import Document, Matcher
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.aligning.second_look import SecondLook
 from wikimatch.matching.explanation import Lexicon
+from wikimatch.matching.pair_features import PairComparer
 from wikimatch.stats.mixture import Null, true_probabilities
 from wikimatch.stats.order import shuffled
 from wikimatch.stats.pairing import Pairs, at_precision
@@ -33,7 +33,7 @@ def look_at(left, right):
         TextCondition.of(lang, [Document(str(at), lang, text) for at, text in enumerate(texts)])
         for lang, texts in (("en", left), ("fr", right))
     ]
-    return SecondLook(*sides, Lexicon.of([side.bags for side in sides], paired=False), 0)
+    return PairComparer(*sides, Lexicon([side.bags for side in sides], {}))
 
 
 def test_a_near_neighbour_shows_signs_that_a_partner_does_not():
@@ -44,7 +44,7 @@ def test_a_near_neighbour_shows_signs_that_a_partner_does_not():
             "Jaipur, ville du Rajasthan en Inde, près de Jodhpur, date de 1727.",
         ],
     )
-    partner, neighbour = look.signs(0, 0), look.signs(0, 1)
+    partner, neighbour = look.compare(0, 0), look.compare(0, 1)
     assert (partner.subject_missing, partner.numbers_disagree) == (0, 0)
     assert min(neighbour.subject_missing, neighbour.numbers_disagree) > 0.5
     strengths = look.strengths(np.array([0, 0]), np.array([0, 1]), np.zeros(2))
@@ -53,9 +53,9 @@ def test_a_near_neighbour_shows_signs_that_a_partner_does_not():
 
 @given(st.text("ab 1é,.ی東\n", min_size=1), st.text("ab 1é,.ی東\n", min_size=1))
 def test_signs_are_finite_and_the_same_from_either_side(one, other):
-    signs = look_at([one, "x"], [other, "y"]).signs(0, 0)
+    signs = look_at([one, "x"], [other, "y"]).compare(0, 0)
     assert np.isfinite(signs).all()
-    np.testing.assert_allclose(signs, look_at([other, "y"], [one, "x"]).signs(0, 0), atol=1e-5)
+    np.testing.assert_allclose(signs, look_at([other, "y"], [one, "x"]).compare(0, 0), atol=1e-5)
 
 
 @given(arrays(float, st.integers(1, 40), elements=st.floats(-30, 300)), st.floats(0, 50))

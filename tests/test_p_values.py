@@ -13,15 +13,15 @@ from scipy.stats import kstest
 from benchmarks.subjects import MODELS, p_values
 from tests.samples import noisy_views
 from wikimatch import evaluate_relatedness
-from wikimatch.stats.p_values import ADJUSTMENTS, adjusted, fewest_to_reject, share_as_high, share_as_low
+from wikimatch.stats.p_values import ADJUSTMENTS, adjusted, fewest_to_reject, lower_tail, upper_tail
 
 
 @given(st.lists(st.integers(-5, 5), min_size=1, max_size=20), st.integers(-6, 6))
 def test_a_p_value_counts_the_pair_itself_and_its_ties(held_out, score):
     known, new = np.sort(held_out).astype(float), np.array([score * (1 - 1e-9 * (np.median(np.abs(held_out)) > 0))])
     everyone = np.append(known, score)
-    assert share_as_low(new, known) == pytest.approx(np.mean(everyone <= score))
-    assert share_as_high(new, known) == pytest.approx(np.mean(everyone >= score))
+    assert lower_tail(new, known) == pytest.approx(np.mean(everyone <= score))
+    assert upper_tail(new, known) == pytest.approx(np.mean(everyone >= score))
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from wikimatch.features.grams import word_grams
-from wikimatch.matching.fusion import Channel, contests, fit_fusion
+from wikimatch.matching.training import Strengths, fit_weights, with_hard_negatives
 from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, merged
-from wikimatch.stats.pairing import NEIGHBOURS_NEEDED, Yardstick, at_precision, likely_pairs
+from wikimatch.stats.pairing import NEIGHBOURS_NEEDED, NullPrior, at_precision, likely_pairs
 from wikimatch.words.spellings import consonants
 
 score_matrices = arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=12), elements=st.integers(-9, 9))
@@ -25,7 +24,7 @@ def test_neighbours_from_blocks_are_those_of_the_whole(scores, count, size):
 
 @given(score_matrices)
 def test_pairs_are_one_to_one_with_probabilities(scores):
-    pairs, _ = likely_pairs(*best_both_ways(scores, NEIGHBOURS_NEEDED), Yardstick(0, 1))
+    pairs, _ = likely_pairs(*best_both_ways(scores, NEIGHBOURS_NEEDED), NullPrior(0, 1))
     assert len(set(pairs.left)) == len(set(pairs.right)) == len(pairs.left)
     assert ((pairs.probabilities >= 0) & (pairs.probabilities < 1)).all()
 
@@ -36,7 +35,7 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
     for _ in range(40):
         scores = random.gumbel(size=shape)
         scores[range(n_true), range(n_true)] = random.normal(12, 4, n_true)
-        pairs = at_precision(likely_pairs(*best_both_ways(scores, NEIGHBOURS_NEEDED), Yardstick(4.6, 1))[0], 0.9)
+        pairs = at_precision(likely_pairs(*best_both_ways(scores, NEIGHBOURS_NEEDED), NullPrior(4.6, 1))[0], 0.9)
         right, reported = (
             right + np.sum((pairs.left == pairs.right) & (pairs.left < n_true)),
             reported + len(pairs.left),
@@ -48,19 +47,12 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
 def test_fusion_drops_evidence_that_is_only_noise():
     random, none = np.random.default_rng(0), np.zeros(200)
     channels = [
-        Channel(scale * (random.normal(size=(200, 200)) + gain * np.eye(200)), none, none)
+        Strengths(scale * (random.normal(size=(200, 200)) + gain * np.eye(200)), none, none)
         for gain, scale in ((3, 1), (0, 100))
     ]
-    useful, noise = fit_fusion([contests(channels)], [0, 0]).weights
+    useful, noise = fit_weights([with_hard_negatives(channels)], [0, 0])[0]
     assert useful == pytest.approx(3, rel=0.3)
     assert 100 * noise < 0.1 * useful
-
-
-@given(st.lists(st.text("abé東", max_size=6), max_size=6))
-def test_hashed_grams_count_what_slices_would(words):
-    grams = [[f" {w} "[i : i + n] for n in (3, 4) for i in range(len(w) + 3 - n)] for w in words]
-    matrix = word_grams(words, 3, 4).matrix
-    assert (matrix @ matrix.T).toarray().tolist() == [[sum(map(b.count, a)) for b in grams] for a in grams]
 
 
 def test_names_keep_their_consonants_across_scripts():

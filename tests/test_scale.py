@@ -12,27 +12,33 @@ import psutil
 import pytest
 from distributed import Client
 
-from tests.samples import noisy_views, topic_records, write_jsonl
+from tests.samples import noisy_views, running_text, topic_records, write_jsonl
 from tests.test_matcher import ENGLISH, FRENCH
 from tests.wikis.mediawiki import free_port
-from wikimatch import Document, InputError, Matcher, evaluate_rank, on_cluster, simulate
-from wikimatch.features.bags import Bags
-from wikimatch.matching.duplicates import leaders
+from wikimatch import InputError, Matcher, evaluate_rank, on_cluster, simulate
 from wikimatch.stats.neighbours import best_both_ways, columns_of
+from wikimatch.words.bags import Bags
+from wikimatch.words.duplicates import representatives
+
+REAL_ENGLISH, REAL_FRENCH = running_text("wiki-leads-en-fr", ["en", "fr"])
 
 
 @pytest.fixture(scope="module")
 def matcher():
-    return Matcher(landmarks=150).fit(ENGLISH[:300], FRENCH[:300], langs="en,fr")
+    return Matcher().fit(REAL_ENGLISH[:150], REAL_FRENCH[:150], langs="en,fr")
 
 
 def test_landmarks_take_over_by_themselves_and_say_so(wikimatch, monkeypatch):
     write_jsonl("c.jsonl", topic_records(150))
     assert "Trained on 30 random landmarks" in wikimatch("rank", "c.jsonl", "--landmarks", 30, "--m", 5).out
-    monkeypatch.setattr("wikimatch.matching.landmarks.MOST_PAIRS_WITHOUT_LANDMARKS", 100)
-    monkeypatch.setattr("wikimatch.matching.landmarks.LANDMARKS", 60)
-    assert "60 landmark pairs" in wikimatch("fit", "c.jsonl", "-o", "m").err
+    monkeypatch.setattr("wikimatch.matching.methods.MOST_PAIRS_WITHOUT_LANDMARKS", 100)
+    monkeypatch.setattr("wikimatch.matching.methods.LANDMARKS", 60)
+    assert "60 landmark pairs" in wikimatch("fit", "c.jsonl", "-o", "m", "--method", "jofc").err
     assert Matcher.load("m").models_[0].pairs <= 60
+    assert Matcher().fit("c.jsonl").models_[0].pairs > 140
+    report = evaluate_rank("c.jsonl", candidates=20, methods="jofc,auto", m=5)
+    assert report.setup.train == 60
+    assert report.results[1].m > 120
 
 
 def test_with_landmarks_no_square_matrix_is_formed():
@@ -44,13 +50,26 @@ def test_with_landmarks_no_square_matrix_is_formed():
     assert peak < 6000**2 * 2
 
 
+def test_auto_learns_from_all_its_pairs_with_no_square_matrix():
+    first, second = ([f"{side}{n % 400} {side}x{n % 397} {n}" for n in range(20_000)] for side in "ab")
+    tracemalloc.start()
+    model = Matcher().fit(first, second).models_[0]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.pairs == 20_000
+    assert peak < 20_000**2 * 2  # half of one such matrix in float32
+
+
 def test_counting_in_chunks_changes_nothing(monkeypatch):
-    documents = [Document("", "fr", text) for text in FRENCH[:50]]
+    documents = FRENCH[:50]
     whole = Bags.of(documents)
-    monkeypatch.setattr("wikimatch.features.bags._DOCUMENTS_PER_TASK", 7)
+    monkeypatch.setattr("wikimatch.words.bags._DOCUMENTS_PER_TASK", 7)
     chunked = Bags.of(documents)
     assert chunked.vocabulary == whole.vocabulary
-    assert all((getattr(chunked, part) != getattr(whole, part)).nnz == 0 for part in ("counts", "opening", "subject"))
+    assert all(
+        np.array_equal(getattr(chunked, part), getattr(whole, part))
+        for part in ("starts", "words", "counts", "positions")
+    )
 
 
 def pairs_of(alignment):
@@ -58,12 +77,12 @@ def pairs_of(alignment):
 
 
 def test_blocks_and_shortlists_give_what_the_whole_matrix_does(matcher, monkeypatch):
-    queries, candidates = FRENCH[300:500], ENGLISH[400:900]
+    queries, candidates = REAL_FRENCH[150:350], REAL_ENGLISH[250:]
     matches, aligned = (
         matcher.match(queries, candidates, top=1),
         pairs_of(matcher.align(queries, candidates, precision=0.85)),
     )
-    monkeypatch.setattr("wikimatch.matching.search._ROWS_AT_ONCE", 150)
+    monkeypatch.setattr("wikimatch.matching.scorer.ROWS_AT_ONCE", 150)
     assert pairs_of(matcher.align(queries, candidates, precision=0.85)) == aligned
 
     monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0)
@@ -75,12 +94,12 @@ def test_blocks_and_shortlists_give_what_the_whole_matrix_does(matcher, monkeypa
 
 @pytest.mark.parametrize("most_in_full", [0, 15_000])
 def test_candidates_held_a_share_at_a_time_give_the_same_matches(matcher, monkeypatch, most_in_full):
-    queries, candidates = FRENCH[300:500], ENGLISH[400:900]
+    queries, candidates = REAL_FRENCH[150:350], REAL_ENGLISH[250:]
     whole, aligned = (
         matcher.match(queries, candidates, top=1),
         pairs_of(matcher.align(queries, candidates, precision=0.85)),
     )
-    monkeypatch.setattr("wikimatch.matching.search._MOST_CANDIDATES_HELD", 130)
+    monkeypatch.setattr("wikimatch.matching.search._CANDIDATES_PER_SHARD", 130)
     monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", most_in_full)
     agree = [a.candidate == b.candidate for a, b in zip(matcher.match(queries, candidates, top=1), whole, strict=True)]
     assert np.mean(agree) >= (1 if most_in_full else 0.97)
@@ -123,8 +142,8 @@ def tasks_run(client):
 
 def test_a_cluster_gives_the_same_evaluations_and_matches(cluster, matcher, wikimatch, monkeypatch):
     address, _, client = cluster
-    monkeypatch.setattr("wikimatch.matching.search._ROWS_AT_ONCE", 20)
-    monkeypatch.setattr("wikimatch.features.bags._DOCUMENTS_PER_TASK", 20)
+    monkeypatch.setattr("wikimatch.matching.scorer.ROWS_AT_ONCE", 20)
+    monkeypatch.setattr("wikimatch.words.bags._DOCUMENTS_PER_TASK", 20)
 
     def results():
         return evaluate_rank(noisy_views(80), m=3, repeats=2), matcher.match(FRENCH[300:360], ENGLISH[300:360], top=1)
@@ -198,7 +217,7 @@ def test_ctrl_c_leaves_no_output_and_no_process(tmp_path):
 
 def test_crowds_of_copies_are_one_group():
     texts = [*ENGLISH[:600], *[ENGLISH[600]] * 1100, *(f"{ENGLISH[601]} x{number}" for number in range(120))]
-    found = leaders(Bags.of(Document("", "en", text) for text in texts))
+    found = representatives(Bags.of(texts))
     assert found.tolist() == [*range(600), *[600] * 1100, *[1700] * 120]
 
 

@@ -50,8 +50,8 @@ def test_solver_reaches_the_oracles_minimum():
 
 
 def test_solver_is_as_good_as_the_oracle_on_text_in_float32():
-    fitted = [side.take(np.arange(550)).fit() for side in as_dataset("wiki-en-fr", Options(stem=False)).conditions]
-    deltas = [side.dissimilarities(side.training) for side in fitted]
+    fitted = [side.take(np.arange(550)) for side in as_dataset("wiki-en-fr", Options(stem=False)).conditions]
+    deltas = [side.dissimilarities(side) for side in fitted]
     omnibus = oracle.omnibus(*map(oracle.scaled, deltas))
     expected = oracle.smacof(omnibus, oracle.classical_mds(omnibus, 10), 150)
     model = JOFC(10).fit(deltas)

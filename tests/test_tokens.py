@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from tests.samples import cases
 from wikimatch import Document, tokenize
-from wikimatch.features.bags import word_counts
-from wikimatch.features.text import TextCondition
+from wikimatch.features.text import TextCondition, word_counts
 
 texts = st.text(st.characters(max_codepoint=0x6FF)) | st.text("l’'œÉé 1۲\u200c\u064eكی東京のภาษา")
 
@@ -45,7 +44,7 @@ def test_stems_are_an_option_and_the_default_for_english_features():
     documents = [Document(text, "en", text) for text in ("dog", "cat", "dogs")]
     for stem, known in ((None, True), (False, False)):
         text = TextCondition.of("en", documents, stem=stem)
-        assert text.take([0, 1]).fit().matchable(text.take([2])) == [known]
+        assert text.take([0, 1]).matchable(text.take([2])) == [known]
 
 
 @given(texts)

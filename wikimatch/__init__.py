@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from wikimatch.features.divergences import hellinger as hellinger
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
     from wikimatch.io.reading_options import reading_as as reading_as
+    from wikimatch.matching.index import Index as Index
     from wikimatch.matching.matcher import Matcher as Matcher
     from wikimatch.report.common_space import plot_common_space as plot_common_space
     from wikimatch.report.common_space import save_coordinates as save_coordinates
@@ -41,6 +42,7 @@ _MODULES = {
     "CCA": "embedding.cca",
     "Corpus": "corpus.documents",
     "Document": "corpus.documents",
+    "Index": "matching.index",
     "InputError": "runtime.errors",
     "JOFC": "embedding.jofc",
     "LinPantel": "features.lin_pantel",

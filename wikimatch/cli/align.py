@@ -38,9 +38,11 @@ def align(
     from wikimatch.matching.matcher import Matcher
     from wikimatch.matching.training import FEWEST_PAIRS
     from wikimatch.report.bitext import check_export, write_bitext
-    from wikimatch.report.matches import alignment_notes, alignment_table
+    from wikimatch.report.matches import alignment_notes, result_table
     from wikimatch.report.review.page import write_review
 
+    if model and seed:
+        say("--seed does nothing here: a model keeps the seed that it was fitted with.")
     check_outputs([output, review, save_model], force=force, inputs=[model, left, right, pairs])
     if export:
         check_export(export, force=force, others=[model, left, right, pairs, output, review, save_model])
@@ -53,7 +55,7 @@ def align(
     details = {
         name: getattr(alignment, name) for name in ("langs", "estimated_partners", "unmatched", "unreadable", "copies")
     }
-    deliver(*alignment_table(alignment), output, as_json=as_json, **details)
+    deliver(*result_table(alignment), output, as_json=as_json, **details)
     for note in alignment_notes(alignment, precision):
         say(note)
     if review:

@@ -6,13 +6,28 @@ from typing import Annotated
 
 import typer
 
-from wikimatch.cli import align, check, fetch, fit, info, match, quickstatements, rank, related, simulate, test
+from wikimatch.cli import (
+    align,
+    check,
+    fetch,
+    fit,
+    index,
+    info,
+    match,
+    quickstatements,
+    rank,
+    related,
+    simulate,
+    test,
+    upgrade,
+)
 from wikimatch.cli.output import say
 from wikimatch.runtime.errors import InputError, on_command_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("align")(align.align)
 app.command("fit")(fit.fit)
+app.command("index")(index.index)
 app.command("match")(match.match)
 app.command("check")(check.check)
 app.command("related")(related.related)
@@ -22,6 +37,7 @@ app.command("rank")(rank.Rank)
 app.command("test")(test.Test)
 app.command("simulate")(simulate.simulate)
 app.command("info")(info.info)
+app.command("upgrade")(upgrade.upgrade)
 
 
 def _print_version(wanted: bool) -> None:

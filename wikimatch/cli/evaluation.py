@@ -77,6 +77,7 @@ class Evaluation(ABC):
                 seed=self.seed,
                 stem=self.stem,
                 progress=progress,
+                notify=say,
             )
         if self.as_json:
             print_json(report.to_dict())

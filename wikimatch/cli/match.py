@@ -14,7 +14,9 @@ def match(
     queries: Annotated[
         Path, Argument(metavar="QUERIES", help="Documents, - for standard input, or a block of new subjects.")
     ],
-    candidates: Annotated[Path, Argument(metavar="CANDIDATES", help="The same, in another language or measurement.")],
+    candidates: Annotated[
+        Path, Argument(metavar="CANDIDATES", help="The same in another language or measurement, or an index.")
+    ],
     langs: options.TwoSides = None,
     top: Annotated[int, Option(metavar="N", help="Candidates to give for each query.")] = 5,
     output: options.CsvOutput = None,
@@ -27,7 +29,7 @@ def match(
     """Rank the candidates for each query, with the words that carried each match."""
     from wikimatch.io.files import check_writable
     from wikimatch.matching.matcher import Matcher
-    from wikimatch.report.matches import input_notes, match_table
+    from wikimatch.report.matches import input_notes, result_table
     from wikimatch.report.models import sides_for_json
 
     if output:
@@ -35,6 +37,6 @@ def match(
     with working(scheduler, encoding, sheet) as progress:
         matches = Matcher.load(model, progress=progress, notify=say).match(queries, candidates, langs=langs, top=top)
     sides = sides_for_json(matches.langs, has_text=matches.has_text)
-    deliver(*match_table(matches), output, as_json=as_json, **sides, unreadable=matches.unreadable)
+    deliver(*result_table(matches), output, as_json=as_json, **sides, unreadable=matches.unreadable)
     for note in input_notes(matches, ("queries", "candidates")):
         say(note)

@@ -81,7 +81,8 @@ ChosenSides = Annotated[
 ]
 CsvOutput = Annotated[Path | None, Option("-o", "--output", metavar="FILE.csv", help="Write the rows to a file.")]
 Landmarks = Annotated[
-    int | None, Option(metavar="N", help="Train on N random pairs. Default: 5,000 if there are over 8,000.")
+    int | None,
+    Option(metavar="N", help="Train on N random pairs. Default: all for auto on text, else 5,000 of over 8,000."),
 ]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")]
 Encoding = Annotated[

@@ -10,7 +10,7 @@ from wikimatch.cli.output import say
 from wikimatch.io.files import check_outputs
 
 if TYPE_CHECKING:
-    from wikimatch.matching.common_space import CommonSpace
+    from wikimatch.matching.dissimilarity.common_space import CommonSpace
     from wikimatch.matching.results import Checks
 
 Plot = Annotated[

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.linalg import LinearOperator
 
 from wikimatch.runtime.arrays import Floats
 
@@ -21,16 +22,17 @@ def top_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
 
 
 def approximate_top_eigenpairs(
-    matrix: Floats, count: int, random: np.random.RandomState, *, depth: int
+    matrix: Floats | LinearOperator, count: int, random: np.random.RandomState, *, depth: int
 ) -> tuple[Floats, Floats]:
     """The same from a block Krylov space of `depth` products. Exact if the rank is at most `count`.
 
     Text has an almost flat spectrum, on which a randomised SVD converges slowly and would take large
     negative eigenvalues for positive ones, and ARPACK reads the matrix once for every single vector.
     """
-    n, width = len(matrix), count + _OVERSAMPLING
+    n, width = matrix.shape[0], count + _OVERSAMPLING
     if n <= 2 * depth * width:
-        return top_eigenpairs(matrix.astype(np.float64), count)
+        dense = matrix if isinstance(matrix, np.ndarray) else matrix @ np.eye(n, dtype=matrix.dtype)
+        return top_eigenpairs(dense.astype(np.float64), count)
     basis = np.empty((n, depth * width), matrix.dtype, order="F")
     images = np.empty_like(basis)
     block = random.standard_normal((n, width)).astype(matrix.dtype)

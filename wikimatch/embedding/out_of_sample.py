@@ -3,7 +3,7 @@
 On text nearly all dissimilarities are alike, so a new point's stress is almost flat, and its exact
 minimum lies in the same few gaps of the cloud for every document. A point therefore pays for leaving
 a start that its own dissimilarities suggest. The price grows with the embedding's misfit and is zero
-when the embedding is exact. docs/methods.md has the formulas.
+when the embedding is exact. docs/research/methods.md has the formulas.
 """
 
 from dataclasses import dataclass
@@ -37,6 +37,8 @@ class OutOfSample:
     clouds: Floats  # (L, n, m), the points to measure against
     mean_squares: Floats  # of the columns of the training dissimilarities
     misfit: float
+    penalty: float = _PENALTY
+    neighbour_power: float = _NEIGHBOUR_POWER
 
     @classmethod
     def fit(cls, delta: Floats, own_cloud: Floats, clouds: Floats, mean_stress: float) -> Self:
@@ -76,7 +78,7 @@ class OutOfSample:
         """Also fit the new objects' (z, z) dissimilarities to each other."""
         start, (targets, weights) = self.start(to_training), self._targets([to_training])
         among, observed = split_missing(among_new)
-        penalty = _PENALTY * self.misfit * targets.shape[1]
+        penalty = self.penalty * self.misfit * targets.shape[1]
 
         def objective(points: Floats) -> tuple[float, Floats]:
             stress, gradient = stress_and_gradient(points, among, observed)
@@ -98,14 +100,14 @@ class OutOfSample:
             to_training = np.where(np.isnan(to_training), np.nanmean(to_training, axis=1, keepdims=True), to_training)
         linear = inner_products_with_training(to_training, self.mean_squares) @ self._pseudo_inverse.T
         nearness = np.maximum(to_training.mean(axis=1, keepdims=True) - to_training, 0)
-        local = normalize(nearness, norm="max") ** _NEIGHBOUR_POWER @ self._cloud
+        local = normalize(nearness, norm="max") ** self.neighbour_power @ self._cloud
         direction = normalize(normalize(linear) + self.misfit * normalize(local))
         squared_radius = np.square(to_training).mean(axis=1) - np.square(self._cloud).sum(axis=1).mean()
         return self.own_cloud.mean(axis=0) + direction * np.sqrt(np.maximum(squared_radius, 0))[:, None]
 
     def _descend(self, start: Floats, targets: Floats, weights: Floats | None) -> Floats:
         """Majorisation with Nesterov's momentum. Each point restarts and stops by itself."""
-        penalty = _PENALTY * self.misfit
+        penalty = self.penalty * self.misfit
         if weights is not None:
             weights = weights / weights.mean(axis=1, keepdims=True)
         placed = np.empty_like(start)

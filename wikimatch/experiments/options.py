@@ -8,7 +8,7 @@ from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.jofc import Weight
 from wikimatch.features.options import ViewOptions
 from wikimatch.runtime.errors import check_whole_number
-from wikimatch.runtime.progress import Progress, silent
+from wikimatch.runtime.progress import Notify, Progress, silent, unheard
 
 Methods = str | Sequence[str] | Mapping[str, str | ManifoldMatcher]
 Dimensions = int | str | Iterable[Dimension] | None
@@ -17,7 +17,7 @@ Weights = float | str | Iterable[Weight] | None
 
 @dataclass(frozen=True, kw_only=True)
 class Options(ViewOptions):
-    """The options of `wikimatch rank` and `wikimatch test`, which docs/evaluating.md describes.
+    """The options of `wikimatch rank` and `wikimatch test`, which docs/research/evaluating.md describes.
 
     Lists may also be strings as on the command line. `methods` may map names to estimators.
     """
@@ -35,6 +35,7 @@ class Options(ViewOptions):
     repeats: int | None = None
     seed: int = 0
     progress: Progress = silent
+    notify: Notify = unheard
 
     def __post_init__(self) -> None:
         check_whole_number(self.elbow, "elbow")

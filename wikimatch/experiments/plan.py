@@ -12,12 +12,13 @@ from wikimatch.experiments.options import Options
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.dataset import Dataset, Source, as_dataset
 from wikimatch.io.decoding import numbered_lines
-from wikimatch.matching.landmarks import draw_landmarks, landmark_count
-from wikimatch.matching.methods import Settings
+from wikimatch.matching.evidence.base import Settings
+from wikimatch.matching.methods import Method, idle_options
 from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.runtime.arrays import Integers
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.memory import require_memory
+from wikimatch.runtime.progress import warner
 from wikimatch.stats.power import checked_alpha
 from wikimatch.stats.splits import Split, draw_split
 
@@ -27,11 +28,21 @@ _DEFAULT_CANDIDATES = 1000
 
 @dataclass(frozen=True)
 class Plan:
+    """`landmarks` has each split's random sample of training pairs, for the methods that cannot use them all."""
+
     dataset: Dataset
     splits: list[Split]
     variants: list[Variant]
     options: Options
-    on_landmarks: bool
+    landmarks: list[Integers] | None
+
+    def training(self, repeat: int, method: Method) -> Integers:
+        every = self.splits[repeat].training
+        return (
+            self.landmarks[repeat]
+            if self.landmarks and method.landmarks(self.dataset.conditions, len(every))
+            else every
+        )
 
 
 def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_held_out: int = 2) -> Plan:
@@ -41,27 +52,33 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
         alpha=checked_alpha(options.alpha),
         allow_missing=options.allow_missing,
         encoder=options.encoder,
+        landmarks=options.landmarks,
         seed=seed,
     )
     grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, common)
     options.progress("Reading", 0, None)
     dataset = as_dataset(source, options)
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
-    if landmarks := landmark_count(len(splits[0].training), options.landmarks):
-        random = np.random.default_rng(options.seed)
-        splits = [split._replace(training=draw_landmarks(split.training, landmarks, random)) for split in splits]
-    n_training, n_held_out = map(len, splits[0])
-    variants = grid.variants(n_training)
+    conditions, (n_training, n_held_out) = dataset.conditions, map(len, splits[0])
+    variants = grid.variants(min(n_training, options.landmarks or n_training))
     if options.methods is None and n_training < FEWEST_PAIRS:
         variants = [variant for variant in variants if variant.name != "auto"]
-    fitting = max(variant.build().peak_bytes(len(dataset.conditions), n_training) for variant in variants)
-    scoring = 8 * n_held_out * (3 * n_training + (2 + len(dataset.conditions) ** 2) * n_held_out)
+    methods, random = [variant.build() for variant in variants], np.random.default_rng(options.seed)
+    count = max(method.landmarks(conditions, n_training) or 0 for method in methods)
+    landmarks = [np.sort(random.permutation(split.training)[:count]) for split in splits] if count else None
+    plan = Plan(dataset, splits, variants, options, landmarks)
+    for message in idle_options(methods, options, conditions, m_given=options.m is not None):
+        warner(options.notify)(message)
+    if options.elbow != Options.elbow and all(variant.settings.m != "elbow" for variant in variants):
+        warner(options.notify)(f"{option('elbow')} does nothing unless {option('m')} is elbow.")
+    fitting = max(method.peak_bytes(conditions, len(plan.training(0, method))) for method in methods)
+    scoring = 8 * n_held_out * (3 * (count or n_training) + (2 + len(conditions) ** 2) * n_held_out)
     require_memory(
         max(fitting, scoring),
-        f"Training on {n_training:,} pairs with {n_held_out:,} held out",
-        "Use fewer, with --train or --candidates.",
+        f"Training on {count or n_training:,} pairs with {n_held_out:,} held out",
+        f"Use fewer, with {option('train')} or {option('candidates')}.",
     )
-    return Plan(dataset, splits, variants, options, bool(landmarks))
+    return plan
 
 
 def _splits(dataset: Dataset, options: Options, default_repeats: int, wanted_held_out: int) -> list[Split]:

@@ -11,7 +11,8 @@ from wikimatch.experiments.results import Result
 from wikimatch.experiments.trials import Row, Setup, Trial, run_trials
 from wikimatch.features.dataset import Source
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
+from wikimatch.runtime.progress import warner
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
 from wikimatch.stats.ranks import chance_metrics, rank_metrics, true_match_ranks
 
@@ -50,6 +51,8 @@ def evaluate_rank(source: Source = None, **options: Any) -> RankReport:
     for variant in plan.variants:
         if not variant.build().ranks:
             raise InputError(f"{variant.name} places each pair with its supposed partner, so it can test but not rank.")
+    if plan.options.alpha != Options.alpha and all(variant.settings.w != "auto" for variant in plan.variants):
+        warner(plan.options.notify)(f"{option('alpha')} does nothing to a ranking, unless {option('w')} is auto.")
     setup, rows = run_trials(plan, _ranks_both_ways)
     resampling = _resampling(plan)
     held_out = [[plan.dataset.ids[position] for position in split.held_out] for split in plan.splits]

@@ -3,8 +3,8 @@
 from typing import Any
 
 from wikimatch.features.options import ViewOptions
-from wikimatch.matching.relatedness import MOST_SUBJECTS, PERMUTATIONS, Relatedness
-from wikimatch.matching.training_data import left_out_note, training_sets
+from wikimatch.matching.dissimilarity.relatedness import MOST_SUBJECTS, PERMUTATIONS, Relatedness
+from wikimatch.matching.known_pairs import left_out_note, training_sets
 from wikimatch.runtime.errors import check_whole_number
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard
 from wikimatch.stats.dependence import FEWEST_OBJECTS

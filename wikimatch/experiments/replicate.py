@@ -10,7 +10,7 @@ from scipy.linalg import subspace_angles
 from wikimatch.experiments.models import Model
 from wikimatch.experiments.variants import Variant
 from wikimatch.features.vectors import VectorCondition
-from wikimatch.matching.embedded import EmbeddingMethod
+from wikimatch.matching.methods import Embedding
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.parallel import one_thread
 from wikimatch.stats.power import CURVE_ALPHAS, power_curve
@@ -42,11 +42,14 @@ class Replicate:
             return [self._outcome(variant, training, new) for variant in self.variants]
 
     def _outcome(self, variant: Variant, training: Floats, new: Floats) -> Outcome:
-        method = cast(EmbeddingMethod, variant.build())
-        method.fit([VectorCondition(str(k), side, self.divergence).fit() for k, side in enumerate(training)])
-        first, second = (method.represent(VectorCondition("", side, self.divergence), k) for k, side in enumerate(new))
+        method = cast(Embedding, variant.build())
+        [space] = method.scorers([VectorCondition(str(k), each, self.divergence) for k, each in enumerate(training)])[
+            0, 1
+        ].evidence
+        first, second = (space.vectors(VectorCondition("", side, self.divergence), k) for k, side in enumerate(new))
         # The objects are independent, so each makes an unmatched pair with the next.
-        matched, unmatched = (method.paired_distances(np.roll(second, shift, axis=0), first) for shift in (0, 1))
+        rows = np.arange(self.s)
+        matched, unmatched = (-space.paired_similarities(second, np.roll(rows, shift), first, rows) for shift in (0, 1))
         powers = power_curve(matched, unmatched, np.append(self.alpha, CURVE_ALPHAS))
         estimator = method.estimator
         error, distance = estimator.commensurability_error_[0, 1], hausdorff_distance(training, estimator.embedding_)

@@ -13,9 +13,10 @@ from wikimatch.experiments.results import Comparison, Heading, PowerResult, posi
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.divergences import parse_divergence
 from wikimatch.features.options import split_names
-from wikimatch.matching.methods import Settings
+from wikimatch.features.vectors import VectorCondition
+from wikimatch.matching.evidence.base import Settings
 from wikimatch.runtime.arrays import Floats
-from wikimatch.runtime.errors import InputError, check_whole_number
+from wikimatch.runtime.errors import InputError, check_whole_number, option
 from wikimatch.runtime.memory import require_memory
 from wikimatch.runtime.parallel import in_parallel, worker_count
 from wikimatch.runtime.progress import Progress, silent
@@ -105,8 +106,10 @@ def simulate(
     if any(variant.method == "auto" for variant in variants):
         raise InputError("simulate compares the papers' embeddings, and auto is not one.")
     compared = None if compare is None else two_labels(compare, [variant.label for variant in variants])
-    each = max(variant.build().peak_bytes(2, n) for variant in variants) + 64 * (s + n) * (n + model.p + model.q)
-    require_memory(worker_count(jobs) * each, f"Simulating {n:,} and {s:,} pairs", "Lower --n, --s or --jobs.")
+    fitting = max(variant.build().peak_bytes([VectorCondition("", np.empty(0))] * 2, n) for variant in variants)
+    each = fitting + 64 * (s + n) * (n + model.p + model.q)
+    remedy = f"Lower {option('n')}, {option('s')} or {option('jobs')}."
+    require_memory(worker_count(jobs) * each, f"Simulating {n:,} and {s:,} pairs", remedy)
 
     replicate = Replicate(model, n, s, divergence, variants, alpha, check_whole_number(seed, "seed", minimum=0))
     outcomes = in_parallel(replicate, range(n_replicates), jobs=jobs, progress=progress, activity="Replicates")

@@ -10,8 +10,10 @@ import numpy as np
 from wikimatch.experiments.plan import Plan
 from wikimatch.experiments.results import TUPLE, Heading
 from wikimatch.experiments.variants import Variant
-from wikimatch.features.conditions import Condition, FittedCondition
+from wikimatch.features.conditions import Condition
 from wikimatch.matching.methods import Method
+from wikimatch.matching.scorer import Scorer
+from wikimatch.matching.training import SidePair
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.parallel import in_parallel
 from wikimatch.stats.power import tuple_distances
@@ -65,27 +67,34 @@ class _Runner:
 
     def __init__(self, conditions: Sequence[Condition], score: Callable[[Trial], Any], tuples: bool) -> None:
         self._conditions, self._score, self._tuples = conditions, score, tuples
-        self._latest: tuple[Split | None, list[FittedCondition]] = None, []
+        # Conditions keep what they have worked out, so the methods of one split share them.
+        self._latest: tuple[Integers | None, list[Condition]] = None, []
 
     def __call__(self, task: tuple[Split, Variant]) -> _Outcome:
         split, variant = task
-        latest, fitted = self._latest
-        if latest is not split:
-            fitted = [condition.take(split.training).fit() for condition in self._conditions]
-            self._latest = split, fitted
-        method = variant.build().fit(fitted)
+        latest, training = self._latest
+        if latest is not split.training:
+            training = [condition.take(split.training) for condition in self._conditions]
+            self._latest = split.training, training
+        method = variant.build()
+        scorers = method.scorers(training)
         held_out = [condition.take(split.held_out) for condition in self._conditions]
-        matchable = [method.matchable(objects, side) for side, objects in enumerate(held_out)]
+        from_side = [scorers[0, 1], *(scorers[0, k].reversed() for k in range(1, len(held_out)))]
+        matchable = [scorer.matchable(objects) for scorer, objects in zip(from_side, held_out, strict=True)]
         scores = {
             sides: self._score(Trial(split.held_out, distances, usable))
-            for sides, distances, usable in _compared(method, held_out, matchable, tuples=self._tuples)
+            for sides, distances, usable in _compared(method, scorers, held_out, matchable, tuples=self._tuples)
         }
         unmatchable = {(k, int(i)) for k, mask in enumerate(matchable) for i in split.held_out[~mask]}
         return _Outcome((method.dimension, method.w), scores, unmatchable)
 
 
 def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = False) -> tuple[Setup, list[Row[Score]]]:
-    runner, tasks = _Runner(plan.dataset.conditions, score, tuples), list(product(plan.splits, plan.variants))
+    runner = _Runner(plan.dataset.conditions, score, tuples)
+    tasks = [
+        (split._replace(training=plan.training(repeat, variant.build())), variant)
+        for (repeat, split), variant in product(enumerate(plan.splits), plan.variants)
+    ]
     # On one machine a fit already uses every core.
     outcomes = list(in_parallel(runner, tasks, jobs=1, progress=plan.options.progress, activity="Fits"))
     rows = []
@@ -99,13 +108,18 @@ def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = Fa
 
 
 def _compared(
-    method: Method, held_out: Sequence[Condition], matchable: Sequence[Bools], *, tuples: bool
+    method: Method,
+    scorers: dict[SidePair, Scorer],
+    held_out: Sequence[Condition],
+    matchable: Sequence[Bools],
+    *,
+    tuples: bool,
 ) -> Iterator[tuple[tuple[str, str], Floats, Bools]]:
     """Each pair of conditions and, if there are more than two, whole tuples."""
-    placed = [method.represent(objects, side) for side, objects in enumerate(held_out)]
     between = {}
     for first, second in combinations(range(len(held_out)), 2):
-        between[second, first] = distances = method.distances(placed[second], placed[first])
+        scores = scorers[first, second].reversed().score_matrix(held_out[second], held_out[first])
+        between[second, first] = distances = method.distances(scores)
         distances[~matchable[second]] = distances[:, ~matchable[first]] = np.inf
         yield (held_out[first].name, held_out[second].name), distances, matchable[first] & matchable[second]
     if tuples and len(held_out) > 2:
@@ -119,8 +133,8 @@ def _setup(plan: Plan, n_unmatchable: int) -> Setup:
         corpus=dataset.name,
         langs=[condition.name for condition in dataset.conditions],
         pairs=len(dataset.ids),
-        train=len(plan.splits[0].training),
-        on_landmarks=plan.on_landmarks,
+        train=len(plan.landmarks[0] if plan.landmarks else plan.splits[0].training),
+        on_landmarks=plan.landmarks is not None,
         candidates=len(plan.splits[0].held_out),
         repeats=len(plan.splits),
         seed=int(plan.options.seed),

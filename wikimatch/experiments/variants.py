@@ -8,7 +8,8 @@ from wikimatch.embedding.jofc import Weight
 from wikimatch.embedding.weights import checked_w
 from wikimatch.experiments.options import Dimensions, Methods, Weights
 from wikimatch.features.options import split_names
-from wikimatch.matching.methods import Method, Settings, make_method
+from wikimatch.matching.evidence.base import Settings
+from wikimatch.matching.methods import Method, make_method
 from wikimatch.runtime.errors import InputError, check_whole_number
 
 _DEFAULT_M = 25

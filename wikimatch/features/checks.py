@@ -12,7 +12,7 @@ from scipy.spatial.distance import squareform
 from sklearn.preprocessing import normalize
 
 from wikimatch.runtime.arrays import Bools, Floats
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 
 # The share of an entry that may be put down to rounding, as in a file with three digits.
 _ROUNDING = 5e-3
@@ -128,7 +128,7 @@ def _check_finite(table: Floats, name: str, allow_missing: bool, labels: Labels)
         i, j = _first(~finite)
         hint = (
             " If it is missing, fill it in or drop that object. "
-            "Only rank, test and the estimators can do without it, given --allow-missing (allow_missing=True)."
+            f"Only rank, test and the estimators can do without it, given {option('allow_missing')}."
         )
         raise InputError(f"{name} is not finite: {_entry(table, i, j, labels)}.{hint if np.isnan(table[i, j]) else ''}")
 

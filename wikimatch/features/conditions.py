@@ -16,18 +16,11 @@ class Condition(Protocol):
     def take(self, positions: Integers) -> Self:
         """The same view of only these objects."""
 
-    def fit(self) -> "FittedCondition":
-        """Learn from these objects, and from no others, how to measure dissimilarity to them."""
-
-
-class FittedCondition(Protocol):
-    """Measures objects of the same view against the training objects."""
-
-    @property
-    def training(self) -> Condition: ...
-
     def dissimilarities(self, objects: Any) -> Floats:
-        """Shape (len(objects), len(training)). No row depends on the other objects."""
+        """From other objects of the same view to these, with shape (len(objects), len(self)).
+
+        Whatever must be learned, such as the weights of words, is learned from these objects alone.
+        """
 
     def matchable(self, objects: Any) -> Bools:
-        """False for an object about which the training objects say nothing."""
+        """False for an object about which these objects say nothing."""

@@ -14,7 +14,7 @@ from wikimatch.corpus.loading import load_corpus
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions, split_names
-from wikimatch.features.text import TextCondition
+from wikimatch.features.text import text_conditions
 from wikimatch.features.views import LINKS, View, graph_view, links_view, matrix_view, text_view
 from wikimatch.runtime.errors import InputError
 
@@ -89,7 +89,7 @@ def _view(name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], 
 def _joined(name: str, views: list[View], other_ids: set[str]) -> Dataset:
     ids = _common_ids(name, views)
     conditions = [view.condition(ids) for view in views]
-    empty = [each.bags.counts.getnnz(axis=1) == 0 for each in conditions if isinstance(each, TextCondition)]
+    empty = [each.bags.lengths == 0 for each in text_conditions(conditions)]
     usable = np.flatnonzero(~np.any([np.zeros(len(ids), dtype=bool), *empty], axis=0))
     usable_ids = [ids[position] for position in usable]
     return Dataset(

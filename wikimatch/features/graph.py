@@ -15,8 +15,6 @@ from wikimatch.runtime.errors import InputError
 
 GraphDissimilarity = Literal["profile", "hops"]
 
-_MOST_HOPS, _FAR = 4, 6
-_DECAY = 1.5
 _ENTRIES_PER_SEARCH = 1 << 24
 
 
@@ -29,6 +27,9 @@ class GraphCondition:
     adjacency: sparse.csr_matrix
     vertices: Integers
     dissimilarity: GraphDissimilarity
+    most_hops: int = 4
+    far: int = 6
+    decay: float = 1.5
 
     @classmethod
     def from_edges(
@@ -48,44 +49,34 @@ class GraphCondition:
     def take(self, positions: Integers) -> Self:
         return replace(self, vertices=self.vertices[positions])
 
-    def fit(self) -> "FittedGraph":
-        return FittedGraph(self)
-
-    def closeness_to(self, targets: Integers) -> Floats:
-        return np.exp(-_DECAY * self.hops_to(targets))
+    def closeness(self, objects: Self) -> Floats:
+        """Shape (objects, these vertices)."""
+        return np.exp(-self.decay * (self._own_hops if objects is self else objects.hops_to(self.vertices)))
 
     def hops_to(self, targets: Integers) -> Integers:
-        """Shape (objects, targets). More than four hops, or no path, counts as six."""
+        """Shape (objects, targets). More than `most_hops`, or no path, counts as `far`."""
         n_vertices = self.adjacency.shape[0]
-        hops = np.full((len(self), len(targets)), _FAR, dtype=np.uint8)
+        hops = np.full((len(self), len(targets)), self.far, dtype=np.uint8)
         for batch in gen_batches(len(self), max(_ENTRIES_PER_SEARCH // n_vertices, 1)):
             reached = np.arange(n_vertices)[:, None] == self.vertices[batch]
-            for distance in range(_MOST_HOPS + 1):
+            for distance in range(self.most_hops + 1):
                 if distance:
                     reached |= self.adjacency @ reached.astype(np.float32) > 0
-                hops[batch][reached[targets].T & (hops[batch] == _FAR)] = distance
+                hops[batch][reached[targets].T & (hops[batch] == self.far)] = distance
         return hops
 
-
-@dataclass(frozen=True)
-class FittedGraph:
-    """A vertex's profile is exp(−1.5·hops) to each training vertex, less the training profiles' mean."""
-
-    training: GraphCondition
-
     @cached_property
-    def _training_hops(self) -> Integers:
-        return self.training.hops_to(self.training.vertices)
+    def _own_hops(self) -> Integers:
+        return self.hops_to(self.vertices)
 
-    def dissimilarities(self, objects: GraphCondition) -> Floats:
-        hops = self._training_hops if objects is self.training else objects.hops_to(self.training.vertices)
-        if objects.dissimilarity == "hops":
-            return hops.astype(np.float64)
-        return np.maximum(1 - self._profiles(hops) @ self._profiles(self._training_hops).T, 0)
+    def dissimilarities(self, objects: Self) -> Floats:
+        """Hops, or the cosine dissimilarity of profiles: the closeness to each of these vertices, less its mean."""
+        if self.dissimilarity == "hops":
+            return (self._own_hops if objects is self else objects.hops_to(self.vertices)).astype(np.float64)
+        own = self.closeness(self)
+        new, known = (normalize(each - own.mean(axis=0)) for each in (self.closeness(objects), own))
+        return np.maximum(1 - new @ known.T, 0)
 
-    def matchable(self, objects: GraphCondition) -> Bools:
+    def matchable(self, objects: Self) -> Bools:
         # Having no links is a position too, and leaving such vertices out would flatter the figures.
         return np.ones(len(objects), dtype=bool)
-
-    def _profiles(self, hops: Integers) -> Floats:
-        return normalize(np.exp(-_DECAY * hops) - np.exp(-_DECAY * self._training_hops).mean(axis=0))

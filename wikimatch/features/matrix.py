@@ -23,16 +23,8 @@ class MatrixCondition:
     def take(self, positions: Integers) -> Self:
         return replace(self, rows=self.rows[positions])
 
-    def fit(self) -> "FittedMatrix":
-        return FittedMatrix(self)
+    def dissimilarities(self, objects: Self) -> Floats:
+        return objects.matrix[np.ix_(objects.rows, self.rows)]
 
-
-@dataclass(frozen=True)
-class FittedMatrix:
-    training: MatrixCondition
-
-    def dissimilarities(self, objects: MatrixCondition) -> Floats:
-        return objects.matrix[np.ix_(objects.rows, self.training.rows)]
-
-    def matchable(self, objects: MatrixCondition) -> Bools:
+    def matchable(self, objects: Self) -> Bools:
         return np.ones(len(objects), dtype=bool)

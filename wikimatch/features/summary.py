@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import median
 
 from wikimatch.corpus.documents import Corpus
-from wikimatch.features.bags import word_counts
+from wikimatch.features.text import word_counts
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,50 @@
 """A language as a condition: Lin–Pantel weights and cosine dissimilarity, or a divergence."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import safe_sparse_dot
 
 from wikimatch.corpus.documents import Document
-from wikimatch.features.bags import Bags
+from wikimatch.features.conditions import Condition
 from wikimatch.features.divergences import alpha_divergence
 from wikimatch.features.lin_pantel import LinPantel
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.errors import InputError
+from wikimatch.stats.products import products
+from wikimatch.words.bags import Bags
 from wikimatch.words.stems import stemmer_for, stems_by_default
+from wikimatch.words.tokens import split_words, tokenize
+
+
+def word_counts(document: Document) -> Counter[str]:
+    """How often each token occurs, whether the document came as text or as counts."""
+    if document.text or document.counts is None:
+        return Counter(tokenize(document.text or "", document.lang))
+    counts: Counter[str] = Counter()
+    for word, count in document.counts.items():
+        if not 0 <= count < inf:
+            raise InputError(f"In document {document.id!r}, the count of {word!r} is {count}.")
+        for token in split_words(word):
+            counts[token] += count
+    return +counts
 
 
 @dataclass(frozen=True)
 class TextCondition:
+    """Documents in one language. `stem` and `divergence` are for the papers' methods."""
+
     name: str
     bags: Bags
-    texts: list[str]  # for an encoder; a saved model has none
-    stem: bool
-    divergence: float | None  # α, or None for the cosine
+    texts: Sequence[str] | None  # a model or an index keeps no running text
+    stem: bool = False
+    divergence: float | None = None  # α, or None for the cosine
 
     @classmethod
     def of(
@@ -32,63 +52,68 @@ class TextCondition:
     ) -> Self:
         """Left at None, `stem` is on where that helps."""
         listed = list(documents)
-        texts = [document.text or "" for document in listed]
-        return cls(lang, Bags.of(listed), texts, stems_by_default(lang) if stem is None else stem, divergence)
+        bags = Bags.of([each.text or word_counts(each) for each in listed])
+        texts = [each.text or "" for each in listed]
+        return cls(lang, bags, texts, stems_by_default(lang) if stem is None else stem, divergence)
 
     def __len__(self) -> int:
         return len(self.bags)
 
     def take(self, positions: Integers) -> Self:
-        return replace(self, bags=self.bags.take(positions), texts=[self.texts[position] for position in positions])
+        """A small part of a large collection gets a vocabulary of its own, so that it stays cheap to work with."""
+        bags = self.bags.take(positions)
+        if len(bags.words) < 2 * len(bags.vocabulary.words):
+            bags = bags.pruned()
+        return replace(self, bags=bags, texts=None if self.texts is None else [self.texts[at] for at in positions])
 
     def joined(self, other: Self) -> Self:
-        return replace(self, bags=Bags.joined([self.bags, other.bags]), texts=self.texts + other.texts)
+        return replace(self, bags=Bags.joined([self.bags, other.bags]), texts=None)
 
-    def fit(self) -> "FittedText":
-        return FittedText(self)
-
-
-@dataclass(frozen=True)
-class FittedText:
-    training: TextCondition
-
-    def dissimilarities(self, objects: TextCondition) -> Floats:
-        if (alpha := self.training.divergence) is not None:
-            return alpha_divergence(self._term_counts(objects), self._term_counts(self.training), alpha)
-        cosines = safe_sparse_dot(self._directions(objects), self._training_by_term, dense_output=True)
+    def dissimilarities(self, objects: Self) -> Floats:
+        if self.divergence is not None:
+            return alpha_divergence(self._term_counts(objects), self._term_counts(self), self.divergence)
+        cosines = products(self._directions(objects), self._by_term)
         dissimilarities = np.subtract(1, cosines, out=cosines)
-        if objects is self.training:
+        if objects is self:
             # A document whose weights all vanish has no cosine of 1 with itself.
             np.fill_diagonal(dissimilarities, 0)
         return dissimilarities.clip(0, 2, out=dissimilarities)
 
-    def matchable(self, objects: TextCondition) -> Bools:
-        vectors = self._directions(objects) if self.training.divergence is None else self._term_counts(objects)
+    def matchable(self, objects: Self) -> Bools:
+        vectors = self._directions(objects) if self.divergence is None else self._term_counts(objects)
         return np.asarray(abs(vectors).sum(axis=1)).ravel() > 0
 
-    def _terms(self, objects: TextCondition) -> dict[int, str]:
-        """The term for each column of the counts that is in use."""
-        stemmer = stemmer_for(self.training.name) if self.training.stem else None
+    def _terms(self, objects: Self) -> dict[int, str]:
+        """The term, which is the stem or the word itself, for each of the vocabulary's words that is in use."""
+        stemmer = stemmer_for(self.name) if self.stem else None
         words = objects.bags.vocabulary.words
-        return {column: (stemmer or str)(words[column]) for column in np.unique(objects.bags.counts.indices).tolist()}
+        return {column: (stemmer or str)(words[column]) for column in np.unique(objects.bags.words).tolist()}
 
     @cached_property
     def _term_numbers(self) -> dict[str, int]:
-        return {term: number for number, term in enumerate(sorted(set(self._terms(self.training).values())))}
+        return {term: number for number, term in enumerate(sorted(set(self._terms(self).values())))}
 
-    def _term_counts(self, objects: TextCondition) -> sparse.csr_matrix:
-        numbers, counts = self._term_numbers, objects.bags.counts
+    def _term_counts(self, objects: Self) -> sparse.csr_matrix:
+        numbers, counts = self._term_numbers, objects.bags.matrix()
         known = [(column, numbers[term]) for column, term in self._terms(objects).items() if term in numbers]
         columns, terms = np.array(known, dtype=int).reshape(-1, 2).T
         return counts @ sparse.csr_matrix((np.ones(len(known)), (columns, terms)), (counts.shape[1], len(numbers)))
 
     @cached_property
     def _weighting(self) -> LinPantel:
-        return LinPantel().fit(self._term_counts(self.training))
+        return LinPantel().fit(self._term_counts(self))
 
     @cached_property
-    def _training_by_term(self) -> sparse.csr_matrix:
-        return self._directions(self.training).T.tocsr()
+    def _by_term(self) -> sparse.csr_matrix:
+        return self._directions(self).T.tocsr()
 
-    def _directions(self, objects: TextCondition) -> sparse.csr_matrix:
+    def _directions(self, objects: Self) -> sparse.csr_matrix:
         return normalize(self._weighting.transform(self._term_counts(objects)))
+
+
+def text_conditions(conditions: Iterable[Condition]) -> list[TextCondition]:
+    return [each for each in conditions if isinstance(each, TextCondition)]
+
+
+def all_text(conditions: Sequence[Condition]) -> bool:
+    return len(text_conditions(conditions)) == len(conditions)

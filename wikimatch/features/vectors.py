@@ -22,18 +22,10 @@ class VectorCondition:
     def take(self, positions: Integers) -> Self:
         return replace(self, vectors=self.vectors[positions])
 
-    def fit(self) -> "FittedVectors":
-        return FittedVectors(self)
+    def dissimilarities(self, objects: Self) -> Floats:
+        if self.divergence is None:
+            return cdist(objects.vectors, self.vectors)
+        return alpha_divergence(objects.vectors, self.vectors, self.divergence)
 
-
-@dataclass(frozen=True)
-class FittedVectors:
-    training: VectorCondition
-
-    def dissimilarities(self, objects: VectorCondition) -> Floats:
-        if self.training.divergence is None:
-            return cdist(objects.vectors, self.training.vectors)
-        return alpha_divergence(objects.vectors, self.training.vectors, self.training.divergence)
-
-    def matchable(self, objects: VectorCondition) -> Bools:
+    def matchable(self, objects: Self) -> Bools:
         return np.ones(len(objects), dtype=bool)

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from wikimatch.features.bags import Bags
+from wikimatch.words.bags import Bags
 from wikimatch.words.spellings import consonants, in_latin
+from wikimatch.words.tfidf import max_df
 
 _SHOWN = 6
-_COMMONEST_SHARE = 0.15
 _LEAST_ASSOCIATION = 0.3
 _MOST_PAIRS, _WORDS_AT_ONCE = 10_000, 2000
 
@@ -30,26 +30,36 @@ class Link(NamedTuple):
 class Lexicon:
     """Words that occur in the same training pairs, and how rare each side's words are."""
 
+    sides: Sequence[Bags]
     associated: dict[str, str]  # from the first side to the second
-    frequencies: list[dict[str, int]]
-    n_pairs: int
 
     @classmethod
-    def of(cls, sides: Sequence[Bags], *, paired: bool = True) -> Self:
-        first, second = ((side.counts[:_MOST_PAIRS] > 0).astype(np.float32) for side in sides)
-        counts = [np.asarray(each.sum(axis=0)).ravel() for each in (first, second)]
-        frequencies = [
-            {side.vocabulary.words[column]: int(own[column]) for column in np.flatnonzero(own > 1)}
-            for side, own in zip(sides, counts, strict=True)
-        ]
-        n_pairs = max(first.shape[0], second.shape[0])
+    def of(cls, sides: Sequence[Bags]) -> Self:
+        """From paired documents."""
+        first, second = ((side.matrix()[:_MOST_PAIRS] > 0).astype(np.float32) for side in sides)
         words, others = (side.vocabulary.words for side in sides)
-        links = _strongest_links(first, second, n_pairs) if paired else []
-        return cls({words[a]: others[b] for a, b in links}, frequencies, n_pairs)
+        return cls(sides, {words[a]: others[b] for a, b in _strongest_links(first, second, first.shape[0])})
 
-    def links(self, first: Sequence[str], second: Sequence[str]) -> list[Link]:
-        """The rarest few of each kind."""
-        limit = _COMMONEST_SHARE * self.n_pairs + 2
+    @cached_property
+    def reversed(self) -> "Lexicon":
+        return Lexicon(self.sides[::-1], {b: a for a, b in self.associated.items()})
+
+    @property
+    def n_pairs(self) -> int:
+        return max(map(len, self.sides))
+
+    @cached_property
+    def frequencies(self) -> list[dict[str, int]]:
+        """The document frequencies of each side's words, where they are above 1."""
+        counts = [side.document_frequencies() for side in self.sides]
+        return [
+            {side.vocabulary.words[column]: int(own[column]) for column in np.flatnonzero(own > 1).tolist()}
+            for side, own in zip(self.sides, counts, strict=True)
+        ]
+
+    def links(self, one: Bags, i: int, other: Bags, j: int) -> list[Link]:
+        """The rarest few of each kind, between document i of one side and document j of the other."""
+        first, second, limit = one.words_of(i), other.words_of(j), max_df(self.n_pairs, 2)
         others = {word for word in second if self.frequencies[1].get(word, 1) <= limit}
         by_spelling = {key: word for word in sorted(others) for key in _spellings(word)}
         found: dict[str, Link] = {}
@@ -79,9 +89,7 @@ def _spellings(word: str) -> tuple[str, ...]:
 def _strongest_links(first: sparse.csr_matrix, second: sparse.csr_matrix, n: int) -> list[tuple[int, int]]:
     """Words of the two sides that occur in nearly the same pairs."""
     counts, other_counts = (np.asarray(each.sum(axis=0)).ravel() for each in (first, second))
-    usable, other_usable = (
-        np.flatnonzero((each > 1) & (each <= _COMMONEST_SHARE * n + 2)) for each in (counts, other_counts)
-    )
+    usable, other_usable = (np.flatnonzero((each > 1) & (each <= max_df(n, 2))) for each in (counts, other_counts))
     if not (len(usable) and len(other_usable)):
         return []
     by_word, second = first[:, usable].T.tocsr(), second[:, other_usable]

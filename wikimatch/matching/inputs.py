@@ -1,36 +1,67 @@
-"""Settling which of a model's conditions each of two inputs belongs to, and reading them."""
+"""Settling, once, which of a model's sides each of two inputs belongs to, and reading them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
-from wikimatch.corpus.collections import as_collections, named_sides
+from wikimatch.corpus.collections import as_collection, as_collections
 from wikimatch.corpus.documents import canonical_lang
 from wikimatch.corpus.language_names import same_language
 from wikimatch.features.options import split_names
-from wikimatch.features.text import TextCondition
+from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.model import PairModel
-from wikimatch.matching.search import Direction
-from wikimatch.matching.sides import Objects, Side, text_objects
-from wikimatch.runtime.errors import InputError
+from wikimatch.matching.scorer import Scorer
+from wikimatch.matching.sides import DocumentSet, Side
+from wikimatch.runtime.errors import InputError, option
 
 Half = TypeVar("Half")
+Langs = str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Direction:
+    """A model, and which of its two sides the first input belongs to."""
+
+    model: PairModel
+    first_side: int
+
+    def ordered(self, pair: Sequence[Half]) -> tuple[Half, Half]:
+        """Turns the model's order into that of the inputs, and back."""
+        return pair[self.first_side], pair[1 - self.first_side]
+
+    def reversed(self) -> "Direction":
+        return Direction(self.model, 1 - self.first_side)
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.ordered(self.model.sides)
+
+    @property
+    def langs(self) -> tuple[str, str]:
+        return self.ordered(self.model.names)
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.model.scorer.reversed() if self.first_side else self.model.scorer
+
+    @property
+    def lexicon(self) -> Lexicon | None:
+        lexicon = self.model.lexicon
+        return lexicon.reversed if lexicon and self.first_side else lexicon
+
+    def read_first(self, source: Any, role: str) -> DocumentSet:
+        read = self.sides[0].read(source, role, self.sides[1])
+        return replace(read, usable=read.usable & self.scorer.matchable(read.condition))
 
 
 class Inputs(NamedTuple):
-    model: PairModel
     direction: Direction
-    first: Objects
-    second: Objects
-    langs: tuple[str, str]
+    first: DocumentSet
+    second: DocumentSet
     guessed: bool
 
-    def model_order(self, pair: Sequence[Half]) -> tuple[Half, Half]:
-        """Turns the inputs' order into the model's, and back."""
-        return pair[self.direction.first_side], pair[1 - self.direction.first_side]
 
-
-def two_langs(langs: str | Sequence[str] | None) -> Sequence[str | None]:
+def two_langs(langs: Langs) -> Sequence[str | None]:
     if langs is None:
         return None, None
     if len(names := [canonical_lang(name) for name in split_names(langs)]) != 2 or names[0] == names[1]:
@@ -38,66 +69,87 @@ def two_langs(langs: str | Sequence[str] | None) -> Sequence[str | None]:
     return names
 
 
-def read_inputs(
-    models: Sequence[PairModel], sources: Sequence[Any], roles: Sequence[str], langs: str | Sequence[str] | None
-) -> Inputs:
-    sides = {canonical_lang(side.name): side for model in models for side in model.sides}
-    names, sources, guessed = list(two_langs(langs)), list(sources), False
-    if langs is None and any(side.language is None for side in sides.values()):
+def read_inputs(models: Sequence[PairModel], sources: Sequence[Any], roles: Sequence[str], langs: Langs) -> Inputs:
+    sides, names, guessed = _sides(models), two_langs(langs), False
+    if all(side.is_text for side in sides.values()):
+        collections = as_collections(sources, roles, [name and _known(name, sides) for name in names])
+        sources = [DocumentSet.of_texts(each, "") for each in collections]
+        if langs is None:
+            declared = [each.lang for each in collections]
+            names, guessed = _likeliest(declared, sources, sides), not all(declared)
+    elif langs is None:
         if len(sides) > 2:
             raise InputError(
-                f"Say which conditions the inputs belong to with --sides: the model has {', '.join(sides)}."
+                f"Say which conditions the inputs belong to with {_sides_option()}: the model has {', '.join(sides)}."
             )
         names, guessed = list(sides), True
-    elif langs is None:
-        collections = as_collections(sources, roles, names)
-        sources = [text_objects(each, "") for each in collections]
-        names, guessed = (
-            _likeliest([each.lang for each in collections], sources, sides),
-            not all(c.lang for c in collections),
-        )
-    names = [name if name in sides else next((s for s in sides if same_language(s, str(name))), name) for name in names]
-    for name in names:
-        if name not in sides:
-            kind = "language" if all(side.language for side in sides.values()) else "side"
-            raise InputError(f"The model has no {kind} {name!r}. It has {', '.join(sides)}.")
-    model = next((each for each in models if set(map(canonical_lang, each.names)) == set(names)), None)
-    if model is None:
-        cause = f"Both inputs are in {names[0]}" if names[0] == names[1] else f"The model had no pairs in {names}"
-        raise InputError(f"{cause}. It matches {', '.join(' with '.join(each.names) for each in models)}.")
-    if langs is not None and all(side.language for side in model.sides):
-        sources = list(as_collections(sources, roles, names))
-    at = list(map(canonical_lang, model.names)).index(str(names[0]))
-    one, other = model.sides[at], model.sides[1 - at]
-    first, second = one.read(sources[0], roles[0], other), other.read(sources[1], roles[1], one)
-    first = replace(first, usable=first.usable & model.scorer.matchable(first.condition, at))
-    second = replace(second, usable=second.usable & model.scorer.matchable(second.condition, 1 - at))
-    return Inputs(model, Direction(model.scorer, model.lexicon, at), first, second, (one.name, other.name), guessed)
+    direction = direction_of(models, *map(str, names))
+    first, second = direction.read_first(sources[0], roles[0]), direction.reversed().read_first(sources[1], roles[1])
+    return Inputs(direction, first, second, guessed)
 
 
-def model_of(models: Sequence[PairModel], langs: str | Sequence[str] | None) -> PairModel:
+def read_one(
+    models: Sequence[PairModel], source: Any, role: str, lang: str | None, besides: str | None = None
+) -> tuple[Any, str, bool]:
+    """An input, its side and whether that was guessed. The other input is known to be of the side `besides`."""
+    sides = _sides(models)
+    options = {name: side for name, side in sides.items() if name != canonical_lang(besides or "")}
+    name = _known(lang, sides) if lang else next(iter(options)) if len(options) == 1 else None
+    if name and not sides[name].is_text:
+        return source, name, lang is None
+    collection = as_collection(source, role, name)
+    read = DocumentSet.of_texts(collection, "")
+    is_stated = bool(lang or any(each.lang for each in collection.documents))
+    return read, name or collection.lang or max(options, key=lambda each: options[each].fit_of(read)), not is_stated
+
+
+def direction_of(models: Sequence[PairModel], first: str, second: str) -> Direction:
+    names = [_known(each, _sides(models)) for each in (first, second)]
+    for model in models:
+        if set(own := list(map(canonical_lang, model.names))) == set(names):
+            return Direction(model, own.index(names[0]))
+    cause = f"Both inputs are in {names[0]}" if names[0] == names[1] else f"The model had no pairs in {names}"
+    raise InputError(f"{cause}. It matches {', '.join(' with '.join(each.names) for each in models)}.")
+
+
+def directions_to(models: Sequence[PairModel], lang: str) -> list[Direction]:
+    """Every way in which the models can search candidates of this side."""
+    name = _known(lang, _sides(models))
+    return [Direction(each, 1 - at) for each in models for at in (0, 1) if canonical_lang(each.names[at]) == name]
+
+
+def only_model(models: Sequence[PairModel], langs: Langs) -> PairModel:
     """The one for these two sides, or the only one."""
-    names = set(two_langs(langs))
-    found = [each for each in models if langs is None or set(map(canonical_lang, each.names)) == names]
-    if len(found) != 1:
+    if langs is not None:
+        return direction_of(models, *map(str, two_langs(langs))).model
+    if len(models) > 1:
         pairs = " or ".join(",".join(each.names) for each in models)
-        raise InputError(f"Name two of the model's sides with --sides: {pairs}.")
-    return found[0]
+        raise InputError(f"Name two of the model's sides with {_sides_option()}: {pairs}.")
+    return models[0]
 
 
-def read_unlabelled(left: Any, right: Any, langs: str | Sequence[str] | None) -> tuple[Objects, Objects]:
-    first, second = (text_objects(collection, name) for name, collection in named_sides(left, right, two_langs(langs)))
-    return first, second
+def _sides_option() -> str:
+    return option("langs", "--sides")
 
 
-def _likeliest(declared: Sequence[str | None], inputs: Sequence[Objects], sides: dict[str, Side]) -> list[str | None]:
+def _sides(models: Sequence[PairModel]) -> dict[str, Side]:
+    return {canonical_lang(side.name): side for model in models for side in model.sides}
+
+
+def _known(name: str, sides: dict[str, Side]) -> str:
+    """The model's own name for a language: fr for French or fr-CA."""
+    name = canonical_lang(name)
+    if found := [name] * (name in sides) or [each for each in sides if same_language(each, name)]:
+        return found[0]
+    kind = "language" if all(side.is_text for side in sides.values()) else "side"
+    raise InputError(f"The model has no {kind} {name!r}. It has {', '.join(sides)}.")
+
+
+def _likeliest(declared: Sequence[str | None], inputs: Sequence[DocumentSet], sides: dict[str, Side]) -> Sequence[str]:
     """The two different languages whose common words fit best. If one input is in neither, reading it says so."""
-
-    def fit(position: int, name: str) -> float:
-        condition, language = inputs[position].condition, sides[name].language if name in sides else None
-        return language.share(condition.bags) if language and isinstance(condition, TextCondition) else 0
-
-    options = [[name] if name else list(sides) for name in declared]
-    fits = [{name: fit(position, name) for name in names} for position, names in enumerate(options)]
-    pairs = [(a, b) for a in options[0] for b in options[1]]
-    return list(max(pairs, key=lambda pair: (pair[0] != pair[1], fits[0][pair[0]] + fits[1][pair[1]])))
+    fits = [
+        {stated: 0.0} if stated else {name: side.fit_of(read) for name, side in sides.items()}
+        for stated, read in zip(declared, inputs, strict=True)
+    ]
+    pairs = [(a, b) for a in fits[0] for b in fits[1]]
+    return max(pairs, key=lambda pair: (pair[0] != pair[1], fits[0][pair[0]] + fits[1][pair[1]]))

@@ -1,37 +1,45 @@
 """`Matcher`: learn from known pairs, then match, align and check new documents."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
+from wikimatch.corpus.collections import named_sides
+from wikimatch.corpus.decisions import as_decisions
 from wikimatch.embedding.base import Dimension
 from wikimatch.features.conditions import Condition
-from wikimatch.features.options import ViewOptions
+from wikimatch.features.options import ViewOptions, split_names
+from wikimatch.features.text import text_conditions
 from wikimatch.io.files import check_writable
-from wikimatch.matching.aligning.aligner import Aligner
-from wikimatch.matching.checking import checked_pairs, in_step
-from wikimatch.matching.common_space import CommonSpace
-from wikimatch.matching.inputs import Inputs, model_of, read_inputs, read_unlabelled
-from wikimatch.matching.landmarks import landmark_count
-from wikimatch.matching.matrix_doubts import block_doubts
-from wikimatch.matching.methods import Settings
-from wikimatch.matching.model import SAVABLE_METHODS, PairModel, fit_pair
-from wikimatch.matching.model_file import load_model, save_model
-from wikimatch.matching.relatedness import Relatedness
+from wikimatch.matching.alignment import Aligner
+from wikimatch.matching.dissimilarity.common_space import CommonSpace
+from wikimatch.matching.dissimilarity.relatedness import Relatedness
+from wikimatch.matching.evidence.base import Settings
+from wikimatch.matching.hypothesis import in_step
+from wikimatch.matching.index import Index
+from wikimatch.matching.inputs import (
+    Inputs,
+    Langs,
+    direction_of,
+    directions_to,
+    only_model,
+    read_inputs,
+    read_one,
+    two_langs,
+)
+from wikimatch.matching.known_pairs import left_out_note, training_sets
+from wikimatch.matching.methods import Method, idle_options, make_method, model_methods
+from wikimatch.matching.model import PairModel, fit_model
+from wikimatch.matching.persistence import load_models, save_models
 from wikimatch.matching.results import Alignment, Check, Checks, Match, Results
-from wikimatch.matching.sides import has_text
-from wikimatch.matching.training_data import left_out_note, training_sets
-from wikimatch.runtime.errors import InputError, check_whole_number
-from wikimatch.runtime.progress import Notify, Progress, silent, unheard
-from wikimatch.stats.neighbours import without_pairs
+from wikimatch.matching.sides import DocumentSet
+from wikimatch.runtime.errors import InputError, check_whole_number, option
+from wikimatch.runtime.progress import Notify, Progress, silent, unheard, warner
 from wikimatch.stats.p_values import checked_adjustment
 from wikimatch.stats.power import checked_alpha
-
-Langs = str | Sequence[str] | None
 
 _CHECKED = ("the first input", "the second input")
 
@@ -39,11 +47,8 @@ _CHECKED = ("the first input", "the second input")
 class Matcher:
     """Finds which documents in two languages are about the same thing.
 
-    Documents are a list or dict of texts or `Document`s, or the path of a file or folder. `langs` names
-    the language of each of a call's two inputs. Left out, they are taken from the documents or guessed.
-
-    After training on matrices, an input is a block: a row for each new subject, with its dissimilarities to the
-    training subjects. Without `langs`, the two blocks come in the order of the matrices.
+    A collection of documents is a list or dict of texts or `Document`s, a data frame, one text, or a path. After
+    training on matrices it is a block: a row for each new subject, with its dissimilarities to the training subjects.
 
     Parameters
     ----------
@@ -53,12 +58,19 @@ class Matcher:
     encoder : str, optional
         The name or folder of a pretrained encoder, as more evidence for "auto".
     landmarks : int, optional
-        Train on a random sample of this many pairs. That happens by itself above 8,000.
+        Train on a random sample of this many pairs. "auto" on text otherwise uses them all. The other methods, and
+        matrices and graphs, use 5,000 if there are over 8,000.
+    seed : int
+        The same seed gives the same result.
+    progress : callable, optional
+        Called with an activity, the steps done and the total.
+    notify : callable, optional
+        Called with each message that the commands would print.
 
     Attributes
     ----------
     models_ : list of PairModel
-        One for each two languages, with its held-out `accuracy`.
+        One for each two languages, with its held-out `accuracy` and the `weights` of its evidence.
     """
 
     def __init__(
@@ -72,66 +84,103 @@ class Matcher:
         progress: Progress = silent,
         notify: Notify = unheard,
     ) -> None:
-        if method not in SAVABLE_METHODS:
-            raise InputError(f"Unknown method {method!r}. A matcher takes {', '.join(SAVABLE_METHODS)}.")
-        if encoder is not None and method != "auto":
-            raise InputError(f"An encoder is evidence for auto, and {method} cannot use it.")
-        self.method, self.progress, self.notify = method, progress, notify
-        self.settings = Settings(
-            m=m, encoder=encoder, landmarks=landmarks, seed=check_whole_number(seed, "seed", minimum=0) % 2**32
-        )
+        self.method, self.m, self.encoder, self.landmarks, self.seed = method, m, encoder, landmarks, seed
+        self.progress, self.notify = progress, notify
         self.models_: list[PairModel] = []
+        self._method()
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters, as scikit-learn's `clone` takes them."""
+        return {name: getattr(self, name) for name in signature(type(self)).parameters}
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Change parameters. What was learned with the old ones is dropped."""
+        vars(self).update(vars(type(self)(**self.get_params() | parameters)))
+        return self
+
+    def __repr__(self) -> str:
+        defaults = signature(type(self)).parameters
+        changed = [f"{k}={v!r}" for k, v in self.get_params().items() if v != defaults[k].default and not callable(v)]
+        return "\n  ".join([f"Matcher({', '.join(changed)})", *map(repr, self.models_)])
 
     def fit(self, corpus: Any = None, second: Any = None, *, pairs: Any = None, **options: Any) -> Self:
-        """Learn from a corpus, or from two collections whose documents match by position or id, or from matrices.
+        """Learn from known pairs.
 
-        `pairs` says which of two collections' documents match, and which never to propose.
-        The options are `langs`, `graphs` and `matrices`, as for `evaluate_rank`.
+        Parameters
+        ----------
+        corpus : corpus, collection, or list or dict of matrices
+            A corpus may also be its path, or a dict from each language to its texts.
+        second : collection, optional
+            The other language, if `corpus` holds only one. Documents match by position or id.
+        pairs : path, data frame or tuples, optional
+            Which documents of the two collections match, and which never to propose.
+        **options
+            `langs`, `graphs` and `matrices`, as for `evaluate_rank`.
         """
-        models = []
+        method, view = self._method(), ViewOptions(**options)
+        models: list[PairModel] = []
         self.progress("Reading", 0, None)
-        datasets, rejections = training_sets(corpus, second, pairs, ViewOptions(**options))
+        datasets, rejections = training_sets(corpus, second, pairs, view)
         for dataset in datasets:
+            for message in (
+                () if models else idle_options([method], view, dataset.conditions, m_given=self.m != Settings.m)
+            ):
+                warner(self.notify)(message)
             if note := left_out_note(dataset):
                 self.notify(note)
-            if landmarks := landmark_count(len(dataset.ids), self.settings.landmarks):
+            if landmarks := method.landmarks(dataset.conditions, len(dataset.ids)):
                 self.notify(f"Training on {landmarks:,} landmark pairs, drawn at random from the {len(dataset.ids):,}.")
-            models.append(self._tested_model(dataset.conditions).rejecting(rejections))
+            models.append(self._useful_model(dataset.conditions, method).rejecting(rejections))
         self.models_ = models
         return self
 
+    def index(self, candidates: Any, lang: str | None = None) -> Index:
+        """Prepare candidates once, for any number of calls to `match`.
+
+        Parameters
+        ----------
+        candidates : collection of documents
+        lang : str, optional
+            Their language. Left out, it is taken from the documents or guessed.
+        """
+        if not any(model.has_text for model in self._fitted()):
+            raise InputError("An index is for documents, and this model has no text. Give the candidates to match.")
+        self.progress("Reading", 0, None)
+        read, name, _ = read_one(self.models_, candidates, "candidates", lang)
+        directions = directions_to(self.models_, name)
+        if not directions[0].sides[1].is_text:
+            raise InputError(f"An index is for documents, and {name} is not text. Give the candidates to match.")
+        read = directions[0].reversed().read_first(read, "candidates")
+        if not read.usable.any():
+            raise InputError(f"There is nothing to index: {read.name} has no readable document.")
+        return Index.of(read, directions, self.progress)
+
     def match(self, queries: Any, candidates: Any, *, langs: Langs = None, top: int = 5) -> Results[Match]:
-        """Each query's `top` candidates, best first. No query's answer depends on the other queries."""
+        """Each query's best candidates, best first. No query's answer depends on the other queries.
+
+        Parameters
+        ----------
+        queries : collection
+        candidates : collection, `Index`, or the path of a saved index
+        langs : str or two str, optional
+            The language, or side, of each input. Left out, they are taken from the documents or guessed.
+        top : int
+            How many candidates to give for each query.
+        """
         check_whole_number(top, "top")
-        inputs = self._read((queries, candidates), ("queries", "candidates"), langs)
-        first, second = inputs.first.only_usable(), inputs.second.only_usable()
-        rows: Iterable[tuple[Any, Any]] = ()
-        if first.ids and second.ids:
-            barred = inputs.model.rejected(first.condition, second.condition, inputs.direction.first_side)
-            found = inputs.direction.neighbours(
-                first, second, top + np.bincount(barred[:, 0]).max(initial=0), self.progress
-            )
-            rows = zip(*(part[:, :top] for part in without_pairs(found, barred)), strict=True)
-        matches = [
-            Match(
-                query=first.ids[i],
-                rank=rank,
-                candidate=second.ids[j],
-                score=float(score),
-                documents=(first.documents[i], second.documents[j]),
-                links=inputs.direction.links(first, i, second, j),
-            )
-            for i, row in enumerate(rows)
-            for rank, (j, score) in enumerate(zip(*row, strict=True), start=1)
-            if score > -np.inf
-        ]
-        unreadable = inputs.first.unusable_ids, inputs.second.unusable_ids
+        if isinstance(candidates, str | PathLike) and Index.is_named_by(candidates):
+            candidates = Index.load(candidates)
+        if isinstance(candidates, Index):
+            index, inputs = candidates, self._read_for(candidates, queries, langs)
+        else:
+            inputs = self._read((queries, candidates), ("queries", "candidates"), langs)
+            index = Index.of(inputs.second, [inputs.direction], self.progress)
         return Results(
-            results=matches,
-            langs=inputs.langs,
+            results=index.matches(inputs.direction, inputs.first.only_usable(), top, self.progress),
+            langs=inputs.direction.langs,
             guessed_langs=inputs.guessed,
-            unreadable=unreadable,
-            has_text=inputs.model.has_text,
+            unreadable=(inputs.first.unusable_ids, index.unreadable),
+            has_text=inputs.direction.model.has_text,
         )
 
     def align(
@@ -144,25 +193,39 @@ class Matcher:
         pairs: Any = None,
         learn: bool = False,
     ) -> Alignment:
-        """Pair two collections one to one, so that about the share `precision` of the new pairs is right.
+        """Pair two collections one to one. Before `fit` or `load`, it learns from the two collections alone.
 
-        Before `fit` or `load`, it teaches itself from the two collections alone. It keeps and learns from the
-        accepted ones among `pairs`, and never proposes the rejected. With `learn`, what it learned becomes its model.
+        Parameters
+        ----------
+        left, right : collections
+        langs : str or two str, optional
+            As for `match`.
+        precision : float
+            The share of the new pairs that should be right.
+        pairs : path, data frame or tuples, optional
+            Decisions. It keeps and learns from the accepted pairs, and never proposes the rejected.
+        learn : bool
+            Whether what it learned becomes its model.
         """
         if not (isinstance(precision, int | float) and 0 < precision < 1):
             raise InputError(f"precision must lie between 0 and 1, like 0.95, not {precision!r}.")
-        read = (
-            self._read((left, right), ("left", "right"), langs) if self.models_ else read_unlabelled(left, right, langs)
-        )
-        aligner = Aligner.of(read, pairs, self.settings, self.progress)
-        found = aligner.found(self.method, self.notify)
+        direction, guessed = None, False
+        if self.models_:
+            direction, first, second, guessed = self._read((left, right), ("left", "right"), langs)
+        else:
+            first, second = (
+                DocumentSet.of_texts(each, name) for name, each in named_sides(left, right, two_langs(langs))
+            )
+        decisions = as_decisions(pairs, first.ids, second.ids, reviewed=True)
+        aligner = Aligner((first, second), direction, decisions, self._method().settings, self.progress)
+        found = aligner.aligned(self.method, self.notify)
         if learn and (model := aligner.model(found)):
             self.method = self.method if self.models_ else "auto"
             self.models_ = [model if each.names == model.names else each for each in self.models_] or [model]
-        return aligner.results(found, precision)
+        return aligner.results(found, precision, guessed=guessed)
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
-        """Test the hypothesis that two documents, or two measurements of a subject, match."""
+        """Test whether two documents, or two measurements of a subject, match. See `check_pairs`."""
         results = self.check_pairs(first, second, langs=langs, alpha=alpha)
         if len(results) != 1:
             raise InputError(f"check takes one pair, and there are {len(results)}. Use check_pairs.")
@@ -171,49 +234,81 @@ class Matcher:
     def check_pairs(
         self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05, adjust: str = "bh"
     ) -> Checks:
-        """The same for each two with the same id, or position. `adjust` is "bh", "by" or "holm"."""
+        """Test each two documents, or subjects, that have the same id or position.
+
+        Parameters
+        ----------
+        first, second : collections
+        langs : str or two str, optional
+            As for `match`.
+        alpha : float
+            The share of true pairs that may be rejected.
+        adjust : "bh", "by" or "holm"
+            The adjustment for multiple tests.
+        """
         alpha, adjust = checked_alpha(alpha), checked_adjustment(adjust)
-        return checked_pairs(self._read((first, second), _CHECKED, langs), alpha, adjust)
+        direction, *read, guessed = self._read((first, second), _CHECKED, langs)
+        model, pairs = direction.model, in_step(*read)
+        null, conditions = model.null_scores, [each.condition for each in pairs]
+        scores = null.scores(model.scorer, model.sides[0].training, *direction.ordered(conditions))
+        seen = [side.in_training(each) for side, each in zip(direction.sides, conditions, strict=True)]
+        return Checks(
+            results=null.checks(pairs, scores, seen, alpha, adjust),
+            langs=direction.langs,
+            guessed_langs=guessed,
+            unreadable=(read[0].unusable_ids, read[1].unusable_ids),
+            has_text=model.has_text,
+            alpha=alpha,
+            adjustment=adjust,
+            calibration_pairs=len(null.matched),
+            smallest_p=1 / (len(null.matched) + 1),
+            smallest_p_unrelated=1 / (len(null.unmatched) + 1),
+        )
 
     def common_space(self, first: Any = None, second: Any = None, *, langs: Langs = None) -> CommonSpace:
         """The coordinates of the training subjects, and of new ones if they are given as for `check_pairs`."""
         if first is None and second is None:
-            return CommonSpace.of(model_of(self._fitted(), langs))
-        inputs = read_inputs(self._fitted(), (first, second), _CHECKED, langs)
-        new = inputs.model_order(in_step(inputs.first, inputs.second))
-        return CommonSpace.of(inputs.model, new, inputs.direction.first_side)
+            return CommonSpace.of(only_model(self._fitted(), langs))
+        direction, one, other, _ = read_inputs(self._fitted(), (first, second), _CHECKED, langs)
+        return CommonSpace.of(direction.model, direction.ordered(in_step(one, other)), direction.first_side)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model, whole or not at all, over any file of that name."""
+        """Write the model to `path`, whole or not at all, over any file of that name."""
         check_writable(Path(path), force=True)
-        save_model({"method": self.method, "settings": self.settings, "models": self._fitted()}, Path(path))
+        save_models(self.method, self._method().settings, self._fitted(), Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, progress: Progress = silent, notify: Notify = unheard) -> Self:
-        contents = load_model(Path(path))
-        matcher = cls(contents["method"], progress=progress, notify=notify)
-        matcher.settings, matcher.models_ = contents["settings"], contents["models"]
+        """Open the model at `path`. `progress` and `notify` are as for a new matcher."""
+        method, settings, models = load_models(Path(path), progress, warner(notify))
+        chosen = {name: getattr(settings, name) for name in ("m", "encoder", "landmarks", "seed")}
+        matcher = cls(method, **chosen, progress=progress, notify=notify)
+        matcher.models_ = models
         return matcher
 
-    def _tested_model(self, conditions: Sequence[Condition]) -> PairModel:
-        """Without text, the permutation test comes with the model, or else with the reason why there is none."""
-        if has_text(conditions):
-            return self._useful_model(
-                conditions, "Are documents with the same id or file name really about the same thing?"
-            )
-        relatedness = Relatedness.of(conditions, self.settings.seed, self.progress)
-        try:
-            model = self._useful_model(conditions, "Is each label, or row, the same subject in both?")
-        except InputError as error:
-            raise InputError(f"{error} {relatedness}") from None
-        return replace(model, relatedness=relatedness)
+    def _method(self) -> Method:
+        if self.method not in (known := model_methods()):
+            raise InputError(f"Unknown method {self.method!r}. A matcher takes {', '.join(known)}.")
+        if self.encoder is not None and self.method != "auto":
+            raise InputError(f"An encoder is evidence for auto, and {self.method} cannot use it.")
+        seed = check_whole_number(self.seed, "seed", minimum=0) % 2**32
+        return make_method(self.method, Settings(m=self.m, encoder=self.encoder, landmarks=self.landmarks, seed=seed))
 
-    def _useful_model(self, conditions: Sequence[Condition], doubt: str) -> PairModel:
-        model = fit_pair(conditions, self.method, self.settings, self.progress)
-        if not model.accuracy.beats_chance:
-            sides = " and ".join(model.names)
-            raise InputError(f"On held-out pairs, {sides} match no better than chance, so there is no model. {doubt}")
-        return model
+    def _useful_model(self, conditions: Sequence[Condition], method: Method) -> PairModel:
+        """Without text, the permutation test comes with the model, or else with the reason why there is none."""
+        is_text = bool(text_conditions(conditions))
+        relatedness = None if is_text else Relatedness.of(conditions, method.settings.seed, self.progress)
+        try:
+            model = fit_model(conditions, method, self.progress)
+            if not model.accuracy.beats_chance:
+                same = "documents with the same id or file name really about the same thing"
+                raise InputError(
+                    f"On held-out pairs, {' and '.join(model.names)} match no better than chance, so there is no model. "
+                    + (f"Are {same}?" if is_text else "Is each label, or row, the same subject in both?")
+                )
+        except InputError as error:
+            raise InputError(f"{error} {relatedness or ''}".strip()) from None
+        return replace(model, relatedness=relatedness)
 
     def _fitted(self) -> list[PairModel]:
         if not self.models_:
@@ -222,7 +317,24 @@ class Matcher:
 
     def _read(self, sources: Sequence[Any], roles: Sequence[str], langs: Langs) -> Inputs:
         self.progress("Reading", 0, None)
+        for source, role in zip(sources, roles, strict=True):
+            if isinstance(source, Index) or (isinstance(source, str | PathLike) and Index.is_named_by(source)):
+                raise InputError(
+                    f"An index can only be the candidates of match. Give the documents as the {role.removeprefix('the ')}."
+                )
         inputs = read_inputs(self._fitted(), sources, roles, langs)
-        for doubt in block_doubts(inputs):
+        one, other = inputs.direction.sides
+        for doubt in one.doubts(other, inputs.first, inputs.second, guessed=inputs.guessed):
             self.notify(doubt)
         return inputs
+
+    def _read_for(self, index: Index, queries: Any, langs: Langs) -> Inputs:
+        """An index knows its own language, so `langs` may name that of the queries alone."""
+        index.check_built_with(self._fitted())
+        names = [None] if langs is None else split_names(langs)
+        if len(names) != 1 and direction_of(self.models_, *map(str, two_langs(langs))).langs[1] != index.lang:
+            raise InputError(f"The index is of candidates in {index.lang}, but {option('langs')} says {names[1]}.")
+        read, name, guessed = read_one(self.models_, queries, "queries", names[0], besides=index.lang)
+        direction = direction_of(self.models_, name, index.lang)
+        index.check_built_with([direction.model])
+        return Inputs(direction, direction.read_first(read, "queries"), index.candidates, guessed)

@@ -1,47 +1,73 @@
 """Everything that is learned about one pair of conditions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from wikimatch.features.conditions import Condition
-from wikimatch.features.text import TextCondition
-from wikimatch.matching.auto import auto_evidence
-from wikimatch.matching.calibration import Accuracy, Calibration
-from wikimatch.matching.embedded import EmbeddingMethod
-from wikimatch.matching.evidence.base import Evidence
-from wikimatch.matching.evidence.space import SpaceEvidence
+from wikimatch.features.graph import GraphCondition
+from wikimatch.features.matrix import MatrixCondition
+from wikimatch.features.text import TextCondition, all_text, text_conditions
+from wikimatch.io.archives import checksum
+from wikimatch.matching.dissimilarity.relatedness import Relatedness
+from wikimatch.matching.dissimilarity.sides import GraphSide, MatrixSide
 from wikimatch.matching.explanation import Lexicon
-from wikimatch.matching.landmarks import draw_landmarks, landmark_count
-from wikimatch.matching.methods import Settings, make_method
-from wikimatch.matching.references import Reference
-from wikimatch.matching.rejections import Rejections
-from wikimatch.matching.relatedness import Relatedness
+from wikimatch.matching.hypothesis import NullScores
+from wikimatch.matching.methods import Method
 from wikimatch.matching.scorer import Scorer
-from wikimatch.matching.search import compact
-from wikimatch.matching.sides import Side, has_text
-from wikimatch.matching.training import train
+from wikimatch.matching.sides import Side, TextSide
+from wikimatch.matching.training import Fold, Trained, train, training_order
 from wikimatch.runtime.arrays import Integers
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import option
 from wikimatch.runtime.memory import require_memory
 from wikimatch.runtime.progress import Progress
+from wikimatch.stats.pairing import NullPrior, prior_from_held_out
 
-SAVABLE_METHODS = ("auto", "jofc", "pom", "cca")
+SIDES: dict[type, type[Side]] = {TextCondition: TextSide, MatrixCondition: MatrixSide, GraphCondition: GraphSide}
+# Standard errors by which the mean rank must beat chance: one fit in a thousand on false pairs would.
+_ABOVE_CHANCE = 3.1
 
 
 @dataclass(frozen=True)
+class Accuracy:
+    """On `validated` held-out pairs, each among about `candidates`, averaged over both directions."""
+
+    p_at_1: float
+    p_at_10: float
+    candidates: int
+    validated: int
+    beats_chance: bool
+
+    @classmethod
+    def of(cls, folds: Sequence[Fold]) -> Self:
+        ranks = np.hstack([fold.ranks for fold in folds])
+        sizes = np.concatenate([np.full(len(fold.scores), len(fold.scores)) for fold in folds])
+        gain = ((sizes + 1) / 2 - ranks.mean(axis=0)) / np.sqrt((sizes**2 - 1) / 12)
+        beats_chance = bool(gain.sum() / np.sqrt(len(sizes)) > _ABOVE_CHANCE)
+        return cls(
+            float(np.mean(ranks == 1)), float(np.mean(ranks <= 10)), round(sizes.mean()), len(sizes), beats_chance
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class PairModel:
+    """`order` has the positions of the pairs that were trained on, which leaves out copies.
+
+    `rejections` has a row for each pair that a person rejected: its two fingerprints, since ids may be used again.
+    """
+
     sides: list[Side]
+    order: Integers
     scorer: Scorer
-    calibration: Calibration
+    checksum: str  # of the scorer, so that an index can tell whether it belongs to this model
     accuracy: Accuracy
+    null_scores: NullScores
+    null_prior: NullPrior
+    share_found: float  # of held-out true pairs, by `align`'s estimate of the partners
     lexicon: Lexicon | None
-    pairs: int
-    copies_left_out: int
-    rejections: Rejections | None = None
-    fold_reference: Reference | None = None
+    rejections: Integers = field(default_factory=lambda: np.empty((0, 2), np.uint64))
     relatedness: Relatedness | None = None
 
     @property
@@ -50,62 +76,82 @@ class PairModel:
 
     @property
     def has_text(self) -> bool:
-        return has_text(side.training for side in self.sides)
+        return any(side.is_text for side in self.sides)
 
     @property
-    def reference(self) -> Reference:
-        """Where the folds' own scorers were not kept, the one trained on all the pairs stands in for them."""
-        held_out = self.calibration.matched, self.calibration.unmatched
-        return self.fold_reference or Reference([self.scorer], np.ones(1), np.zeros(1), *held_out)
+    def pairs(self) -> int:
+        return len(self.order)
 
-    def rejected(self, first: Condition, second: Condition, first_side: int) -> Integers:
+    @property
+    def copies_left_out(self) -> int:
+        return len(self.sides[0].training) - len(self.order)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """How much each piece of evidence counts."""
+        return {
+            each.name: round(float(w), 3) for each, w in zip(self.scorer.evidence, self.scorer.weights, strict=True)
+        }
+
+    def __repr__(self) -> str:
+        weights = ", ".join(f"{name} {weight:.1f}" for name, weight in self.weights.items())
+        return (
+            f"<{' and '.join(self.names)}: {self.pairs:,} pairs, held-out P@1 {self.accuracy.p_at_1:.3f} "
+            f"among {self.accuracy.candidates:,}. Weights: {weights}>"
+        )
+
+    def rejected(self, first: TextCondition, second: TextCondition, first_side: int) -> Integers:
         """Rows of a position in `first` and one in `second`."""
-        if self.rejections is None:
+        if not len(self.rejections):
             return np.empty((0, 2), int)
-        return self.rejections.among(second, first)[:, ::-1] if first_side else self.rejections.among(first, second)
+        rejections, positions = self.rejections[:, ::-1] if first_side else self.rejections, []
+        for side, wanted in zip((first, second), rejections.T, strict=True):
+            found: dict[int, list[int]] = {}
+            for at in np.flatnonzero(np.isin(side.bags.fingerprints, wanted)):
+                found.setdefault(side.bags.fingerprints[at], []).append(int(at))
+            positions.append(found)
+        pairs = [(i, j) for a, b in rejections for i in positions[0].get(a, ()) for j in positions[1].get(b, ())]
+        return np.array(pairs, int).reshape(-1, 2)
 
-    def rejecting(self, *more: Rejections | None) -> "PairModel":
-        known = [each.fingerprints for each in (self.rejections, *more) if each is not None]
-        return replace(self, rejections=Rejections(np.unique(np.vstack(known), axis=0))) if known else self
+    def rejecting(self, rejections: Integers) -> Self:
+        return replace(self, rejections=np.unique(np.vstack([self.rejections, rejections]), axis=0))
 
 
-def fit_pair(
+def fingerprinted(sides: Sequence[Condition]) -> Integers:
+    """Pairs as `PairModel.rejections` holds them. Only text has fingerprints."""
+    texts = text_conditions(sides)
+    return np.stack([each.bags.fingerprints for each in texts], 1) if len(texts) == 2 else np.empty((0, 2), np.uint64)
+
+
+def fit_model(
     conditions: Sequence[Condition],
-    method: str,
-    settings: Settings,
+    method: Method,
     progress: Progress,
     least_weights: Mapping[str, float] | None = None,
 ) -> PairModel:
-    if (landmarks := landmark_count(len(conditions[0]), settings.landmarks)) is not None:
-        chosen = draw_landmarks(np.arange(len(conditions[0])), landmarks, np.random.default_rng(settings.seed))
+    n, seed = len(conditions[0]), method.settings.seed
+    if landmarks := method.landmarks(conditions, n):
+        chosen, n = np.sort(np.random.default_rng(seed).permutation(n)[:landmarks]), landmarks
         conditions = [each.take(chosen) for each in conditions]
-    conditions, n = list(map(compact, conditions)), len(conditions[0])
-    require_memory(make_method(method, settings).peak_bytes(2, n), f"Training on {n:,} pairs", "Lower --landmarks.")
-    fit_evidence = partial(auto_evidence, seed=settings.seed, encoder=settings.encoder)
-    trained = train(
+    require_memory(method.peak_bytes(conditions, n), f"Training on {n:,} pairs", f"Lower {option('landmarks')}.")
+    order = training_order(conditions, seed)
+    return model_of(
         conditions,
-        fit_evidence if method == "auto" else partial(_space, method, settings),
-        settings.seed,
-        progress,
-        least_weights,
+        order,
+        train([each.take(order) for each in conditions], method.evidence, progress, least_weights)[0, 1],
     )
-    validation = trained.validations[0, 1]
-    bags = [each.bags for each in conditions if isinstance(each, TextCondition)]
+
+
+def model_of(conditions: Sequence[Condition], order: Integers, trained: Trained) -> PairModel:
+    sides, scorer = [SIDES[type(each)](each) for each in conditions], trained.scorer
+    null_scores = NullScores.of(trained.folds, keep_scorers=not any(side.is_text for side in sides))
     return PairModel(
-        sides=list(map(Side.of, conditions)),
-        scorer=trained.scorers[0, 1],
-        calibration=Calibration.of(validation),
-        accuracy=Accuracy.of(validation),
-        lexicon=Lexicon.of(bags) if len(bags) == 2 else None,
-        pairs=n - trained.copies_left_out,
-        copies_left_out=trained.copies_left_out,
-        fold_reference=Reference.of(validation) if validation.scorers else None,
+        sides,
+        order,
+        scorer,
+        checksum({"evidence": [each.stored() for each in scorer.evidence], "weights": scorer.weights}),
+        Accuracy.of(trained.folds),
+        null_scores,
+        *prior_from_held_out([fold.scores for fold in trained.folds], null_scores.unmatched),
+        Lexicon.of([side.training.bags for side in sides]) if all_text(conditions) else None,
     )
-
-
-def _space(method: str, settings: Settings, training: Sequence[Condition]) -> list[Evidence]:
-    m = min(settings.m, len(training[0]) - 1) if isinstance(settings.m, int) else settings.m
-    embedding = make_method(method, replace(settings, m=m))
-    if not isinstance(embedding, EmbeddingMethod):
-        raise InputError(f"{method} has no common space.")
-    return [SpaceEvidence.fit(method, embedding.estimator, training)]

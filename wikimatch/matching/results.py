@@ -4,18 +4,69 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+from sklearn.preprocessing import normalize
+
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
-from wikimatch.matching.aligning.pair_map import PairMap
-from wikimatch.matching.explanation import Link
+from wikimatch.features.conditions import Condition
+from wikimatch.matching.explanation import Link, described
+from wikimatch.matching.scorer import Scorer
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
 
 Row = TypeVar("Row")
+
+_WORDS = ("shared_words", "associated_words")
+_ROWS_SHOWN, _ANCHORS = 5, 300
+
+
+@dataclass(frozen=True)
+class PairMap:
+    """A flat map with a place for both documents of each pair. Position i of `left` is paired with i of `right`."""
+
+    scorer: Scorer
+    left: Condition
+    right: Condition
+
+    def coordinates(self) -> Floats:
+        """Shape (pairs, 2 sides, 2 axes), within ±1.
+
+        A document's scores against the other halves of some pairs mean the same in either language, so they
+        are a common space. The axes are its first two principal components.
+        """
+        from sklearn.decomposition import PCA  # slow to import
+
+        if (n := len(self.left)) < 3:
+            return np.zeros((n, 2, 2))
+        anchors = np.sort(np.random.default_rng(0).permutation(n)[:_ANCHORS])
+        sides = []
+        for scores in (
+            self.scorer.score_matrix(self.left, self.right.take(anchors)),
+            self.scorer.reversed().score_matrix(self.right, self.left.take(anchors)),
+        ):
+            # An anchor's own high score would give it an axis to itself.
+            scores = np.minimum(scores, np.quantile(scores, 0.9, axis=1, keepdims=True))
+            scores -= scores.mean(axis=1, keepdims=True)
+            sides.append(normalize(scores - scores.mean(axis=0)))
+        if not (profiles := np.vstack(sides)).any():
+            return np.zeros((n, 2, 2))
+        points = PCA(2, random_state=0).fit_transform(profiles)
+        return np.stack(np.split(points / np.abs(points).max(), 2), axis=1)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidenced:
     documents: tuple[Document, Document] = field(repr=False)
     links: list[Link] = field(repr=False)
+
+    def words_and_titles(self, first: str, second: str) -> dict[str, str]:
+        return {
+            f"{first}_title": self.documents[0].title or "",
+            f"{second}_title": self.documents[1].title or "",
+            "shared_words": described(self.links, shared=True),
+            "associated_words": described(self.links, shared=False),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +104,7 @@ class Check:
     in_training: tuple[bool, bool]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Results(Generic[Row]):
     """Reads like the list `results`. `unreadable` holds each side's ids that were empty or in another language."""
 
@@ -72,8 +123,34 @@ class Results(Generic[Row]):
     def __getitem__(self, position: int) -> Row:
         return self.results[position]
 
+    def __repr__(self) -> str:
+        lines = [
+            f"{type(self).__name__}: {len(self):,} rows, {' and '.join(self.langs)}",
+            *map(repr, self.results[:_ROWS_SHOWN]),
+        ]
+        return "\n  ".join(lines + ["… to_frame() has them all"] * (len(self) > _ROWS_SHOWN))
 
-@dataclass(frozen=True, kw_only=True)
+    def to_frame(self) -> Any:
+        """A pandas data frame with the columns of the command's CSV file, unrounded. It needs pandas."""
+        try:
+            import pandas
+        except ImportError:
+            raise InputError("to_frame needs pandas: pip install pandas") from None
+        return pandas.DataFrame(self.rows(), columns=self.columns)
+
+    @property
+    def columns(self) -> list[str]:
+        return ["query", "rank", "candidate", "score"] + ["query_title", "candidate_title", *_WORDS] * self.has_text
+
+    def rows(self) -> list[list[Any]]:
+        columns = self.columns
+        return [[cells[name] for name in columns] for cells in map(self._cells, self.results)]
+
+    def _cells(self, row: Any) -> dict[str, Any]:
+        return vars(row) | row.words_and_titles("query", "candidate")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Checks(Results[Check]):
     """No p-value can be below `smallest_p` or `smallest_p_unrelated`, given the held-out `calibration_pairs`."""
 
@@ -83,8 +160,16 @@ class Checks(Results[Check]):
     smallest_p: float
     smallest_p_unrelated: float
 
+    @property
+    def columns(self) -> list[str]:
+        p_values = ["p_value", "p_unrelated"]
+        return ["first", "second", "score", *p_values, "rejected", "in_training", *(f"{p}_adjusted" for p in p_values)]
 
-@dataclass(frozen=True, kw_only=True)
+    def _cells(self, row: Check) -> dict[str, Any]:
+        return vars(row) | {"in_training": any(row.in_training)}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Alignment(Results[Pair]):
     """`copies` maps each side's documents that stand for a group to the near-duplicates in it.
 
@@ -97,3 +182,15 @@ class Alignment(Results[Pair]):
     self_taught_on: int | None
     decisions: Decisions = field(repr=False)
     map: PairMap = field(repr=False, compare=False)
+
+    @property
+    def columns(self) -> list[str]:
+        titles, copies, urls = ([f"left_{each}", f"right_{each}"] for each in ("title", "copies", "url"))
+        return ["left", "right", "probability", *titles, *_WORDS, *copies, *urls]
+
+    def _cells(self, row: Pair) -> dict[str, Any]:
+        cells = vars(row) | row.words_and_titles("left", "right")
+        for side, copies, document in zip(("left", "right"), self.copies, row.documents, strict=True):
+            cells[f"{side}_copies"] = "; ".join(map(str, copies.get(cells[side], ())))
+            cells[f"{side}_url"] = document.url or ""
+        return cells

@@ -1,72 +1,122 @@
-"""Fused scores between the objects of two conditions."""
+"""A pair's score: a weighted sum of the evidence, less a CSLS penalty for each of its two objects.
 
-from collections.abc import Sequence
+Some objects, called hubs, resemble many others. CSLS (Conneau et al. 2018) charges each object for its mean similarity
+to its nearest neighbours on the other side. Those are training objects here, so no score depends on a batch.
+"""
+
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.evidence.base import Evidence
-from wikimatch.matching.evidence.space import SpaceEvidence
-from wikimatch.matching.fusion import Fusion
-from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.parallel import in_threads
+from wikimatch.stats.products import Matrix, stacked_rows, transposed
 
-_HUB_NEIGHBOURS = 10
+CSLS_NEIGHBOURS = 10
+ROWS_AT_ONCE = 500
 
 
-def hubness(evidence: Evidence, represented: Any, other_side: int) -> Floats:
-    """How strongly each object resembles its nearest training objects of the other side, as in CSLS."""
-    similarities = evidence.similarities(represented, evidence.cohort(other_side))
-    count = int(np.clip(similarities.shape[1] // 8, 1, _HUB_NEIGHBOURS))
+def hubness(evidence: Evidence, vectors: Matrix, other_side: int, neighbours: int) -> Floats:
+    similarities = evidence.similarities(vectors, evidence.cohort_columns(other_side))
+    count = min(max(similarities.shape[1] // 8, 1), neighbours)
     similarities.partition(-count, axis=1)
     return evidence.strength(similarities[:, -count:].mean(axis=1))
 
 
-@dataclass(frozen=True)
-class Prepared:
-    """Objects as each kind of evidence represents them, and what their hubness costs them."""
+def blocks(objects: Sized, size: int | None = None) -> list[Integers]:
+    return np.array_split(np.arange(len(objects)), max(-(-len(objects) // (size or ROWS_AT_ONCE)), 1))
 
-    represented: list[Any]
-    handicaps: Floats
 
-    def __len__(self) -> int:
-        return len(self.handicaps)
+class Vectors(NamedTuple):
+    """Some objects' vectors under each piece of evidence, and their CSLS penalties."""
+
+    parts: list[Matrix]
+    penalties: Floats
+
+    @classmethod
+    def stacked(cls, blocks: Sequence["Vectors"]) -> "Vectors":
+        parts = [stacked_rows(each) for each in zip(*(block.parts for block in blocks), strict=True)]
+        return cls(parts, np.concatenate([block.penalties for block in blocks]))
+
+    def as_columns(self) -> "Vectors":
+        return Vectors(list(map(transposed, self.parts)), self.penalties)
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """A score depends on its two objects alone, and is the same in both directions."""
+    """Scores queries of the side `sides[0]` against candidates of `sides[1]`. Swapping them gives the same score."""
 
     evidence: Sequence[Evidence]
-    fusion: Fusion
+    weights: Floats
+    csls_weights: Floats
+    sides: tuple[int, int] = (0, 1)
+    csls_neighbours: int = CSLS_NEIGHBOURS
 
-    @property
-    def has_inner_products(self) -> bool:
-        """A shortlist needs them. Distances in a common space are cheap enough without one."""
-        return not any(isinstance(each, SpaceEvidence) for each in self.evidence)
+    @classmethod
+    def plain_sum(cls, evidence: Sequence[Evidence], sides: tuple[int, int] = (0, 1)) -> Self:
+        return cls(evidence, np.ones(len(evidence)), np.zeros(len(evidence)), sides)
 
-    def matchable(self, objects: Condition, side: int) -> Bools:
-        """A common space alone knows only the training words, whereas shared names can match any document."""
-        only, *others = self.evidence
-        if isinstance(only, SpaceEvidence) and not others:
-            return only.conditions[side].matchable(objects)
-        return np.ones(len(objects), bool)
+    def reversed(self) -> "Scorer":
+        return Scorer(self.evidence, self.weights, self.csls_weights, self.sides[::-1], self.csls_neighbours)
 
-    def prepare(self, objects: Condition, side: int, other_side: int) -> Prepared:
-        represented, handicaps = [], np.zeros(len(objects), np.float32)
-        for evidence, hub_weight in zip(self.evidence, self.fusion.hub_weights, strict=True):
-            represented.append(evidence.represent(objects, side))
-            if hub_weight:
-                handicaps += hub_weight * hubness(evidence, represented[-1], other_side)
-        return Prepared(represented, handicaps)
+    def matchable(self, queries: Condition) -> Bools:
+        return np.any([each.matchable(queries, self.sides[0]) for each in self.evidence], axis=0)
 
-    def scores(self, first: Prepared, second: Prepared) -> Floats:
-        scores = -np.add.outer(first.handicaps, second.handicaps)
-        pairs = zip(self.evidence, self.fusion.weights, first.represented, second.represented, strict=True)
-        for evidence, weight, one, other in pairs:
+    def warm_up(self) -> None:
+        """Work out the cohorts of both sides now, so that threads and workers do not each do it."""
+        used = [each for each, weight in zip(self.evidence, self.csls_weights, strict=True) if weight]
+        in_threads(lambda side: [each.cohort_columns(side) for each in used], self.sides)
+
+    def vectors(self, queries: Condition, known: Mapping[int, Matrix] | None = None) -> Vectors:
+        """For those of candidates, reverse the scorer. `known` has vectors that are at hand, by evidence."""
+        known = known or {}
+        parts = [
+            known[k] if k in known else each.vectors(queries, self.sides[0]) for k, each in enumerate(self.evidence)
+        ]
+        penalties = np.zeros(len(queries), np.float32)
+        for evidence, weight, part in zip(self.evidence, self.csls_weights, parts, strict=True):
             if weight:
-                strengths = evidence.strength(evidence.similarities(one, other))
-                strengths *= weight
-                scores += strengths
+                penalties += weight * hubness(evidence, part, self.sides[1], self.csls_neighbours)
+        return Vectors(parts, penalties)
+
+    def all_vectors(self, queries: Condition) -> Vectors:
+        """The same for many, on every core."""
+        self.warm_up()
+        return Vectors.stacked(in_threads(lambda rows: self.vectors(queries.take(rows)), blocks(queries)))
+
+    def scores(self, queries: Vectors, candidates: Vectors) -> Floats:
+        """Of every pair. The candidates come `as_columns`."""
+        scores = -np.add.outer(queries.penalties, candidates.penalties)
+        for evidence, weight, one, other in zip(
+            self.evidence, self.weights, queries.parts, candidates.parts, strict=True
+        ):
+            strengths = evidence.strength(evidence.similarities(one, other))
+            strengths *= weight
+            scores = np.add(strengths, scores, out=strengths)
         return scores
+
+    def paired_scores(self, queries: Vectors, rows: Integers, candidates: Vectors, other_rows: Integers) -> Floats:
+        """Of query `rows[k]` with candidate `other_rows[k]`."""
+        scores = -(queries.penalties[rows] + candidates.penalties[other_rows])
+        for evidence, weight, one, other in zip(
+            self.evidence, self.weights, queries.parts, candidates.parts, strict=True
+        ):
+            scores = scores + weight * evidence.strength(evidence.paired_similarities(one, rows, other, other_rows))
+        return scores
+
+    def score_matrix(self, queries: Condition, candidates: Condition) -> Floats:
+        return self.scores(self.all_vectors(queries), self.reversed().all_vectors(candidates).as_columns())
+
+    def scores_in_step(self, first: Condition, second: Condition) -> Floats:
+        """Of query i with candidate i."""
+
+        def of_block(rows: Integers) -> Floats:
+            one, other = self.vectors(first.take(rows)), self.reversed().vectors(second.take(rows))
+            return self.paired_scores(one, rows - rows[0], other, rows - rows[0])
+
+        self.warm_up()
+        return np.concatenate(in_threads(of_block, blocks(first))).astype(np.float64)

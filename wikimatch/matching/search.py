@@ -1,134 +1,185 @@
-"""Finding each object's best candidates block by block, without a queries × candidates matrix."""
+"""Finding each query's best candidates: by scoring them all or, where they are too many, by scoring a shortlist."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
-from sklearn.utils import gen_batches
+from scipy import sparse
 
 from wikimatch.features.conditions import Condition
-from wikimatch.features.text import TextCondition
-from wikimatch.matching.explanation import Lexicon, Link
-from wikimatch.matching.scorer import Prepared, Scorer
-from wikimatch.matching.shortlist import Shortlister
-from wikimatch.matching.sides import Objects
-from wikimatch.runtime.arrays import Floats
+from wikimatch.matching.scorer import Scorer, Vectors, blocks
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.parallel import from_threads, has_cluster, in_parallel, in_threads
-from wikimatch.runtime.progress import Progress
+from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, columns_of, merged, stacked
+from wikimatch.stats.products import Matrix, best_products, largest_in_rows, stacked_rows, transposed
 
 MOST_CANDIDATES_SCORED_IN_FULL = 15_000
-_MOST_CANDIDATES_HELD = 100_000
-_ROWS_AT_ONCE = 1000
+_SHORTLIST = 64
+_ENTRIES_PER_CANDIDATE, _ENTRIES_PER_QUERY = 24, 96  # of each piece of evidence
+_CANDIDATES_PER_SHARD, _LONGEST_POSTING = 100_000, 1000
+_QUERIES_PER_PASS = 20_000
 
 
 @dataclass(frozen=True)
-class Direction:
-    """A scorer, and which of its two sides comes first."""
+class ExactSearch:
+    """Holds every candidate's vectors, as columns."""
 
-    scorer: Scorer
-    lexicon: Lexicon | None
-    first_side: int = 0
+    parts: list[Matrix]
+    penalties: Floats
 
-    def reversed(self) -> "Direction":
-        return replace(self, first_side=1 - self.first_side)
+    def query(
+        self, scorer: Scorer, queries: Condition, candidates: Condition, count: int, progress: Progress = silent
+    ) -> Neighbours:
+        return self.query_both_ways(scorer, queries, count, progress, columns_too=False)[0]
 
-    def neighbours(self, first: Objects, second: Objects, count: int, progress: Progress) -> Neighbours:
-        """The best of `second` for each of `first`. A place left empty by a shortlist scores −∞."""
-        return self._search(first.condition, second.condition, count, progress, both_ways=False)[0]
+    def query_both_ways(
+        self, scorer: Scorer, queries: Condition, count: int, progress: Progress, *, columns_too: bool = True
+    ) -> tuple[Neighbours, Any]:
+        scorer.warm_up()
+        parts, by_block, columns = blocks(queries), [], None
+        work = partial(self._of_block, scorer, count, columns_too)
+        found = in_parallel(work, list(map(queries.take, parts)), threads=True, progress=progress, activity="Scoring")
+        for (rows, new), part in zip(found, parts, strict=True):
+            by_block.append(rows)
+            columns = new and merged(columns, new.shifted(part[0]), count)
+        return stacked(by_block), columns
 
-    def neighbours_both_ways(
-        self, first: Objects, second: Objects, count: int, progress: Progress
-    ) -> tuple[Neighbours, Neighbours]:
-        """To be scored in full, the smaller side is held. Otherwise each of its objects gets a shortlist."""
-        n_first, n_second = len(first.ids), len(second.ids)
-        in_full = n_first * n_second <= MOST_CANDIDATES_SCORED_IN_FULL**2 or not self.scorer.has_inner_products
-        if n_first < n_second if in_full else n_first > n_second:
-            return self.reversed().neighbours_both_ways(second, first, count, progress)[::-1]
-        rows, columns = self._search(first.condition, second.condition, count, progress, both_ways=True)
-        return rows, stacked(columns)
-
-    def scores(self, first: Objects, second: Objects) -> Floats:
-        """Of every pair, for a `second` that is small."""
-        held = self.reversed()._prepared(second.condition)
-        return np.vstack(
-            in_threads(lambda block: self.scorer.scores(self._prepared(block), held), _blocks(first.condition))
-        )
-
-    def paired_scores(self, first: Objects, second: Objects) -> Floats:
-        blocks = zip(
-            map(self._prepared, _blocks(first.condition)),
-            map(self.reversed()._prepared, _blocks(second.condition)),
-            strict=True,
-        )
-        return np.concatenate([np.diag(self.scorer.scores(*pair)) for pair in blocks]).astype(np.float64)
-
-    def links(self, first: Objects, i: int, second: Objects, j: int) -> list[Link]:
-        one, other = first.condition, second.condition
-        if self.lexicon is None or not (isinstance(one, TextCondition) and isinstance(other, TextCondition)):
-            return []
-        if self.first_side == 0:
-            return self.lexicon.links(one.bags.words_of(i), other.bags.words_of(j))
-        return [Link(b, a, shared) for a, b, shared in self.lexicon.links(other.bags.words_of(j), one.bags.words_of(i))]
-
-    def _search(
-        self, queries: Condition, candidates: Condition, count: int, progress: Progress, *, both_ways: bool
-    ) -> tuple[Neighbours, list[Neighbours]]:
-        """The queries' neighbours and, with `both_ways`, those of each share of the candidates that was held."""
-        in_full = len(candidates) <= MOST_CANDIDATES_SCORED_IN_FULL or not self.scorer.has_inner_products
-        shares = np.array_split(np.arange(len(candidates)), -(-len(candidates) // _MOST_CANDIDATES_HELD))
-        blocks = [compact(block) for block in _blocks(queries)] if has_cluster() else _blocks(queries)
-        rows, columns = None, []
-        for share in shares:
-            prepared = from_threads(self.reversed()._prepared, _blocks(candidates.take(share)))
-            counted = _with_progress(prepared, progress, share[0], len(candidates))
-            held = list(counted) if in_full else Shortlister(self.scorer, counted)
-            work = partial(self._search_block, held, count, both_ways)
-            found = in_parallel(work, blocks, threads=True, progress=progress, activity="Scoring blocks")
-            own_rows, own_columns = _gathered(found, count)
-            del held, work  # or two shares would be in memory at once
-            if both_ways:
-                columns.append(own_columns or columns_of(own_rows, len(share), count))
-            rows = merged(rows, best_in_rows(own_rows.scores, count, own_rows.positions + share[0]), count)
-        assert rows is not None
-        return rows, columns
-
-    def _search_block(
-        self, candidates: Shortlister | list[Prepared], count: int, both_ways: bool, block: Condition
-    ) -> tuple[Neighbours, Neighbours | None]:
-        queries = self._prepared(block)
-        if isinstance(candidates, Shortlister):
-            return candidates.neighbours(queries, count), None
-        scores = np.hstack([self.scorer.scores(queries, each) for each in candidates])
-        return best_both_ways(scores, count) if both_ways else (best_in_rows(scores, count), None)
-
-    def _prepared(self, block: Condition) -> Prepared:
-        # The compact copy also takes with it, when it goes, all that was worked out for its words.
-        return self.scorer.prepare(compact(block), self.first_side, 1 - self.first_side)
+    def _of_block(self, scorer: Scorer, count: int, columns_too: bool, block: Condition) -> tuple[Neighbours, Any]:
+        scores = scorer.scores(scorer.vectors(block), Vectors(self.parts, self.penalties))
+        return best_both_ways(scores, count) if columns_too else (best_in_rows(scores, count), None)
 
 
-def _gathered(
-    blocks: Iterable[tuple[Neighbours, Neighbours | None]], count: int
-) -> tuple[Neighbours, Neighbours | None]:
-    by_block, columns = [], None
-    for number, (rows, new) in enumerate(blocks):
-        by_block.append(rows)
-        if new is not None:
-            columns = merged(columns, new.shifted(number * _ROWS_AT_ONCE), count)
-    return stacked(by_block), columns
+@dataclass(frozen=True)
+class ShortlistSearch:
+    """Holds an inverted index of each candidate's largest entries (static index pruning, Carmel et al. 2001).
+
+    That gives each query a shortlist, whose vectors are worked out again and scored exactly. `kept` has the vectors
+    of the evidence that `keeps_vectors`, and None for the rest.
+    """
+
+    shards: list[sparse.csr_matrix]
+    kept: list[Floats | None]
+
+    def query(
+        self, scorer: Scorer, queries: Condition, candidates: Condition, count: int, progress: Progress = silent
+    ) -> Neighbours:
+        """At least `count` for each query. A place that the shortlist left empty scores −∞."""
+        scorer.warm_up()
+        # A pass works out each shortlisted candidate once, so on one machine fewer passes are faster.
+        passes = list(map(queries.take, blocks(queries, None if has_cluster() else _QUERIES_PER_PASS)))
+        work = partial(self._of_pass, scorer, candidates, max(count, _SHORTLIST), silent if has_cluster() else progress)
+        return stacked(in_parallel(work, passes, jobs=1))
+
+    def _of_pass(
+        self, scorer: Scorer, candidates: Condition, size: int, progress: Progress, queries: Any
+    ) -> Neighbours:
+        def shortlisted(rows: Integers) -> tuple[Vectors, Integers]:
+            vectors = scorer.vectors(queries.take(rows))
+            return vectors, self._shortlists(scorer, vectors, size)
+
+        progress("Shortlisting", 0, None)
+        by_block, shortlists = zip(*in_threads(shortlisted, blocks(queries)), strict=True)
+        vectors, positions = Vectors.stacked(by_block), np.vstack(shortlists)
+        del by_block
+        places = np.argsort(positions, axis=None, kind="stable")[np.count_nonzero(positions < 0) :]
+        wanted = positions.ravel()[places]  # sorted, so a block of candidates has a run of places
+
+        def scored(block: Integers) -> tuple[Integers, Floats]:
+            run = slice(*np.searchsorted(wanted, [block[0], block[-1] + 1]))
+            known = {k: each[block] for k, each in enumerate(self.kept) if each is not None}
+            theirs = scorer.reversed().vectors(candidates.take(block), known)
+            rows, other_rows = places[run] // positions.shape[1], np.searchsorted(block, wanted[run])
+            return places[run], scorer.paired_scores(vectors, rows, theirs, other_rows)
+
+        scores, distinct = np.full(positions.shape, -np.inf, np.float32), np.unique(wanted)
+        parts = [distinct[rows] for rows in blocks(distinct) if len(rows)]
+        for done, (own, values) in enumerate(from_threads(scored, parts), start=1):
+            scores.ravel()[own] = values
+            progress("Scoring the shortlists", done, len(parts))
+        return best_in_rows(scores, positions.shape[1], np.maximum(positions, 0))
+
+    def _shortlists(self, scorer: Scorer, queries: Vectors, size: int) -> Integers:
+        """A row of distinct positions for each query, with −1 in the empty places."""
+        lists, best, offset = [], None, 0
+        keys = _keys(scorer, queries.parts, _ENTRIES_PER_QUERY) if self.shards else None
+        for shard in self.shards:
+            best = merged(best, _as_neighbours(best_products(keys, shard, size), size).shifted(offset), size)
+            offset += shard.shape[1]
+        if best is not None:
+            lists.append(np.where(best.scores > 0, best.positions, -1))
+        for evidence, own, kept in zip(scorer.evidence, queries.parts, self.kept, strict=True):
+            if kept is not None:
+                best = None
+                for rows in blocks(kept, MOST_CANDIDATES_SCORED_IN_FULL + 1):
+                    best = merged(
+                        best, best_in_rows(evidence.similarities(own, kept[rows].T), size).shifted(rows[0]), size
+                    )
+                lists += [best.positions] if best else []
+        positions = np.sort(np.hstack(lists), axis=1)
+        positions[:, 1:][positions[:, 1:] == positions[:, :-1]] = -1
+        return positions
 
 
-def _with_progress(blocks: Iterable[Prepared], progress: Progress, done: int, total: int) -> Iterator[Prepared]:
-    for block in blocks:
-        progress("Reading the candidates", done := done + len(block), total)
-        yield block
+Search = ExactSearch | ShortlistSearch
 
 
-def _blocks(condition: Condition) -> list[Condition]:
-    return [condition.take(np.r_[rows]) for rows in gen_batches(len(condition), _ROWS_AT_ONCE)]
+def build_search(scorer: Scorer, candidates: Condition, progress: Progress = silent) -> Search:
+    """This is where exact or approximate search is chosen."""
+    progress("Indexing", 0, len(candidates))
+    if len(candidates) <= MOST_CANDIDATES_SCORED_IN_FULL:
+        return ExactSearch(*scorer.reversed().all_vectors(candidates).as_columns())
+
+    def of_block(rows: Integers) -> tuple[sparse.csr_matrix | None, list[Matrix]]:
+        block = candidates.take(rows)
+        parts = [each.vectors(block, scorer.sides[1]) for each in scorer.evidence]
+        kept = [part if each.keeps_vectors else None for each, part in zip(scorer.evidence, parts, strict=True)]
+        return _keys(scorer, parts, _ENTRIES_PER_CANDIDATE), kept
+
+    scorer.warm_up()
+    shards, kept_by_block = [], []
+    for shard in blocks(candidates, _CANDIDATES_PER_SHARD):
+        keys, kept = zip(*in_threads(of_block, [shard[rows] for rows in blocks(shard)]), strict=True)
+        kept_by_block += kept
+        if keys[0] is not None:
+            shards.append(largest_in_rows(transposed(stacked_rows(keys)), _LONGEST_POSTING))
+        progress("Indexing", shard[-1] + 1, len(candidates))
+    return ShortlistSearch(
+        shards, [None if each[0] is None else np.vstack(each) for each in zip(*kept_by_block, strict=True)]
+    )
 
 
-def compact(condition: Condition) -> Condition:
-    """Without the words that it has no use for, which in a part of a large collection is nearly all."""
-    return replace(condition, bags=condition.bags.pruned()) if isinstance(condition, TextCondition) else condition
+def neighbours_both_ways(
+    scorer: Scorer, first: Condition, second: Condition, count: int, progress: Progress
+) -> tuple[Neighbours, Neighbours]:
+    """The best of `second` for each of `first`, and the reverse.
+
+    If scoring every pair is affordable, the smaller side is indexed. Otherwise the larger is, and gets shortlisted.
+    """
+    is_affordable = len(first) * len(second) <= MOST_CANDIDATES_SCORED_IN_FULL**2
+    if len(first) < len(second) if is_affordable else len(first) > len(second):
+        return neighbours_both_ways(scorer.reversed(), second, first, count, progress)[::-1]
+    search = build_search(scorer, second, progress)
+    if isinstance(search, ExactSearch):
+        return search.query_both_ways(scorer, first, count, progress)
+    rows = search.query(scorer, first, second, count, progress)
+    return Neighbours(rows.positions[:, :count], rows.scores[:, :count]), columns_of(rows, len(second), count)
+
+
+def _keys(scorer: Scorer, parts: Sequence[Matrix], count: int) -> sparse.csr_matrix | None:
+    """The largest entries of all the evidence side by side. Their inner products are rough scores."""
+    pruned = [
+        largest_in_rows(part, count) * np.float32(np.sqrt(weight))
+        for evidence, weight, part in zip(scorer.evidence, scorer.weights, parts, strict=True)
+        if not evidence.keeps_vectors
+    ]
+    return sparse.hstack(pruned, "csr") if pruned else None
+
+
+def _as_neighbours(found: sparse.csr_matrix, size: int) -> Neighbours:
+    is_filled = np.arange(size) < np.diff(found.indptr)[:, None]
+    neighbours = Neighbours(np.zeros(is_filled.shape, int), np.zeros(is_filled.shape, np.float32))
+    neighbours.positions[is_filled], neighbours.scores[is_filled] = found.indices, found.data
+    return neighbours

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from wikimatch.matching.results import Check, Checks
-from wikimatch.report.matches import Table
+from wikimatch.matching.results import Checks
+from wikimatch.report.matches import Table, result_table
 from wikimatch.report.terminal import counted
 from wikimatch.stats.p_values import ADJUSTMENTS, fewest_to_reject
 
@@ -12,23 +12,7 @@ _ADJUSTED = ("p_value_adjusted", "p_unrelated_adjusted")
 
 
 def check_table(checks: Checks, *, rounded: bool = False) -> Table:
-    def figures(check: Check, names: tuple[str, ...]) -> list[float]:
-        return [float(f"{getattr(check, name):.3g}") if rounded else getattr(check, name) for name in names]
-
-    header = ["first", "second", "score", *_P_VALUES, "rejected", "in_training", *_ADJUSTED]
-    rows = [
-        [
-            c.first,
-            c.second,
-            round(c.score, 3),
-            *figures(c, _P_VALUES),
-            c.rejected,
-            any(c.in_training),
-            *figures(c, _ADJUSTED),
-        ]
-        for c in checks
-    ]
-    return header, rows
+    return result_table(checks, rounded=(*_P_VALUES, *_ADJUSTED) if rounded else ())
 
 
 def check_details(checks: Checks) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 
 from wikimatch.io.cells import printable
 from wikimatch.io.files import check_writable
-from wikimatch.matching.common_space import CommonSpace
+from wikimatch.matching.dissimilarity.common_space import CommonSpace
 from wikimatch.matching.results import Checks
 from wikimatch.report.spreadsheets import save_csv
 from wikimatch.runtime.arrays import Floats

@@ -4,53 +4,33 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from wikimatch.matching.explanation import described
-from wikimatch.matching.results import Alignment, Evidenced, Match, Results
+from wikimatch.matching.results import Alignment, Results
 from wikimatch.report.terminal import counted
 
 Table = tuple[list[str], list[list[Any]]]
 
-_WORDS = ["shared_words", "associated_words"]
 _LISTED, _LISTED_GROUPS = 5, 10
 
 
-def match_table(matches: Results[Match]) -> Table:
-    header = ["query", "rank", "candidate", "score"] + ["query_title", "candidate_title", *_WORDS] * matches.has_text
-    rows = ([each.query, each.rank, each.candidate, round(each.score, 3), *_evidence(each)] for each in matches)
-    return header, [row[: len(header)] for row in rows]
+def result_table(results: Results[Any], *, rounded: Sequence[str] = ()) -> Table:
+    """Scores and probabilities get three decimals, and the `rounded` columns three significant digits."""
 
+    def shown(name: str, cell: Any) -> Any:
+        return round(cell, 3) if name in ("score", "probability") else float(f"{cell:.3g}") if name in rounded else cell
 
-def alignment_table(alignment: Alignment) -> Table:
-    header = ["left", "right", "probability", "left_title", "right_title", *_WORDS, "left_copies", "right_copies"]
-    header += ["left_url", "right_url"]
-    rows = [
-        [
-            *(pair.left, pair.right, round(pair.probability, 3), *_evidence(pair)),
-            *(
-                "; ".join(map(str, copies.get(each, ())))
-                for copies, each in zip(alignment.copies, (pair.left, pair.right), strict=True)
-            ),
-            *(document.url or "" for document in pair.documents),
-        ]
-        for pair in alignment
-    ]
-    return header, rows
-
-
-def _evidence(result: Evidenced) -> list[str]:
-    titles = [document.title or "" for document in result.documents]
-    return [*titles, described(result.links, shared=True), described(result.links, shared=False)]
+    header = results.columns
+    return header, [list(map(shown, header, row)) for row in results.rows()]
 
 
 def input_notes(results: Results[Any], roles: Sequence[str]) -> list[str]:
     sides = ", ".join(f"{role} {lang}" for role, lang in zip(roles, results.langs, strict=True))
     how, option = ("Guessed the sides", "--langs") if results.has_text else ("Took the model's order", "--sides")
     notes = [f"{how}: {sides}. {option} sets them."] if results.guessed_langs else []
-    return notes + [
-        f"Unmatched, as empty, unreadable or in another language ({role}): {len(ids):,} ({_some(ids)})."
-        for role, ids in zip(roles, results.unreadable, strict=True)
-        if ids
-    ]
+    return notes + [unreadable_note(role, ids) for role, ids in zip(roles, results.unreadable, strict=True) if ids]
+
+
+def unreadable_note(role: str, ids: Sequence[Any]) -> str:
+    return f"Unmatched, as empty, unreadable or in another language ({role}): {len(ids):,} ({_some(ids)})."
 
 
 def alignment_notes(alignment: Alignment, precision: float) -> list[str]:

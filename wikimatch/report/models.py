@@ -15,13 +15,12 @@ def sides_for_json(names: Sequence[str], *, has_text: bool) -> dict[str, Any]:
 
 def model_summary(model: PairModel) -> dict[str, Any]:
     accuracy = model.accuracy
-    weights = zip(model.scorer.evidence, model.scorer.fusion.weights, strict=True)
     return {
         **sides_for_json(model.names, has_text=model.has_text),
         "pairs": model.pairs,
         "copies_left_out": model.copies_left_out,
         **{name: getattr(accuracy, name) for name in ("p_at_1", "p_at_10", "candidates", "validated")},
-        "weights": {evidence.name: round(float(weight), 3) for evidence, weight in weights},
+        "weights": model.weights,
         **({"permutation_test": asdict(model.relatedness)} if model.relatedness else {}),
     }
 
@@ -37,4 +36,4 @@ def model_lines(matcher: Matcher) -> list[str]:
             f"{accuracy.candidates:,} candidates ({counted(accuracy.validated, 'pair')} tested).",
             *([f"  {model.relatedness}"] if model.relatedness else []),
         ]
-    return lines + ([f"It needs the encoder {matcher.settings.encoder}."] if matcher.settings.encoder else [])
+    return lines + ([f"It needs the encoder {matcher.encoder}."] if matcher.encoder else [])

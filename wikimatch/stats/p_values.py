@@ -15,7 +15,7 @@ from wikimatch.runtime.errors import InputError
 _ROUNDING = 1e-5
 
 
-def share_as_low(scores: Floats, held_out: Floats) -> Floats:
+def lower_tail(scores: Floats, held_out: Floats) -> Floats:
     """Each score's rank among the sorted `held_out` ones, as a p-value.
 
     The score counts as one of them, and a tie counts as lower, so that no p-value is too small.
@@ -24,8 +24,8 @@ def share_as_low(scores: Floats, held_out: Floats) -> Floats:
     return (1 + np.searchsorted(held_out, tied, side="right")) / (1 + len(held_out))
 
 
-def share_as_high(scores: Floats, held_out: Floats) -> Floats:
-    return share_as_low(-scores, -held_out[::-1])
+def upper_tail(scores: Floats, held_out: Floats) -> Floats:
+    return lower_tail(-scores, -held_out[::-1])
 
 
 def _holm(p_values: Floats) -> Floats:

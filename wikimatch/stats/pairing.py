@@ -1,19 +1,19 @@
 """Pairing two collections one to one, with the probability that each pair is right.
 
 A pair is proposed when each of its objects is the other's best. Its strength is its margin over the runners-up,
-in units of the gaps further down the lists, plus whatever a judge of single pairs adds. Decoys show how strong
+in units of the gaps further down the lists, plus whatever a reranker of single pairs adds. Decoys show how strong
 false pairs are in these very collections, and that gives each pair's probability, however rare true pairs are.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.stats.mixture import Null, true_probabilities
-from wikimatch.stats.neighbours import Neighbours
+from wikimatch.stats.neighbours import Neighbours, best_both_ways
 
 NEIGHBOURS_NEEDED = 48
 CONFIDENT = 0.9
@@ -27,9 +27,11 @@ _MOST_DECOYS = 3000
 _CAUTIOUS_MEDIAN = 2.1
 _SPREAD_PER_MEDIAN, _LEAST_SPREAD = 1.5, 1.9
 _LOWER_WHEN_SMALL = 1.5
-_UNJUDGED_ALLOWANCE = 1.1  # with no judge to catch them, near neighbours make the tail longer
+_UNRERANKED_ALLOWANCE = 1.1  # with no reranker to catch them, near neighbours make the tail longer
 _FALSE_PER_UNPROPOSED, _ALLOWANCE_FOR_CHANCE = 1.3, 1.5
 _LEAST_PROBABILITY = 0.25
+# False margins are this much larger where nobody has a partner than in the folds, where everybody has.
+_WITHOUT_PARTNERS = 1.15
 
 
 class Pairs(NamedTuple):
@@ -49,7 +51,7 @@ class Pairs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class NullPrior:
     """What is known of unrelated objects' scores beforehand, for collections too small or too bare to show it."""
 
     strong_rival: float
@@ -57,15 +59,15 @@ class Yardstick:
     null_median: float = _CAUTIOUS_MEDIAN
 
 
-class Judge(NamedTuple):
+class Reranker(NamedTuple):
     """`strengths(left, right, margins)` takes the place of the margins. `null` is what to expect of false pairs."""
 
     strengths: Callable[[Integers, Integers, Floats], Floats]
     null: Null
 
-    def among(self, left: Integers, right: Integers) -> "Judge":
+    def among(self, left: Integers, right: Integers) -> "Reranker":
         """For the objects at those positions."""
-        return Judge(lambda one, other, margins: self.strengths(left[one], right[other], margins), self.null)
+        return Reranker(lambda one, other, margins: self.strengths(left[one], right[other], margins), self.null)
 
 
 def typical_gap(*sides: Neighbours) -> float:
@@ -76,7 +78,11 @@ def typical_gap(*sides: Neighbours) -> float:
 
 
 def likely_pairs(
-    rows: Neighbours, columns: Neighbours, yardstick: Yardstick, judge: Judge | None = None, earlier: Null | None = None
+    rows: Neighbours,
+    columns: Neighbours,
+    prior: NullPrior,
+    reranker: Reranker | None = None,
+    earlier: Null | None = None,
 ) -> tuple[Pairs, Null]:
     """Every proposed pair, likeliest first, and what the false ones are like.
 
@@ -85,12 +91,12 @@ def likely_pairs(
     """
     sizes = len(rows.scores), len(columns.scores)
     is_small = min(sizes) < FEWEST_FOR_RIVALS
-    gap = yardstick.gap if is_small else max(typical_gap(rows, columns), yardstick.gap / 2)
-    floor = yardstick.strong_rival - (0 if is_small and earlier is None else 3 * yardstick.gap)
-    expected = _expected_null(yardstick, judge, sizes)
+    gap = prior.gap if is_small else max(typical_gap(rows, columns), prior.gap / 2)
+    floor = prior.strong_rival - (0 if is_small and earlier is None else 3 * prior.gap)
+    expected = _expected_null(prior, reranker, sizes)
 
     def strengths(pairs: _Proposed) -> Floats:
-        return judge.strengths(*pairs) if judge else pairs.margins
+        return reranker.strengths(*pairs) if reranker else pairs.margins
 
     proposed = _proposals(
         _without(rows, rows.positions < 0), _without(columns, columns.positions < 0), gap, floor, sizes
@@ -100,7 +106,7 @@ def likely_pairs(
     strong = proposed.where(proposed.margins >= np.median(proposed.margins))
     decoys = _decoys(rows, columns, strong.left, strong.right, gap, floor)
     decoys = decoys.where(np.random.default_rng(0).permutation(len(decoys.left))[:_MOST_DECOYS])
-    allowance = 1 if judge else _UNJUDGED_ALLOWANCE
+    allowance = 1 if reranker else _UNRERANKED_ALLOWANCE
     null = earlier or expected.updated(allowance * strengths(decoys), allowance * strengths(proposed))
     for rounds_left in reversed(range(_ROUNDS)):
         standardised = null.standardised(strengths(proposed))
@@ -118,9 +124,16 @@ def at_precision(pairs: Pairs, precision: float) -> Pairs:
     return ordered.where((means >= precision) & (ordered.probabilities >= _LEAST_PROBABILITY))
 
 
-def median_margin(null: Null) -> float:
-    """For a `Yardstick`, from the null of pairs that had no judge."""
-    return (null.median + null.spread) / (1 + _SPREAD_PER_MEDIAN)
+def prior_from_held_out(score_matrices: Sequence[Floats], unmatched: Floats) -> tuple[NullPrior, float]:
+    """From scores with true pairs on the diagonal. Also the share of those pairs that `partner_count` finds."""
+    neighbours = [best_both_ways(scores, NEIGHBOURS_NEEDED) for scores in score_matrices]
+    gap = float(np.mean([typical_gap(*each) for each in neighbours])) or float(unmatched.std())
+    prior = NullPrior(float(np.quantile(unmatched, 0.99)), max(gap, 1e-6))
+    pairs, nulls = zip(*(likely_pairs(*each, prior) for each in neighbours), strict=True)
+    if len(score_matrices[0]) >= FEWEST_FOR_RIVALS:
+        margin = np.mean([(null.median + null.spread) / (1 + _SPREAD_PER_MEDIAN) for null in nulls])
+        prior = replace(prior, null_median=_WITHOUT_PARTNERS * float(margin))
+    return prior, max(sum(map(partner_count, pairs)) / sum(map(len, score_matrices)), 0.5)
 
 
 def partner_count(pairs: Pairs) -> float:
@@ -137,11 +150,13 @@ class _Proposed(NamedTuple):
         return _Proposed(self.left[chosen], self.right[chosen], self.margins[chosen])
 
 
-def _expected_null(yardstick: Yardstick, judge: Judge | None, sizes: tuple[int, int]) -> Null:
+def _expected_null(prior: NullPrior, reranker: Reranker | None, sizes: tuple[int, int]) -> Null:
     """Margins over a strong rival are much smaller than those over the rivals that chance provides."""
-    if judge:
-        return judge.null._replace(median=judge.null.median - _LOWER_WHEN_SMALL * (max(sizes) < FEWEST_FOR_RIVALS))
-    median = yardstick.null_median * (0.5 if min(sizes) < FEWEST_FOR_RIVALS else 1)
+    if reranker:
+        return reranker.null._replace(
+            median=reranker.null.median - _LOWER_WHEN_SMALL * (max(sizes) < FEWEST_FOR_RIVALS)
+        )
+    median = prior.null_median * (0.5 if min(sizes) < FEWEST_FOR_RIVALS else 1)
     return Null(median, _SPREAD_PER_MEDIAN * median, _LEAST_SPREAD)
 
 

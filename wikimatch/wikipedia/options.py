@@ -68,7 +68,7 @@ class CommonOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class FetchOptions(CommonOptions):
-    """The options of `wikimatch fetch`, which docs/fetching.md describes."""
+    """The options of `wikimatch fetch`, which docs/guides/fetching.md describes."""
 
     seed_page: str | None = None
     all_pairs: bool = False

@@ -10,7 +10,6 @@ _SOFT_C = re.compile(r"c(?=[eiy])")
 _REPEATED = re.compile(r"(.)(?=\1)")
 # Scripts such as Persian write few vowels, and use w, v, y and h for some of those.
 _CONSONANT_CLASSES = str.maketrans("qczj", "kksg", "aeiouywvh")
-_STEM_LENGTH = 5
 
 
 def as_written(words: Sequence[str]) -> list[str]:
@@ -30,12 +29,13 @@ def consonants(words: Sequence[str]) -> list[str]:
 
 
 def beginning(words: Sequence[str]) -> list[str]:
-    """Stems that need no stemmer."""
-    return [word[:_STEM_LENGTH] for word in words]
+    """The first five characters: stems that need no stemmer."""
+    return [word[:5] for word in words]
 
 
 def number(words: Sequence[str]) -> list[str]:
     return [word if word.isdigit() else "" for word in words]
 
 
+# Saved models name these, so a changed spelling needs a new name.
 SPELLINGS = {spell.__name__: spell for spell in (as_written, in_latin, consonants, beginning, number)}

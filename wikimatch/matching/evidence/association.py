@@ -1,101 +1,103 @@
-"""Evidence learned from known pairs: two objects match if they resemble the same pairs.
+"""Evidence learned from known pairs: two documents match if they resemble the same training pairs.
 
-With S the centred similarities among the training objects and s a new object's to them, its code is
-(S + λI)⁻¹·s. That is the trade of fidelity against commensurability in closed form. Only S's leading
-eigenvectors are shrunk much, so the rest are treated alike and nothing costs n³.
+This is the papers' dissimilarity representation. A document's vector has an entry for each training pair, which is
+its coefficient in a ridge regression on the training documents of its own language.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 
-from wikimatch.embedding.eigen import approximate_top_eigenpairs
-from wikimatch.features.bags import Part
-from wikimatch.features.conditions import Condition
-from wikimatch.matching.evidence.base import COHORT_SIZE, root_strength
-from wikimatch.matching.evidence.profiles import Profiler, profiler_for
-from wikimatch.runtime.arrays import Floats
+from wikimatch.embedding.ridge import KernelRidge
+from wikimatch.features.text import TextCondition
+from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.parallel import in_threads
+from wikimatch.stats.products import Matrix, largest_in_rows, products, stacked_rows, transposed
+from wikimatch.words.bags import Bags
+from wikimatch.words.tfidf import Terms, TfIdf
+
+TERMS = (Terms("in_latin", 4, 4, opening=2), Terms("beginning", opening=2))
+RANK, RIDGE = 128, 3
+_MAX_DF_SLACK = 30  # with few pairs, even common words are worth comparing
+_ENTRIES_AT_ONCE = 1 << 22
 
 
-class Shrinkage(NamedTuple):
-    dimensions: int
-    ridge: float
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Association(Evidence):
+    """From more than `most_dense` pairs, a vector keeps only its `sparse_entries` largest coefficients."""
 
-
-_MOST_DIMENSIONS = 256
-# The first wins a tie. With no dimensions, the code is the centred profile itself.
-SHRINKAGES = [Shrinkage(_MOST_DIMENSIONS, 3), Shrinkage(_MOST_DIMENSIONS // 2, 0.3), Shrinkage(0, 1)]
-
-
-@dataclass(frozen=True)
-class Coder:
-    profiler: Profiler
-    means: Floats
-    values: Floats
-    vectors: Floats
-    cohort: Floats  # profiles without their own entry, in float16 to keep a model small
-
-    @classmethod
-    def fit(cls, training: Condition, part: Part, seed: int) -> Self:
-        profiler = profiler_for(training, part)
-        similarities = profiler(training)  # type: ignore[arg-type]
-        n, means = len(training), similarities.mean(axis=0)
-        others = (means * n - np.diag(similarities)) / (n - 1)
-        cohort = similarities[:COHORT_SIZE] - others
-        np.fill_diagonal(cohort, 0)
-        similarities -= means
-        similarities -= similarities.mean(axis=1, keepdims=True)
-        count, random = min(_MOST_DIMENSIONS + 1, n), np.random.RandomState(seed)
-        values, vectors = approximate_top_eigenpairs(similarities, count, random, depth=3)
-        return cls(profiler, others, np.maximum(values, 0), vectors.astype(np.float32), cohort.astype(np.float16))
-
-    def codes(self, centred: Floats, shrinkage: Shrinkage) -> Floats:
-        codes = np.subtract(centred, centred.mean(axis=1, keepdims=True, dtype=np.float32), dtype=np.float32)
-        count = min(shrinkage.dimensions, len(self.values) - 1)
-        kept = (self.values[count] + shrinkage.ridge) / (self.values[:count] + shrinkage.ridge)
-        vectors = self.vectors[:, :count]
-        codes -= (codes @ vectors * (1 - kept).astype(np.float32)) @ vectors.T
-        return normalize(codes, copy=False)
-
-
-@dataclass(frozen=True)
-class AssociationEvidence:
-    name: str
-    coders: list[Coder]
-    dimensions: int
-    ridge: float
+    tfidfs: Sequence[Sequence[TfIdf]]  # by side
+    ridges: Sequence[KernelRidge]
+    cohorts: list[Matrix]  # stored, since they take longer to work out than most jobs do
+    most_dense: int = 2048
+    sparse_entries: int = 512
 
     @classmethod
-    def fit(cls, training: Sequence[Condition], part: Part, seed: int) -> Self:
-        name = "association" if part == "counts" else f"association of the {part}"
-        return cls(name, in_threads(lambda side: Coder.fit(side, part, seed), training), *SHRINKAGES[0])
+    def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
+        def fit_side(side: TextCondition) -> tuple[list[TfIdf], KernelRidge]:
+            tfidfs = [TfIdf.fit(terms, [side.bags], _MAX_DF_SLACK) for terms in TERMS]
+            return tfidfs, KernelRidge.fit(*_cosines(_tfidf_vectors(tfidfs, side.bags)), RANK, RIDGE, settings.seed)
 
-    def shrunk(self, shrinkage: Shrinkage) -> Self:
-        return replace(self, dimensions=shrinkage.dimensions, ridge=shrinkage.ridge)
+        tfidfs, ridges = zip(*in_threads(fit_side, training), strict=True)
+        fitted = cls(name="association", training=training, tfidfs=tfidfs, ridges=ridges, cohorts=[])
+        fitted.cohorts.extend(in_threads(fitted._left_out, range(len(training))))
+        return [fitted]
 
-    def centred_profiles(self, objects: Any, side: int) -> Floats:
-        return self.coders[side].profiler(objects) - self.coders[side].means
+    def vectors(self, objects: TextCondition, side: int) -> Matrix:
+        return self._vectors(objects.bags, side, leave_out=False)
 
-    def codes(self, centred: Floats, side: int) -> Floats:
-        return self.coders[side].codes(centred, Shrinkage(self.dimensions, self.ridge))
+    def cohort(self, side: int) -> Matrix:
+        return self.cohorts[side]
 
-    def represent(self, objects: Any, side: int) -> Floats:
-        return self.codes(self.centred_profiles(objects, side), side)
+    def _left_out(self, side: int) -> Matrix:
+        bags = self.training[side].bags
+        return self._vectors(bags.take(np.arange(min(len(bags), self.cohort_size))), side, leave_out=True)
 
-    def cohort(self, side: int) -> Floats:
-        return self._cohort_codes[side]
-
-    def similarities(self, first: Floats, second: Floats) -> Floats:
-        return first @ second.T
-
-    def strength(self, similarities: Floats) -> Floats:
-        return root_strength(similarities)
+    def _vectors(self, bags: Bags, side: int, *, leave_out: bool) -> Matrix:
+        if side not in self._by_term:
+            self._by_term[side] = transposed(_tfidf_vectors(self.tfidfs[side], self.training[side].bags))
+        tfidf, n, blocks = _tfidf_vectors(self.tfidfs[side], bags), len(self.training[side]), []
+        for rows in gen_batches(len(bags), _ENTRIES_AT_ONCE // n + 1):
+            cosines = products(tfidf[rows], self._by_term[side])
+            block = self.ridges[side].coefficients(cosines, rows.start if leave_out else None)
+            blocks.append(block if n <= self.most_dense else largest_in_rows(block, self.sparse_entries))
+        return normalize(stacked_rows(blocks), copy=False)
 
     @cached_property
-    def _cohort_codes(self) -> list[Floats]:
-        return [self.codes(coder.cohort, side) for side, coder in enumerate(self.coders)]
+    def _by_term(self) -> dict[int, sparse.csr_matrix]:
+        return {}
+
+    def stored(self) -> dict[str, Any]:
+        return super().stored() | {
+            "tfidfs": [[each.stored() for each in side] for side in self.tfidfs],
+            "ridges": list(map(vars, self.ridges)),
+            "cohorts": self.cohorts,
+            "most_dense": self.most_dense,
+            "sparse_entries": self.sparse_entries,
+        }
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any], training: Sequence[Any]) -> Self:
+        tfidfs = [list(map(TfIdf.restore, side)) for side in stored["tfidfs"]]
+        ridges = [KernelRidge(**each) for each in stored["ridges"]]
+        return super().restore(stored | {"tfidfs": tfidfs, "ridges": ridges}, training)
+
+
+def _tfidf_vectors(tfidfs: Sequence[TfIdf], bags: Bags) -> sparse.csr_matrix:
+    """Their inner products are the mean of the cosines under each kind of term."""
+    return sparse.hstack([each.vectors(bags) for each in tfidfs], "csr") * np.float32(len(tfidfs) ** -0.5)
+
+
+def _cosines(vectors: sparse.csr_matrix) -> tuple[LinearOperator, np.ndarray]:
+    """X·Xᵀ as an operator, and its diagonal. Most terms are in one document only, and add only to the diagonal."""
+    shared = vectors[:, np.flatnonzero(np.bincount(vectors.indices) > 1)]
+    diagonal, of_shared = (np.asarray(each.power(2).sum(axis=1)).ravel() for each in (vectors, shared))
+    operator = aslinearoperator(shared) @ aslinearoperator(transposed(shared))
+    return operator + aslinearoperator(sparse.diags(diagonal - of_shared)), diagonal

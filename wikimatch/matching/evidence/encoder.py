@@ -6,12 +6,13 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.preprocessing import normalize
 
 from wikimatch.features.text import TextCondition
+from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.batches import batches
 from wikimatch.runtime.errors import InputError
@@ -19,8 +20,6 @@ from wikimatch.runtime.errors import InputError
 _WINDOW_TOKENS = 128
 _MOST_WINDOWS = 16
 _WINDOWS_AT_ONCE = 32
-_PARTS = ("opening", "whole")
-_COHORT_SIZE = 600
 
 
 class Encoder:
@@ -87,32 +86,37 @@ def load_encoder(name: str) -> Encoder:
     return Encoder(name)
 
 
-@dataclass(frozen=True)
-class EncoderEvidence:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EncoderEvidence(Evidence):
+    """The cosine of the vectors of the opening (`part` 0) or of the whole text (1)."""
+
     encoder: str
     part: int
-    cohorts: list[Floats]
+    cohorts: Sequence[Floats]  # stored, since a model keeps no text to encode
+    cohort_size: int = 600
+    keeps_vectors = True
 
-    @property
-    def name(self) -> str:
-        return f"encoder on the {_PARTS[self.part]}"
+    @classmethod
+    def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
+        if (name := settings.encoder) is None:
+            return []
+        if not all(any(side.texts or ()) for side in training):
+            raise InputError("An encoder reads running text, and this corpus has only word counts.")
+        name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        cohorts = [load_encoder(name)((side.texts or [])[: cls.cohort_size]) for side in training]
+        return [
+            cls(name=title, training=training, encoder=name, part=part, cohorts=[each[:, part] for each in cohorts])
+            for part, title in enumerate(("encoder on the opening", "encoder on the whole"))
+        ]
 
-    def represent(self, objects: TextCondition, side: int) -> Floats:
-        return load_encoder(self.encoder)(objects.texts)[:, self.part]
+    def vectors(self, objects: TextCondition, side: int) -> Floats:
+        return load_encoder(self.encoder)(objects.texts or [])[:, self.part]
 
     def cohort(self, side: int) -> Floats:
         return self.cohorts[side]
 
-    def similarities(self, first: Floats, second: Floats) -> Floats:
-        return first @ second.T
-
     def strength(self, similarities: Floats) -> Floats:
         return similarities
 
-
-def encoder_evidence(name: str, training: Sequence[TextCondition]) -> list[EncoderEvidence]:
-    if not all(any(side.texts) for side in training):
-        raise InputError("An encoder reads running text, and this corpus has only word counts.")
-    name = str(Path(name).resolve()) if Path(name).is_dir() else name
-    cohorts = [load_encoder(name)(side.texts[:_COHORT_SIZE]) for side in training]
-    return [EncoderEvidence(name, part, [cohort[:, part] for cohort in cohorts]) for part in range(len(_PARTS))]
+    def stored(self) -> dict[str, Any]:
+        return super().stored() | {"encoder": self.encoder, "part": self.part, "cohorts": self.cohorts}

@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from wikimatch.corpus.documents import Document
-from wikimatch.features.bags import word_counts
+from wikimatch.features.text import word_counts
 from wikimatch.report.review.marks import Span, evidence_spans
 
 _MOST_CHARACTERS_IN_ALL = 30_000_000

@@ -16,34 +16,35 @@ from wikimatch.corpus.loading import load_corpus
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.dataset import Dataset, as_dataset
 from wikimatch.features.options import ViewOptions, split_names
-from wikimatch.features.text import TextCondition
+from wikimatch.features.text import TextCondition, text_conditions
 from wikimatch.matching.inputs import two_langs
-from wikimatch.matching.rejections import Rejections
-from wikimatch.matching.sides import has_text
+from wikimatch.matching.model import fingerprinted
 from wikimatch.matching.training import FEWEST_PAIRS
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.arrays import Integers
+from wikimatch.runtime.errors import InputError, option
 
 _MOST_CONDITIONS_UNASKED = 4
 
 
-def training_sets(
-    source: Any, second: Any, pairs: Any, options: ViewOptions
-) -> tuple[Iterator[Dataset], Rejections | None]:
-    """Each two conditions are learned from all the objects that those two share."""
+def training_sets(source: Any, second: Any, pairs: Any, options: ViewOptions) -> tuple[Iterator[Dataset], Integers]:
+    """Each two conditions are learned from all the objects that those two share. Also the rejected pairs."""
     if options.allow_missing:
         raise InputError("A model and the permutation test need every dissimilarity, so they take no allow_missing.")
+    rejections = fingerprinted([])
     given = source if second is None else (source, second)
     if matrices := _matrices_in(given):
         if pairs is not None:
-            raise InputError("Matrices are paired by their labels or their order, and take no `pairs`.")
-        return _datasets(None, replace(options, matrices=matrices | named_matrices(options.matrices or {}))), None
+            raise InputError(f"Matrices are paired by their labels or their order, and take no {option('pairs')}.")
+        return _datasets(None, replace(options, matrices=matrices | named_matrices(options.matrices or {}))), rejections
     if options.matrices is not None:
         options = replace(options, matrices=named_matrices(options.matrices))
     if second is None:
         if pairs is not None:
-            raise InputError("--pairs names documents of two collections. Give both: fit LEFT RIGHT --pairs FILE")
-        return _datasets(None if source is None else load_corpus(source), options), None
-    sides, rejections = named_sides(source, second, two_langs(options.langs)), None
+            raise InputError(
+                f"{option('pairs')} names documents of two collections. Give both, the left and the right."
+            )
+        return _datasets(None if source is None else load_corpus(source), options), rejections
+    sides = named_sides(source, second, two_langs(options.langs))
     (_, left), (_, right) = sides
     if pairs is None:
         by_position = not any(isinstance(each, str | PathLike) or hasattr(each, "items") for each in (source, second))
@@ -60,7 +61,7 @@ def training_sets(
                 f"Too few pairs: training needs {FEWEST_PAIRS}, and {len(decisions.accepted)} are accepted."
             )
         documents = [each for side in _documents_of(decisions.accepted, sides) for each in side]
-        rejections = Rejections.of(*(TextCondition.of("", side) for side in _documents_of(decisions.rejected, sides)))
+        rejections = fingerprinted([TextCondition.of("", side) for side in _documents_of(decisions.rejected, sides)])
     corpus = Corpus(documents, name=f"{left.name} and {right.name}")
     return _datasets(corpus, replace(options, langs=[name for name, _ in sides])), rejections
 
@@ -68,7 +69,7 @@ def training_sets(
 def left_out_note(dataset: Dataset) -> str | None:
     if not (dataset.unpaired_documents or dataset.empty_documents):
         return None
-    if has_text(dataset.conditions):
+    if text_conditions(dataset.conditions):
         return f"Left out {dataset.unpaired_documents:,} unpaired and {dataset.empty_documents:,} empty documents."
     left_out = dataset.unusable_ids
     return f"Left out the subjects that only one side has: {len(left_out):,}, such as {min(left_out)}."
@@ -100,8 +101,10 @@ def _datasets(source: Corpus | None, options: ViewOptions) -> Iterator[Dataset]:
     if options.langs is not None:
         names = split_names(options.langs)
     elif len(names) > _MOST_CONDITIONS_UNASKED:
-        kind, option = ("languages", "--langs") if source else ("matrices and graphs", "--sides")
-        raise InputError(f"There are {len(names)} {kind}, and each two take a fit. Choose among them with {option}.")
+        kind, flag = ("languages", "--langs") if source else ("matrices and graphs", "--sides")
+        raise InputError(
+            f"There are {len(names)} {kind}, and each two take a fit. Choose among them with {option('langs', flag)}."
+        )
     if source is None and len(names) < 2:
         raise InputError(f"Matching needs two matrices or graphs, each with a name of its own, not {len(names)}.")
     pairs: list[Sequence[str]] = list(combinations(names, 2))

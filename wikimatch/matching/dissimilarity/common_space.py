@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from wikimatch.features.matrix import MatrixCondition
-from wikimatch.matching.evidence.space import SpaceEvidence
+from wikimatch.matching.dissimilarity.evidence import Space
 from wikimatch.matching.model import PairModel
-from wikimatch.matching.sides import Objects
+from wikimatch.matching.sides import DocumentSet
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
 
@@ -31,19 +31,19 @@ class CommonSpace:
     variance_shares: Floats
 
     @classmethod
-    def of(cls, model: PairModel, new: tuple[Objects, Objects] | None = None, first_side: int = 0) -> Self:
+    def of(cls, model: PairModel, new: tuple[DocumentSet, DocumentSet] | None = None, first_side: int = 0) -> Self:
         """`new` is in the model's order. The ids are those of the side that the user gave first."""
         if model.has_text:
             raise InputError("The common space is given for models of matrices or graphs, and this one is of text.")
-        space = next(each for each in model.scorer.evidence if isinstance(each, SpaceEvidence))
-        order, ids = _in_given_order(space.conditions[0].training)
+        space = next(each for each in model.scorer.evidence if isinstance(each, Space))
+        order, ids = _in_given_order(space.training[0])
         training = space.embedding[:, order].astype(np.float64)
         placed = training[:, :0]
         if new:
-            placed = np.array([space.represent(each.condition, side) for side, each in enumerate(new)])
+            placed = np.array([space.vectors(each.condition, side) for side, each in enumerate(new)])
         centre = training.mean(axis=(0, 1))
         axes, shares = _principal_axes(np.vstack(list(training - centre)))
-        new_ids = new[first_side].ids if new else []
+        new_ids = list(new[first_side].ids) if new else []
         return cls(model.names, ids, (training - centre) @ axes, new_ids, (placed - centre) @ axes, shares)
 
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from wikimatch.features.bags import Bags
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.words.bags import Bags
 
 _COMMON_WORDS = 40
 _ENOUGH_EXPECTED = 5
@@ -18,29 +18,29 @@ _DOCUMENT_SHARE, _COLLECTION_SHARE = 0.3, 0.6
 class Language:
     """The words that most of its documents have. A text of any subject has its share of those."""
 
-    keys: Integers
+    hashes: Integers
     rates: Floats
     least_share: float
 
     @classmethod
     def of(cls, bags: Bags) -> Self:
-        words = bags.features("counts", "as_written")
-        common = np.sort(np.argsort(-words.document_frequencies(), kind="stable")[:_COMMON_WORDS])
-        rates = np.expm1(words.matrix[:, common].toarray()).sum(axis=0) / bags.counts.sum()
-        found, expected = cls(words.keys[common], rates, 0).common_words(bags)
+        frequencies, hashes = bags.document_frequencies(), bags.vocabulary.hashes
+        common = np.lexsort((hashes, -frequencies))[:_COMMON_WORDS]
+        rates = np.bincount(bags.words, bags.counts, len(hashes))[common] / bags.counts.sum()
+        found, expected = cls(hashes[common], rates, 0).common_words(bags)
         # Words come in bursts, so fewer documents have them than their rates would say.
-        fitted = cls(words.keys[common], rates * (found.sum() / expected.sum()) ** 2, 0)
+        fitted = cls(hashes[common], rates * (found.sum() / expected.sum()) ** 2, 0)
         shares = found / np.maximum(fitted.common_words(bags)[1], 1e-9)
         least_share = float(min(_DOCUMENT_SHARE, np.quantile(shares, 0.02) / 2))
         # Titles and keywords have no common words, so nothing can be ruled out by them.
-        has_common_words = words.document_frequencies().max() >= len(bags) / 3
-        return cls(fitted.keys, fitted.rates, least_share * bool(has_common_words))
+        has_common_words = frequencies.max() >= len(bags) / 3
+        return cls(fitted.hashes, fitted.rates, least_share * bool(has_common_words))
 
     def common_words(self, bags: Bags) -> tuple[Floats, Floats]:
         """How many of the common words each document has, and how many one of its length should."""
-        lengths = np.asarray(bags.counts.sum(axis=1))
-        is_common = bags.vocabulary.grams("as_written", 0, 0).onto(self.keys).getnnz(axis=1)
-        return bags.counts.sign() @ is_common.astype(float), -np.expm1(-lengths * self.rates).sum(axis=1)
+        lengths, by_document = np.unique(bags.sums(bags.counts), return_inverse=True)
+        is_common = np.isin(bags.vocabulary.hashes, self.hashes).astype(np.float32)
+        return bags.sums(is_common[bags.words]), -np.expm1(-lengths[:, None] * self.rates).sum(axis=1)[by_document]
 
     def share(self, bags: Bags) -> float:
         """Near 1 for a collection in this language."""
@@ -54,10 +54,10 @@ class Language:
         )
         return bool(expected.sum() >= _ENOUGH_EXPECTED and found.sum() < limit * expected.sum())
 
-    def strangers(self, bags: Bags, other: "Language | None") -> Bools:
+    def in_another_language(self, bags: Bags, other: "Language | None") -> Bools:
         """Documents that are plainly in some other language, such as the `other` side's."""
         found, expected = self.common_words(bags)
-        strange = (expected >= _ENOUGH_EXPECTED) & (found < self.least_share * expected / 2)
+        is_other = (expected >= _ENOUGH_EXPECTED) & (found < self.least_share * expected / 2)
         if other is not None:
-            strange |= other.common_words(bags)[0] >= 2 * found + _ENOUGH_EXPECTED - 1
-        return strange
+            is_other |= other.common_words(bags)[0] >= 2 * found + _ENOUGH_EXPECTED - 1
+        return is_other

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from wikimatch.features.conditions import Condition
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.memory import require_memory
 from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.dependence import FEWEST_OBJECTS, distance_correlation_test
@@ -39,8 +39,8 @@ class Relatedness:
         if (n := len(conditions[0])) < FEWEST_OBJECTS:
             raise InputError(f"Too few pairs: a permutation test needs {FEWEST_OBJECTS}, and there are {n}.")
         chosen = np.sort(np.random.default_rng(seed).permutation(n)[:most_subjects])
-        require_memory(56 * len(chosen) ** 2, f"Permuting {len(chosen):,} subjects", "Lower --sample.")
-        first, second = (side.fit().dissimilarities(side) for side in (each.take(chosen) for each in conditions))
+        require_memory(56 * len(chosen) ** 2, f"Permuting {len(chosen):,} subjects", f"Lower {option('sample')}.")
+        first, second = (side.dissimilarities(side) for side in (each.take(chosen) for each in conditions))
         correlation, p_value, pairings = distance_correlation_test(first, second, permutations, seed, progress)
         return cls([each.name for each in conditions], correlation, p_value, 1 / pairings, pairings - 1, len(chosen))
 

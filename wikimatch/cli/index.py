@@ -1,0 +1,34 @@
+"""`wikimatch index`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wikimatch.cli import options
+from wikimatch.cli.output import say, working
+from wikimatch.report.terminal import counted
+
+
+def index(
+    model: options.Model,
+    candidates: Annotated[Path, Argument(metavar="CANDIDATES", help="A file or folder of documents.")],
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE.index", help="The index file to write.")],
+    langs: Annotated[str | None, Option(metavar="L", help="Their language. Default: stated, or guessed.")] = None,
+    scheduler: options.Scheduler = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    force: options.Force = False,
+) -> None:
+    """Prepare candidates once, so that match can search them quickly."""
+    from wikimatch.io.files import check_writable
+    from wikimatch.matching.matcher import Matcher
+    from wikimatch.report.matches import unreadable_note
+
+    check_writable(output, force=force, inputs=[model, candidates])
+    with working(scheduler, encoding, sheet) as progress:
+        made = Matcher.load(model, progress=progress, notify=say).index(candidates, lang=langs)
+        made.save(output)
+    if made.unreadable:
+        say(unreadable_note("candidates", made.unreadable))
+    say(f"Wrote an index of {counted(len(made), 'candidate')} in {made.lang} to {output}.")

@@ -1,1 +1,0 @@
-"""Pairing two collections one to one."""

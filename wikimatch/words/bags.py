@@ -1,0 +1,184 @@
+"""Documents as bags of words: each distinct word, its count, and where it first occurs. Text is tokenised only here."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numba
+import numpy as np
+from scipy import sparse
+
+from wikimatch.io.archives import Strings
+from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.batches import batches
+from wikimatch.runtime.parallel import in_parallel
+from wikimatch.words.spellings import SPELLINGS
+from wikimatch.words.tokens import tokenize
+
+# A text, or the counts of its tokens.
+Content = str | Mapping[str, float]
+
+# The position of a word that came as a count, or that first occurs this late.
+NO_POSITION = np.iinfo(np.uint16).max
+# 64-bit FNV-1a. Saved models hold these hashes, so they must never change.
+FNV_OFFSET, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_ARRAYS = ("starts", "words", "counts", "positions")
+_DOCUMENTS_PER_TASK = 1000
+_CHARACTERS_WORTH_PROCESSES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Distinct words. Their spellings are worked out once, for all the subsets of a collection."""
+
+    words: Sequence[str]
+
+    def characters(self, spelling: str) -> tuple[Integers, Integers]:
+        """The code points of all the words in that spelling, each between two spaces, and where each word starts."""
+        if spelling not in self._characters:
+            padded = [f" {word} " if word else "" for word in SPELLINGS[spelling](self.words)]
+            starts = np.append(0, np.cumsum(np.fromiter(map(len, padded), np.int64, len(padded))))
+            self._characters[spelling] = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32), starts
+        return self._characters[spelling]
+
+    @cached_property
+    def hashes(self) -> Integers:
+        return _word_hashes(*self.characters("as_written"))
+
+    @cached_property
+    def _characters(self) -> dict[str, tuple[Integers, Integers]]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Bags:
+    """Document i has the entries `starts[i]:starts[i + 1]` of the other arrays, in order of first occurrence.
+
+    `words` are positions in the vocabulary, and `positions` count tokens from the start of the text.
+    """
+
+    vocabulary: Vocabulary
+    starts: Integers
+    words: Integers
+    counts: Floats
+    positions: Integers
+
+    @classmethod
+    def of(cls, contents: Sequence[Content]) -> Self:
+        if len(contents) <= _DOCUMENTS_PER_TASK:
+            return cls._counted(contents)
+        jobs = None if sum(map(len, contents)) > _CHARACTERS_WORTH_PROCESSES else 1
+        return cls.joined(in_parallel(cls._counted, list(batches(contents, _DOCUMENTS_PER_TASK)), jobs=jobs))
+
+    @classmethod
+    def _counted(cls, contents: Sequence[Content]) -> Self:
+        starts = [0]
+        words: list[str] = []
+        counts: list[float] = []
+        positions: list[int] = []
+        for content in contents:
+            if isinstance(content, str):
+                tokens = tokenize(content, "")
+                first = dict(zip(reversed(tokens), range(len(tokens) - 1, -1, -1), strict=True))
+                counted: Mapping[str, float] = Counter(tokens)
+                positions += map(first.__getitem__, counted)
+            else:
+                counted = dict(sorted(content.items()))
+                positions += [NO_POSITION] * len(counted)
+            words += counted
+            counts += counted.values()
+            starts.append(len(words))
+        numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
+        return cls(
+            Vocabulary(list(numbers)),
+            np.array(starts),
+            np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)),
+            np.array(counts, np.float32),
+            np.minimum(positions, NO_POSITION).astype(np.uint16),
+        )
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        numbers: dict[str, int] = {}
+        columns = []
+        for part in parts:
+            own = np.array([numbers.setdefault(word, len(numbers)) for word in part.vocabulary.words], np.int32)
+            columns.append((part.lengths, own[part.words], part.counts, part.positions))
+        lengths, *entries = map(np.concatenate, zip(*columns, strict=True))
+        return cls(Vocabulary(list(numbers)), np.append(0, np.cumsum(lengths)), *entries)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Integers:
+        """Each document's number of distinct words."""
+        return np.diff(self.starts)
+
+    @property
+    def has_order(self) -> bool:
+        """False if every document came as counts."""
+        return bool(self.positions.min(initial=NO_POSITION) < NO_POSITION)
+
+    def take(self, rows: Integers) -> Self:
+        rows = np.asarray(rows, np.int64)
+        firsts = self.starts[rows]
+        lengths = self.starts[rows + 1] - firsts
+        starts = np.append(0, np.cumsum(lengths))
+        entries = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+        return type(self)(self.vocabulary, starts, self.words[entries], self.counts[entries], self.positions[entries])
+
+    def pruned(self) -> Self:
+        """Without the vocabulary's words that none of these documents has."""
+        used, words = np.unique(self.words, return_inverse=True)
+        vocabulary = Vocabulary(list(map(self.vocabulary.words.__getitem__, used.tolist())))
+        return replace(self, vocabulary=vocabulary, words=words.astype(np.int32))
+
+    def matrix(self) -> sparse.csr_matrix:
+        """The counts, as documents × words."""
+        shape = len(self), len(self.vocabulary.words)
+        return sparse.csr_matrix((self.counts, self.words, self.starts), shape, copy=True)
+
+    def document_frequencies(self) -> Integers:
+        return np.bincount(self.words, minlength=len(self.vocabulary.words))
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Each document's sum of `values`, which has one for each entry."""
+        sums = np.add.reduceat(np.append(values, values.dtype.type(0)), self.starts[:-1])
+        return sums * (self.lengths > 0)
+
+    @cached_property
+    def fingerprints(self) -> Integers:
+        """Equal for documents with the same words and counts, in any collection. Saved models hold them."""
+        hashes = self.vocabulary.hashes
+        return self.sums(self.counts.astype(np.uint64) * (hashes ^ hashes >> np.uint64(29))[self.words])
+
+    def entries(self, row: int) -> slice:
+        return slice(self.starts[row], self.starts[row + 1])
+
+    def words_of(self, row: int) -> list[str]:
+        return list(map(self.vocabulary.words.__getitem__, self.words[self.entries(row)].tolist()))
+
+    def stored(self) -> dict[str, Any]:
+        return {"vocabulary": Strings.of(self.vocabulary.words), **{name: getattr(self, name) for name in _ARRAYS}}
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        bags = cls(Vocabulary(stored["vocabulary"]), *(stored[name] for name in _ARRAYS))
+        shape = len(bags), len(bags.vocabulary.words)
+        # Compiled code trusts these arrays.
+        sparse.csr_matrix((bags.counts, bags.words, bags.starts), shape).check_format(full_check=True)
+        if len(bags.positions) != len(bags.words):
+            raise ValueError("the positions do not fit the words")
+        return bags
+
+
+@numba.njit(cache=True, nogil=True)
+def _word_hashes(characters: Integers, starts: Integers) -> Integers:
+    hashes = np.full(len(starts) - 1, FNV_OFFSET)
+    for word in range(len(hashes)):
+        for character in characters[starts[word] : starts[word + 1]]:
+            hashes[word] = (hashes[word] ^ np.uint64(character)) * FNV_PRIME
+    return hashes
