@@ -12,6 +12,25 @@ _SYLLABLES = [consonant + vowel for consonant in "bcdfgklmnprstvz" for vowel in 
 _ZIPF_EXPONENT, _RAREST = 1.15, 5_000_000
 _COMMON, _TOPICS, _TOPIC_WORDS = 100, 500, 200
 _MEDIAN_WORDS = 95
+_TEMPLATES = [
+    (
+        "{group} {name}a is a flowering plant, first named by {person} in {year}. It grows in the hills of {region}.",
+        "{group} {name}a est une plante à fleurs, nommée par {person} en {year}. "
+        "Elle pousse sur les monts de {region}.",
+    ),
+    (
+        "{name} is a village in the district of {group}, in {region}. {person} founded it in {year}.",
+        "{name} est un village du district de {group}, en {region}. {person} l'a fondé en {year}.",
+    ),
+    (
+        "The {group} {number} is a steam engine that {person} built in {year} for the railways of {region}.",
+        "La {group} {number} est une locomotive à vapeur construite par {person} en {year} pour le réseau de {region}.",
+    ),
+    (
+        "{group} {name}is ({person}, {year}) is a moth of the family {person}idae that is found in {region}.",
+        "Le {group} {name}is est un papillon de nuit des {person}idae, décrit en {year}. Il vit en {region}.",
+    ),
+]
 
 
 @lru_cache(maxsize=1 << 20)
@@ -24,7 +43,7 @@ def _word(number: int, side: int) -> str:
 
 
 def generated_like(texts: Sequence[str], n: int, lang: str) -> Iterator[Document]:
-    """Candidates in a real language: invented names, two fifths of the words of two real texts, and words from all of them."""
+    """In a real language: invented names, two fifths of the words of two real texts, and words from all of them."""
     random, real = np.random.default_rng(0), [text.split() for text in texts]
     everything = [word for words in real for word in words]
     for number in range(n):
@@ -36,6 +55,32 @@ def generated_like(texts: Sequence[str], n: int, lang: str) -> Iterator[Document
             lang,
             " ".join([*names[:2], *map(body.__getitem__, random.permutation(len(body)).tolist())]),
         )
+
+
+def sibling_stubs(n: int, seed: int) -> list[Sequence[Document]]:
+    """Pairs from one template. Several share every fact but their own name, or but one number."""
+    random = np.random.default_rng(seed)
+    templates = _TEMPLATES[seed % len(_TEMPLATES)]
+
+    def name() -> str:
+        return "".join(random.choice(_SYLLABLES, random.integers(2, 5))).capitalize()
+
+    pairs: list[Sequence[Document]] = []
+    regions = [name() for _ in range(8)]
+    while len(pairs) < n:
+        facts = {
+            "group": name(),
+            "person": name(),
+            "year": random.integers(1750, 2000),
+            "region": random.choice(regions),
+        }
+        for _ in range(random.integers(1, 6)):
+            own = facts | {"name": name(), "number": random.integers(2, 900)}
+            own |= (
+                {"year": random.integers(1750, 2000), "region": random.choice(regions)} if random.random() < 0.3 else {}
+            )
+            pairs.append([Document("", "", template.format(**own)) for template in templates])
+    return pairs[:n]
 
 
 def generated_pairs(n: int, seed: int) -> Iterator[Document]:

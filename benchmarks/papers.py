@@ -1,4 +1,4 @@
-"""The figures of docs/papers.md. Name parts to run only those: figure_6 simulations text graphs."""
+"""The figures of docs/benchmarks.md. Name parts to run only those: figure_6 simulations text graphs."""
 
 import sys
 from typing import Any

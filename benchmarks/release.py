@@ -73,7 +73,7 @@ def fit_and_match(trees: dict[str, Path], scratch: Path, langs: str, training: T
         command, model, rows = [*python_in(tree), "-m", "wikimatch"], scratch / name, scratch / "rows.csv"
         fitting, megabytes = run_measured([*command, "fit", known, "-o", model, "--force"])
         match = [*command, "match", model, held_out, held_out, "--langs", ",".join(langs.split(",")[::-1])]
-        matching = median(run_measured([*match, "-o", rows, "--force"])[0] for _ in range(3))
+        matching = median(run_measured([*match, "-o", rows, "--force"])[0] for _ in range(3 if langs == "en,fr" else 1))
         with rows.open(encoding="utf-8-sig") as stream:
             right = sum(row["query"] == row["candidate"] for row in csv.DictReader(stream) if row["rank"] == "1")
         print(
@@ -110,7 +110,8 @@ def speed(trees: dict[str, Path], scratch: Path) -> None:
     seconds = median(each for each, _ in ours)
     print(
         f"One query against an index of {len(index):,} ({(scratch / 'index').stat().st_size / 1e6:.0f} MB): "
-        f"{1000 * seconds:.1f} ms, {seconds / theirs:.1f} times scikit-learn's {1000 * theirs:.1f} ms. Same answers: {same}"
+        f"{1000 * seconds:.1f} ms, {seconds / theirs:.1f} times scikit-learn's {1000 * theirs:.1f} ms. "
+        f"Same answers: {same}"
     )
     [seconds] = printed(trees["released"], _ONE_QUERY, scratch / "released", DATA / ROWS[0].name / "docs.jsonl.xz")
     print(f"released, with no index: {seconds:.2f} s")

@@ -18,6 +18,10 @@ def real_data(name):
     return DATA / name
 
 
+def shared_case(name):
+    return real_data(f"../cases/{name}")
+
+
 def running_text(name, langs):
     """A list of texts for each language, from tests/texts. They match by position, in a fixed shuffled order."""
     with lzma.open(Path(__file__).parent / "texts" / f"{name}.jsonl.xz", "rt", encoding="utf-8") as lines:

@@ -2,6 +2,7 @@
 
 import os
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,6 +33,19 @@ def test_it_matches_words_that_training_never_saw(tmp_path):
     english, persian = list(WORDS), list(WORDS.values())
     Matcher(encoder=ENCODER).fit(english[:18], persian[:18], langs="en,fa").save(tmp_path / "model")
     matches = Matcher.load(tmp_path / "model").match(persian[18:], english[18:], langs="fa,en", top=1)
+    assert [each.candidate for each in matches] == list(range(6))
+
+
+@pytest.mark.usefixtures("encoder")
+@pytest.mark.parametrize("most_in_full", [0, 15_000])
+def test_a_model_of_format_2_keeps_its_encoder_and_an_index_its_vectors(tmp_path, monkeypatch, most_in_full):
+    monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", most_in_full)
+    with pytest.warns(UserWarning, match="older format 2"):
+        Matcher.load(Path(__file__).parent / "models" / "format-2-encoder.model").save(tmp_path / "model")
+    matcher = Matcher.load(tmp_path / "model")
+    assert matcher.encoder == ENCODER
+    matcher.index(list(WORDS)[18:], "en").save(tmp_path / "index")
+    matches = matcher.match(list(WORDS.values())[18:], tmp_path / "index", top=1)
     assert [each.candidate for each in matches] == list(range(6))
 
 

@@ -38,8 +38,9 @@ def test_a_saved_index_gives_the_same_rows_as_the_candidates(matcher, tmp_path, 
 
 
 def test_its_arrays_stay_on_disk(saved):
-    [search] = Index.load(saved).searches.values()
-    for array in (search.parts[0], search.parts[1].data, search.parts[1].indices):
+    index = Index.load(saved)
+    [search] = index.searches.values()
+    for array in (search.parts[0], index.candidates.condition.bags.words):
         assert array.flags.aligned
         while not isinstance(array, mmap.mmap):
             array = array.base

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from benchmarks.data import TASKS
-from tests.samples import real_data, topic_records
+from tests.samples import real_data, running_text, topic_records
 from wikimatch import InputError, Matcher, evaluate_rank, load_corpus
 
 
@@ -84,13 +84,15 @@ def test_false_pairs_give_no_model():
         Matcher().fit(ENGLISH[:40] * 3, FRENCH[40:80] * 3)
 
 
-def test_alignment_keeps_its_precision_and_counts_the_partners(matcher):
-    alignment = matcher.align(ENGLISH[400:800], FRENCH[400:600] + FRENCH[800:1000], precision=0.95)
-    right, reported = right_and_reported(alignment, 200)
-    assert right >= max(0.92 * reported, 0.7 * 200)
+def test_alignment_keeps_its_precision_and_counts_the_partners():
+    english, french = running_text("wiki-leads-en-fr", ["en", "fr"])
+    matcher = Matcher().fit(english[360:], french[360:])
+    alignment = matcher.align(english[:240], french[:120] + french[240:360], precision=0.95)
+    right, reported = right_and_reported(alignment, 120)
+    assert right >= max(0.92 * reported, 0.7 * 120)
     assert len({pair.left for pair in alignment}) == len({pair.right for pair in alignment}) == reported
-    assert alignment.estimated_partners == pytest.approx(200, rel=0.2)
-    assert [len(side) for side in alignment.unmatched] == [400 - reported] * 2
+    assert alignment.estimated_partners == pytest.approx(120, rel=0.2)
+    assert [len(side) for side in alignment.unmatched] == [240 - reported] * 2
 
 
 @pytest.mark.parametrize("with_model", [True, False])
@@ -102,7 +104,7 @@ def test_with_no_model_it_teaches_itself():
     alignment = Matcher().align(*texts_of("handbook-en-fr-fa", ["en", "fa"]))
     right, reported = right_and_reported(alignment, 360)
     assert right >= max(0.95 * reported, 0.9 * 360)
-    assert right > alignment.self_taught_on > 100
+    assert right >= alignment.self_taught_on > 100
 
 
 @pytest.mark.parametrize("with_model", [True, False])

@@ -80,7 +80,7 @@ def test_finding_nothing_is_success(wikimatch):
     write_folder("b", ["один два", "три четыре"])
     output = wikimatch("align", "a", "b")
     assert len(output.out.splitlines()) == 1
-    assert "nothing to go on" in output.err
+    assert "or the evidence is too weak" in output.err
 
 
 @pytest.mark.usefixtures("_folders")

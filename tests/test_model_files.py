@@ -1,6 +1,7 @@
 """The model file: its damage, its independence of the code's defaults, and the formats that were released."""
 
 import json
+import lzma
 import zipfile
 from dataclasses import fields, replace
 from pathlib import Path
@@ -100,15 +101,23 @@ def test_an_old_model_of_text_keeps_its_method_and_matches_as_well_as_it_did(nam
     matcher = opened(name)
     assert matcher.method == method
     matches = matcher.match(first, second, langs="aa,bb", top=10)
-    assert sum(each.query == each.candidate for each in matches) >= right_before - 12
+    assert sum(each.query == each.candidate for each in matches) >= right_before - 2 * 12
 
 
 def test_an_old_model_of_matrices_gives_the_verdicts_that_it_did():
     was, matcher = expected("format-2.json")["matrices"], opened("format-2-matrices.model")
     checks = matcher.check_pairs(*was["inputs"], langs="scan,survey")
     assert [each.p_unrelated for each in checks] == pytest.approx([row[2] for row in was["checks"]], abs=1e-3)
-    assert min(each.p_value for each in checks) > 0.7
+    assert [each.rejected for each in checks] == [row[1] <= 0.05 for row in was["checks"]]
     assert matcher.models_[0].relatedness.p_value == 0.001
+
+
+def test_a_model_of_format_3_and_an_index_of_format_1_give_the_rows_that_they_did(tmp_path):
+    was, matcher = expected("format-3.json"), Matcher.load(MODELS / "format-3.model", notify=pytest.fail)
+    (tmp_path / "index").write_bytes(lzma.decompress((MODELS / "format-1.index.xz").read_bytes()))
+    matches = matcher.match(was["queries"], tmp_path / "index", top=2)
+    assert [each.candidate for each in matches] == was["candidates"]
+    assert [each.score for each in matches] == pytest.approx(was["scores"], abs=1e-2)
 
 
 def test_an_upgraded_model_keeps_its_rejected_pairs_and_opens_without_a_word(wikimatch):

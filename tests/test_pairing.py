@@ -4,9 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from wikimatch.matching.classifier import prior, probabilities
+from wikimatch.matching.self_training import features_without_words
 from wikimatch.matching.training import Strengths, fit_weights, with_hard_negatives
-from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, merged
-from wikimatch.stats.pairing import NEIGHBOURS_NEEDED, NullPrior, at_precision, likely_pairs
+from wikimatch.stats.neighbours import Neighbours, best_in_rows, merged
+from wikimatch.stats.pairing import Pairs, Proposals, at_precision
 from wikimatch.words.spellings import consonants
 
 score_matrices = arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=12), elements=st.integers(-9, 9))
@@ -22,26 +24,38 @@ def test_neighbours_from_blocks_are_those_of_the_whole(scores, count, size):
     np.testing.assert_array_equal(found.scores, np.take_along_axis(scores, found.positions, axis=1))
 
 
+def proposals_of(scores):
+    rows, columns = np.indices(scores.shape).reshape(2, -1)
+    return Proposals.of(Pairs(rows, columns, scores.ravel()), scores.shape, np.ones(scores.size, bool))
+
+
 @given(score_matrices)
-def test_pairs_are_one_to_one_with_probabilities(scores):
-    pairs, _ = likely_pairs(*best_both_ways(scores, NEIGHBOURS_NEEDED), NullPrior(0, 1))
-    assert len(set(pairs.left)) == len(set(pairs.right)) == len(pairs.left)
-    assert ((pairs.probabilities >= 0) & (pairs.probabilities < 1)).all()
+def test_proposals_are_one_to_one_and_look_the_same_from_either_side(scores):
+    scores = scores + np.random.default_rng(0).random(scores.shape)  # no ties
+    forth, back = proposals_of(scores), proposals_of(scores.T)
+    assert len(set(forth.pairs.left)) == len(set(forth.pairs.right)) == len(forth.chosen) > 0
+    assert np.isfinite(forth.features()).all()
+    np.testing.assert_allclose(
+        forth.features()[np.argsort(forth.pairs.left)], back.features()[np.argsort(back.pairs.right)], atol=1e-9
+    )
 
 
 @pytest.mark.parametrize(("shape", "n_true"), [((400, 400), 200), ((400, 400), 20), ((60, 1200), 30)])
 def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
+    """On scores alone, as for matrices."""
     random, right, reported = np.random.default_rng(0), 0, 0
-    for _ in range(40):
+    matched, unmatched = np.sort(random.normal(12, 4, 500)), np.sort(random.gumbel(size=50_000))
+    for _ in range(10):
         scores = random.gumbel(size=shape)
         scores[range(n_true), range(n_true)] = random.normal(12, 4, n_true)
-        pairs = at_precision(likely_pairs(*best_both_ways(scores, NEIGHBOURS_NEEDED), NullPrior(4.6, 1))[0], 0.9)
-        right, reported = (
-            right + np.sum((pairs.left == pairs.right) & (pairs.left < n_true)),
-            reported + len(pairs.left),
-        )
+        proposals = proposals_of(scores)
+        features = features_without_words(proposals, proposals.pairs.values, matched, unmatched)
+        found = probabilities(features, prior()["without_words"])
+        pairs = at_precision(proposals.pairs._replace(values=found), 0.9)
+        right += np.sum((pairs.left == pairs.right) & (pairs.left < n_true))
+        reported += len(pairs.left)
     assert right >= 0.9 * reported
-    assert right >= 0.2 * 40 * n_true
+    assert right >= 0.2 * 10 * n_true
 
 
 def test_fusion_drops_evidence_that_is_only_noise():
@@ -50,7 +64,7 @@ def test_fusion_drops_evidence_that_is_only_noise():
         Strengths(scale * (random.normal(size=(200, 200)) + gain * np.eye(200)), none, none)
         for gain, scale in ((3, 1), (0, 100))
     ]
-    useful, noise = fit_weights([with_hard_negatives(channels)], [0, 0])[0]
+    useful, noise = fit_weights([with_hard_negatives(channels)], np.zeros(2, bool), np.zeros(2))[0]
     assert useful == pytest.approx(3, rel=0.3)
     assert 100 * noise < 0.1 * useful
 

@@ -15,7 +15,7 @@ from tests.test_matching_commands import rows_of, write_folder
 from wikimatch import Document, InputError, tokenize, write_review
 from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.io.cells import as_cell
-from wikimatch.matching.explanation import Link
+from wikimatch.matching.pair_features import Link
 from wikimatch.matching.results import Alignment, Pair
 from wikimatch.report.review.excerpts import excerpt, longest_excerpt
 from wikimatch.report.review.marks import evidence_spans

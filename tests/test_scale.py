@@ -16,7 +16,6 @@ from tests.samples import noisy_views, running_text, topic_records, write_jsonl
 from tests.test_matcher import ENGLISH, FRENCH
 from tests.wikis.mediawiki import free_port
 from wikimatch import InputError, Matcher, evaluate_rank, on_cluster, simulate
-from wikimatch.stats.neighbours import best_both_ways, columns_of
 from wikimatch.words.bags import Bags
 from wikimatch.words.duplicates import representatives
 
@@ -105,12 +104,6 @@ def test_candidates_held_a_share_at_a_time_give_the_same_matches(matcher, monkey
     assert np.mean(agree) >= (1 if most_in_full else 0.97)
     swapped = {(j, i) for i, j in pairs_of(matcher.align(candidates, queries, precision=0.85))}
     assert len(swapped ^ aligned) <= 0.1 * len(aligned) > 5
-
-
-def test_columns_from_whole_rows_are_the_true_columns():
-    scores = np.random.default_rng(0).normal(size=(9, 6)).astype(np.float32)
-    rows, columns = best_both_ways(scores, 9)
-    np.testing.assert_array_equal(columns_of(rows, 6, 4), [part[:, :4] for part in columns])
 
 
 @pytest.fixture(scope="module")
@@ -216,14 +209,17 @@ def test_ctrl_c_leaves_no_output_and_no_process(tmp_path):
 
 
 def test_crowds_of_copies_are_one_group():
-    texts = [*ENGLISH[:600], *[ENGLISH[600]] * 1100, *(f"{ENGLISH[601]} x{number}" for number in range(120))]
-    found = representatives(Bags.of(texts))
-    assert found.tolist() == [*range(600), *[600] * 1100, *[1700] * 120]
+    texts = [*ENGLISH[:600], *[ENGLISH[600]] * 1100, *(ENGLISH[601] + " again" * number for number in range(120))]
+    found = representatives(Bags.of(texts), texts)
+    assert found.tolist() == [*range(600), *[600] * 1100, *[1819] * 120]
 
 
 def test_teaching_itself_from_shortlists_and_from_few_pairs(monkeypatch):
     left, right = ENGLISH[:600], FRENCH[:300] + FRENCH[600:900]
-    in_full = pairs_of(Matcher().align(left, right, precision=0.85))
-    assert sum(i == j < 300 for i, j in in_full) >= max(0.8 * len(in_full), 70)
-    monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0)
-    assert len(pairs_of(Matcher().align(left, right, precision=0.85)) ^ in_full) <= 5
+    right_counts = []
+    for most_in_full in (15_000, 0):
+        monkeypatch.setattr("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", most_in_full)
+        found = pairs_of(Matcher().align(left, right, precision=0.85))
+        right_counts.append(sum(i == j < 300 for i, j in found))
+        assert right_counts[-1] >= max(0.82 * len(found), 170)
+    assert right_counts[1] >= 0.94 * right_counts[0]

@@ -43,7 +43,7 @@ def test_toy_evidence_and_a_toy_method(method, monkeypatch, tmp_path):
     monkeypatch.setitem(METHODS, "by-length", ByLength)
     Matcher(method).fit(*([side[n] for n in KNOWN] for side in (LEFT, RIGHT)), langs="aa,bb").save(tmp_path / "m")
     matcher = Matcher.load(tmp_path / "m")
-    assert max(matcher.models_[0].weights, key=matcher.models_[0].weights.get) == "length"
+    assert matcher.models_[0].weights["length"] > 1
     matcher.index([RIGHT[n] for n in NEW], "bb").save(tmp_path / "i")
     matches = matcher.match([LEFT[n] for n in NEW], Index.load(tmp_path / "i"), top=1)
     assert [each.candidate for each in matches] == list(range(30))

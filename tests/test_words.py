@@ -64,4 +64,4 @@ def test_the_ridge_has_the_direction_of_the_exact_solution_and_can_leave_one_out
     ridge = KernelRidge.fit(aslinearoperator(kernel), np.diag(kernel), rank=10, ridge=2, seed=0)
     exact = np.linalg.solve(centring @ kernel @ centring + 2 * np.eye(40), centring @ (new - ridge.means).T)
     np.testing.assert_allclose(normalize(ridge.coefficients(new.copy())), normalize(exact.T), atol=1e-3)
-    np.testing.assert_allclose(np.diag(ridge.coefficients(kernel.copy(), 0)), 0, atol=1e-3)
+    np.testing.assert_allclose(np.diag(ridge.coefficients(kernel.copy(), np.arange(40))), 0, atol=1e-3)

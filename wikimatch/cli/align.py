@@ -18,6 +18,7 @@ def align(
     langs: options.TwoLangs = None,
     precision: Annotated[float, Option(metavar="P", help="The share of reported pairs that should be right.")] = 0.95,
     pairs: options.Pairs = None,
+    ignore: options.Ignore = "",
     seed: options.Seed = 0,
     output: options.CsvOutput = None,
     review: Annotated[
@@ -47,13 +48,19 @@ def align(
     if export:
         check_export(export, force=force, others=[model, left, right, pairs, output, review, save_model])
     with working(scheduler, encoding, sheet) as progress:
-        matcher = Matcher.load(model, progress=progress, notify=say) if model else Matcher(seed=seed, progress=progress)
+        matcher = (
+            Matcher.load(model, progress=progress, notify=say)
+            if model
+            else Matcher(seed=seed, progress=progress, notify=say)
+        )
+        matcher.ignore = ignore
         alignment = matcher.align(left, right, langs=langs, precision=precision, pairs=pairs, learn=bool(save_model))
         if review:
             progress("Writing the review page", 0, None)
             write_review(alignment, review)
     details = {
-        name: getattr(alignment, name) for name in ("langs", "estimated_partners", "unmatched", "unreadable", "copies")
+        name: getattr(alignment, name)
+        for name in ("langs", "estimated_partners", "partners_at_least", "unmatched", "unreadable", "copies")
     }
     deliver(*result_table(alignment), output, as_json=as_json, **details)
     for note in alignment_notes(alignment, precision):

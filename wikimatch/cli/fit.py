@@ -25,6 +25,7 @@ def fit(
     graph: options.Graphs = None,
     matrix: options.Matrices = None,
     landmarks: options.Landmarks = None,
+    ignore: options.Ignore = "",
     plot: space_outputs.Plot = None,
     coordinates: space_outputs.Coordinates = None,
     seed: options.Seed = 0,
@@ -48,7 +49,14 @@ def fit(
     dimension: Any = int(m) if m.isdecimal() else m.lower()
     with working(scheduler, encoding, sheet) as progress, naming_a_stray_matrix(source):
         matcher = Matcher(
-            method.lower(), m=dimension, encoder=encoder, landmarks=landmarks, seed=seed, progress=progress, notify=say
+            method.lower(),
+            m=dimension,
+            encoder=encoder,
+            landmarks=landmarks,
+            ignore=ignore,
+            seed=seed,
+            progress=progress,
+            notify=say,
         )
         matcher.fit(
             Path(source) if source and right else source,

@@ -19,6 +19,7 @@ def match(
     ],
     langs: options.TwoSides = None,
     top: Annotated[int, Option(metavar="N", help="Candidates to give for each query.")] = 5,
+    ignore: options.Ignore = "",
     output: options.CsvOutput = None,
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
@@ -35,7 +36,9 @@ def match(
     if output:
         check_writable(output, force=force, inputs=[model, queries, candidates])
     with working(scheduler, encoding, sheet) as progress:
-        matches = Matcher.load(model, progress=progress, notify=say).match(queries, candidates, langs=langs, top=top)
+        matcher = Matcher.load(model, progress=progress, notify=say)
+        matcher.ignore = ignore
+        matches = matcher.match(queries, candidates, langs=langs, top=top)
     sides = sides_for_json(matches.langs, has_text=matches.has_text)
     deliver(*result_table(matches), output, as_json=as_json, **sides, unreadable=matches.unreadable)
     for note in input_notes(matches, ("queries", "candidates")):

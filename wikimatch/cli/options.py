@@ -92,6 +92,7 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read, in
 Pairs = Annotated[
     Path | None, Option(metavar="FILE", help="Accepted and rejected pairs, as the review page saves them.")
 ]
+Ignore = Annotated[str, Option(metavar="titles", help="Do not use the titles as evidence.", show_default=False)]
 Force = Annotated[bool, Option("--force", help="Replace an output file that exists.")]
 Json = Annotated[bool, Option("--json", help="Print the results as one JSON object.")]
 

@@ -89,7 +89,9 @@ def deliver(header: list[str], rows: list[list[Any]], path: Path | None, *, as_j
     if as_json:
         print_json({**details, "results": [dict(zip(header, row, strict=True)) for row in rows]})
     elif not path and sys.stdout.isatty():
-        shown = [at for at in range(len(header)) if not rows or any(row[at] != "" for row in rows)]
-        print_lines(table([header[at] for at in shown], [[row[at] for at in shown] for row in rows]))
+        shown = [at for at in range(len(header)) if not rows or any(row[at] not in ("", None) for row in rows)]
+        print_lines(
+            table([header[at] for at in shown], [["" if row[at] is None else row[at] for at in shown] for row in rows])
+        )
     elif not path:
         write_csv(header, rows, sys.stdout)

@@ -47,7 +47,7 @@ def canonical_lang(label: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """One document. `counts` may stand in for `text`; `title` is for display and is never evidence.
+    """One document. `counts` may stand in for `text`, and `id` is never evidence.
 
     The fields from `revision` on say where a fetched article came from. `wikidata` is its item: "" if it has none,
     and None if that is unknown. `site` is its wiki as Wikidata names it, and `langlinks` its title in other languages.

@@ -7,8 +7,6 @@ from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clevercsv import Sniffer
-
 from wikimatch.io.decoding import text_lines
 from wikimatch.io.limits import MOST_DOCUMENT_CHARACTERS
 from wikimatch.runtime.errors import InputError
@@ -116,6 +114,8 @@ def _cell(value: object) -> str:
 
 
 def _delimited_rows(path: Path, header_tests: Sequence[IsHeader]) -> list[Row]:
+    from clevercsv import Sniffer  # slow to import
+
     lines = list(text_lines(path))
     top = [at for at, line in enumerate(lines[:1000]) if line.strip()][:_HEADER_WITHIN_ROWS]
     start = _header_position({at: _names(_roughly_split(lines[at])) for at in top}, header_tests)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
 from wikimatch.embedding.eigen import approximate_top_eigenpairs
-from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,18 @@ class KernelRidge:
         # The constant column takes away each row's own mean.
         return cls(means.astype(np.float32), np.c_[shrunk, np.full(n, n**-0.5)].astype(np.float32))
 
-    def coefficients(self, similarities: Floats, first_left_out: int | None = None) -> Floats:
+    def coefficients(self, similarities: Floats, left_out: Integers | None = None) -> Floats:
         """From rows of similarities to the training objects, in place.
 
-        With `first_left_out`, the rows are those of the training objects from that one on. Each is then regressed on
-        the others alone, which is the same as choosing its own entry so that its own coefficient is 0.
+        `left_out` has, for each row, a training object to leave out of its regression, or −1. That is the same as
+        choosing the row's entry for it so that its coefficient is 0.
         """
         similarities -= self.means
-        if first_left_out is not None:
-            rows = np.arange(len(similarities))
-            own = self.factors[first_left_out + rows]
-            similarities[rows, first_left_out + rows] = 0
-            predicted = np.sum(similarities @ self.factors * own, axis=1)
-            similarities[rows, first_left_out + rows] = predicted / (1 - np.sum(own**2, axis=1))
+        if left_out is not None:
+            rows = np.flatnonzero(left_out >= 0)
+            own = self.factors[left_out[rows]]
+            similarities[rows, left_out[rows]] = 0
+            predicted = np.sum(similarities[rows] @ self.factors * own, axis=1)
+            similarities[rows, left_out[rows]] = predicted / (1 - np.sum(own**2, axis=1))
         similarities -= similarities @ self.factors @ self.factors.T
         return similarities

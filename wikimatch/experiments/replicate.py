@@ -10,7 +10,7 @@ from scipy.linalg import subspace_angles
 from wikimatch.experiments.models import Model
 from wikimatch.experiments.variants import Variant
 from wikimatch.features.vectors import VectorCondition
-from wikimatch.matching.methods import Embedding
+from wikimatch.matching.dissimilarity.embeddings import Embedding
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.parallel import one_thread
 from wikimatch.stats.power import CURVE_ALPHAS, power_curve

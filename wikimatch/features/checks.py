@@ -5,14 +5,14 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import squareform
-from sklearn.preprocessing import normalize
 
 from wikimatch.runtime.arrays import Bools, Floats
 from wikimatch.runtime.errors import InputError, option
+from wikimatch.stats.products import unit_rows
 
 # The share of an entry that may be put down to rounding, as in a file with three digits.
 _ROUNDING = 5e-3
@@ -160,13 +160,13 @@ def _alike_objects_score_high(delta: Floats) -> bool:
     if len(sample) < _FEWEST_TO_JUDGE or not sample.any():
         return False
     sample = sample / sample.max()
-    entries = squareform(sample, checks=False)
+    entries = scipy.spatial.distance.squareform(sample, checks=False)
     if entries.std() < 1e-6:
         return False
     # Rows are compared by correlation, without the diagonal, which is the one thing out of place.
     row_means = sample.sum(axis=1, keepdims=True) / (len(sample) - 1)
-    centred = normalize((sample - row_means) * (1 - np.eye(len(sample))))
-    likeness = squareform(centred @ centred.T, checks=False)
+    centred = unit_rows((sample - row_means) * (1 - np.eye(len(sample))))
+    likeness = scipy.spatial.distance.squareform(centred @ centred.T, checks=False)
     if likeness.std() < 1e-6 or np.corrcoef(entries, likeness)[0, 1] < 0.5:
         return False
     return bool((sample > (sample[:, :, None] + sample).min(axis=1) + _ROUNDING).any())

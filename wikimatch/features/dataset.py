@@ -34,7 +34,8 @@ class Dataset:
     isolated_vertices: dict[str, int]
 
 
-def as_dataset(source: Source, options: ViewOptions) -> Dataset:
+def as_dataset(source: Source, options: ViewOptions, *, titles: bool = False) -> Dataset:
+    """With `titles`, the conditions of text hold those too."""
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
         source = load_corpus(source)
     corpus = source if isinstance(source, Corpus) else None
@@ -54,7 +55,7 @@ def as_dataset(source: Source, options: ViewOptions) -> Dataset:
         raise InputError(f"Matching needs two or more different languages, graphs or matrices, not {names}.")
     if corpus is None and options.dissimilarity != "cosine":
         raise InputError("A dissimilarity can be chosen only for text, and there is no corpus.")
-    views = [_view(name, corpus, given, options) for name in names]
+    views = [_view(name, corpus, given, options, titles) for name in names]
     name = corpus.name if corpus else "graphs" if options.graphs and len(given) == len(options.graphs) else "matrices"
     other_ids = {identifier for lang in corpus.langs for identifier in corpus.in_lang(lang)} if corpus else set()
     return _joined(name, views, other_ids)
@@ -72,7 +73,9 @@ def _default_langs(corpus: Corpus | None, given_names: list[str]) -> Sequence[st
     return max(combinations(langs, 2), key=lambda pair: len(corpus.matched_ids(pair)))
 
 
-def _view(name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], View]]], options: ViewOptions) -> View:
+def _view(
+    name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], View]]], options: ViewOptions, titles: bool
+) -> View:
     folded = canonical_lang(name)
     makers = [make for other, make in given if canonical_lang(other) == folded]
     if len(makers) + (corpus is not None and folded in corpus.langs) > 1:
@@ -83,7 +86,7 @@ def _view(name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], 
         raise InputError(f"Unknown condition {name!r}: there are {', '.join(other for other, _ in given)}.")
     if folded.endswith(LINKS) and folded not in corpus.langs:
         return links_view(corpus, folded.removesuffix(LINKS), options)
-    return text_view(corpus, folded, options)
+    return text_view(corpus, folded, options, titles)
 
 
 def _joined(name: str, views: list[View], other_ids: set[str]) -> Dataset:

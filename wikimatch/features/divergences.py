@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import safe_sparse_dot
 
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
+from wikimatch.stats.products import products, transposed
 
 
 def alpha_divergence(first: Any, second: Any, alpha: float) -> Floats:
@@ -22,8 +21,8 @@ def alpha_divergence(first: Any, second: Any, alpha: float) -> Floats:
     p, q = (sparse.csr_matrix(rows, dtype=np.float64) for rows in (first, second))
     if p.shape[1] != q.shape[1] or not all(np.isfinite(rows.data).all() and rows.min() >= 0 for rows in (p, q)):
         raise InputError("A divergence takes rows of one length, with finite counts or probabilities from 0.")
-    p, q = normalize(p, norm="l1"), normalize(q, norm="l1")
-    overlap = sum(safe_sparse_dot(p.power(a), q.power(1 - a).T, dense_output=True) for a in (alpha, 1 - alpha)) / 2
+    p, q = (sparse.diags(1 / np.maximum(rows.sum(axis=1).A1, 1e-300)) @ rows for rows in (p, q))
+    overlap = sum(products(p.power(a), transposed(q.power(1 - a))) for a in (alpha, 1 - alpha)) / 2
     # The root would blow the rounding error of equal rows up to 1e-8.
     return np.sqrt(np.where(overlap < 1 - 1e-13, 1 - overlap, 0) / (alpha * (1 - alpha)))
 

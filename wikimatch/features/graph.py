@@ -7,11 +7,11 @@ from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
-from sklearn.utils import gen_batches
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.batches import slices
 from wikimatch.runtime.errors import InputError
+from wikimatch.stats.products import unit_rows
 
 GraphDissimilarity = Literal["profile", "hops"]
 
@@ -57,7 +57,7 @@ class GraphCondition:
         """Shape (objects, targets). More than `most_hops`, or no path, counts as `far`."""
         n_vertices = self.adjacency.shape[0]
         hops = np.full((len(self), len(targets)), self.far, dtype=np.uint8)
-        for batch in gen_batches(len(self), max(_ENTRIES_PER_SEARCH // n_vertices, 1)):
+        for batch in slices(len(self), max(_ENTRIES_PER_SEARCH // n_vertices, 1)):
             reached = np.arange(n_vertices)[:, None] == self.vertices[batch]
             for distance in range(self.most_hops + 1):
                 if distance:
@@ -74,7 +74,7 @@ class GraphCondition:
         if self.dissimilarity == "hops":
             return (self._own_hops if objects is self else objects.hops_to(self.vertices)).astype(np.float64)
         own = self.closeness(self)
-        new, known = (normalize(each - own.mean(axis=0)) for each in (self.closeness(objects), own))
+        new, known = (unit_rows(each - own.mean(axis=0)) for each in (self.closeness(objects), own))
         return np.maximum(1 - new @ known.T, 0)
 
     def matchable(self, objects: Self) -> Bools:

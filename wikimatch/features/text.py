@@ -5,20 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
 from wikimatch.features.divergences import alpha_divergence
-from wikimatch.features.lin_pantel import LinPantel
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.errors import InputError
-from wikimatch.stats.products import products
+from wikimatch.stats.products import products, unit_rows
 from wikimatch.words.bags import Bags
+from wikimatch.words.layout import layouts
 from wikimatch.words.stems import stemmer_for, stems_by_default
 from wikimatch.words.tokens import split_words, tokenize
 
@@ -43,31 +42,62 @@ class TextCondition:
     name: str
     bags: Bags
     texts: Sequence[str] | None  # a model or an index keeps no running text
+    layouts: Integers
+    titles: Bags | None = None
     stem: bool = False
     divergence: float | None = None  # α, or None for the cosine
 
     @classmethod
     def of(
-        cls, lang: str, documents: Iterable[Document], *, stem: bool | None = None, divergence: float | None = None
+        cls,
+        lang: str,
+        documents: Iterable[Document],
+        *,
+        stem: bool | None = None,
+        divergence: float | None = None,
+        titles: bool = False,
     ) -> Self:
-        """Left at None, `stem` is on where that helps."""
+        """Left at None, `stem` is on where that helps. With `titles`, those are read too, if there are any."""
         listed = list(documents)
         bags = Bags.of([each.text or word_counts(each) for each in listed])
         texts = [each.text or "" for each in listed]
-        return cls(lang, bags, texts, stems_by_default(lang) if stem is None else stem, divergence)
+        titled = (
+            Bags.of([each.title or "" for each in listed]) if titles and any(each.title for each in listed) else None
+        )
+        return cls(
+            lang, bags, texts, layouts(texts), titled, stems_by_default(lang) if stem is None else stem, divergence
+        )
 
     def __len__(self) -> int:
         return len(self.bags)
 
     def take(self, positions: Integers) -> Self:
-        """A small part of a large collection gets a vocabulary of its own, so that it stays cheap to work with."""
-        bags = self.bags.take(positions)
-        if len(bags.words) < 2 * len(bags.vocabulary.words):
-            bags = bags.pruned()
-        return replace(self, bags=bags, texts=None if self.texts is None else [self.texts[at] for at in positions])
+        texts = None if self.texts is None else [self.texts[at] for at in positions]
+        titles = None if self.titles is None else self.titles.part(positions)
+        return replace(
+            self, bags=self.bags.part(positions), texts=texts, layouts=self.layouts[positions], titles=titles
+        )
 
     def joined(self, other: Self) -> Self:
-        return replace(self, bags=Bags.joined([self.bags, other.bags]), texts=None)
+        bags, both = Bags.joined([self.bags, other.bags]), np.vstack([self.layouts, other.layouts])
+        titles = None if self.titles is None else Bags.joined([self.titles, other.title_bags])
+        return replace(self, bags=bags, texts=None, layouts=both, titles=titles)
+
+    @property
+    def title_bags(self) -> Bags:
+        return Bags.of([""] * len(self)) if self.titles is None else self.titles
+
+    def stored(self) -> dict[str, Any]:
+        return {
+            **{name: getattr(self, name) for name in ("name", "layouts", "stem", "divergence")},
+            "bags": self.bags.stored(),
+            "titles": None if self.titles is None else self.titles.stored(),
+        }
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        bags, titles = Bags.restore(stored["bags"]), stored["titles"] and Bags.restore(stored["titles"])
+        return cls(stored["name"], bags, None, stored["layouts"], titles, stored["stem"], stored["divergence"])
 
     def dissimilarities(self, objects: Self) -> Floats:
         if self.divergence is not None:
@@ -100,7 +130,9 @@ class TextCondition:
         return counts @ sparse.csr_matrix((np.ones(len(known)), (columns, terms)), (counts.shape[1], len(numbers)))
 
     @cached_property
-    def _weighting(self) -> LinPantel:
+    def _weighting(self) -> Any:
+        from wikimatch.features.lin_pantel import LinPantel  # scikit-learn is slow to import, and auto needs none
+
         return LinPantel().fit(self._term_counts(self))
 
     @cached_property
@@ -108,7 +140,7 @@ class TextCondition:
         return self._directions(self).T.tocsr()
 
     def _directions(self, objects: Self) -> sparse.csr_matrix:
-        return normalize(self._weighting.transform(self._term_counts(objects)))
+        return unit_rows(self._weighting.transform(self._term_counts(objects)))
 
 
 def text_conditions(conditions: Iterable[Condition]) -> list[TextCondition]:

@@ -34,11 +34,13 @@ class View:
     condition: Callable[[Sequence[str]], Condition]
 
 
-def text_view(corpus: Corpus, lang: str, options: ViewOptions) -> View:
+def text_view(corpus: Corpus, lang: str, options: ViewOptions, titles: bool) -> View:
     documents, divergence = corpus.in_lang(lang), parse_divergence(options.dissimilarity, "cosine")
 
     def condition(ids: Sequence[str]) -> Condition:
-        return TextCondition.of(lang, map(documents.__getitem__, ids), stem=options.stem, divergence=divergence)
+        return TextCondition.of(
+            lang, map(documents.__getitem__, ids), stem=options.stem, divergence=divergence, titles=titles
+        )
 
     return View(lang, "labelled", documents.keys(), condition)
 

@@ -7,11 +7,13 @@ The config is that tree, with each array replaced by the name of its .npy file.
 import json
 import struct
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache, partial
 from hashlib import blake2b
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -48,6 +50,10 @@ class Strings(Sequence[str]):
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def __iter__(self) -> Iterator[str]:
+        utf8 = self.utf8.tobytes()
+        return (utf8[start:end].decode(errors="surrogatepass") for start, end in pairwise(self.starts.tolist()))
+
     def __getitem__(self, at: Any) -> Any:
         return str(self.utf8.data[self.starts[at] : self.starts[at + 1]], "utf-8", "surrogatepass")
 
@@ -73,7 +79,7 @@ class Format:
         """Whole or not at all."""
         arrays: dict[str, np.ndarray] = {}
         config = json.dumps(_flattened(tree, "", arrays))
-        with written_whole(path) as partial, partial.open("wb") as raw, ZipFile(raw, "w") as archive:
+        with written_whole(path) as temporary, temporary.open("wb") as raw, ZipFile(raw, "w") as archive:
             header = {"format": f"wikimatch {self.noun}", "version": self.version}
             archive.writestr(ZipInfo(_HEADER), json.dumps(header))
             archive.writestr(ZipInfo(_CONFIG), config, ZIP_DEFLATED)
@@ -113,20 +119,23 @@ class Format:
     def read(self, archive: ZipFile) -> dict[str, Any]:
         if self.memory_mapped and archive.testzip():
             raise BadZipFile("wrong checksum")
-        return self._rebuilt(json.loads(archive.read(_CONFIG)), archive)
+        array_named = cache(partial(_mapped if self.memory_mapped else read_array, archive))
+        return self._rebuilt(json.loads(archive.read(_CONFIG)), array_named)
 
-    def _rebuilt(self, value: Any, archive: ZipFile) -> Any:
+    def _rebuilt(self, value: Any, array_named: Callable[[str], np.ndarray]) -> Any:
         match value:
             case list():
-                return [self._rebuilt(each, archive) for each in value]
+                return [self._rebuilt(each, array_named) for each in value]
             case {"$array": name}:
-                return _mapped(archive, name) if self.memory_mapped else read_array(archive, name)
+                return array_named(name)
             case {"$strings": parts}:
-                return Strings(**self._rebuilt(parts, archive))
+                return Strings(**self._rebuilt(parts, array_named))
             case {"$csr": parts}:
-                return checked_csr(**self._rebuilt(parts, archive))
+                return checked_csr(**self._rebuilt(parts, array_named))
+            case {"$transposed": matrix}:
+                return self._rebuilt(matrix, array_named).T.tocsr()
             case dict():
-                return {key: self._rebuilt(each, archive) for key, each in value.items()}
+                return {key: self._rebuilt(each, array_named) for key, each in value.items()}
         return value
 
 
@@ -157,6 +166,8 @@ def _flattened(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         return {"$array": known}
     if isinstance(value, Strings):
         return {"$strings": _flattened(vars(value), name, arrays)}
+    if sparse.issparse(value) and value.shape[0] > 4 * (value.nnz + value.shape[1]):  # nearly all its rows are empty
+        return {"$transposed": _flattened(value.T.tocsr(), name, arrays)}
     if sparse.issparse(value):
         parts = {part: getattr(value, part) for part in ("data", "indices", "indptr", "shape")}
         return {"$csr": _flattened(parts, name, arrays)}

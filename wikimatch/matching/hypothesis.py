@@ -1,7 +1,7 @@
 """`check`: testing given pairs under both hypotheses, that they match and that they are unrelated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,14 +9,15 @@ import numpy as np
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.results import Check
 from wikimatch.matching.scorer import Scorer
-from wikimatch.matching.sides import DocumentSet
+from wikimatch.matching.sides import DocumentSet, Side
 from wikimatch.matching.training import Fold
-from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.errors import InputError
 from wikimatch.stats.p_values import adjusted, lower_tail, upper_tail
 from wikimatch.stats.power import matched_and_unmatched
 
 _MOST_UNMATCHED = 50_000
+_FEWEST_TO_CROSS, _ENOUGH_TO_CROSS, _MOST_CROSSED = 10, 50, 500
 
 
 @dataclass(frozen=True)
@@ -61,27 +62,65 @@ class NullScores:
             scores[own] = self.scorers[fold].scores_in_step(first.take(own), second.take(own))
         return self.factors[folds] * scores + self.offsets[folds]
 
-    def checks(
-        self, pairs: Sequence[DocumentSet], scores: Floats, seen: Sequence[Bools], alpha: float, adjustment: str
-    ) -> list[Check]:
-        p_values, p_unrelated = lower_tail(scores, self.matched), upper_tail(scores, self.unmatched)
-        p_values_adjusted, p_unrelated_adjusted = adjusted(p_values, adjustment), adjusted(p_unrelated, adjustment)
-        return [
-            Check(
-                first=pairs[0].ids[at],
-                second=pairs[1].ids[at],
-                score=float(scores[at]),
-                p_value=float(p_values[at]),
-                p_unrelated=float(p_unrelated[at]),
-                p_value_adjusted=float(p_values_adjusted[at]),
-                p_unrelated_adjusted=float(p_unrelated_adjusted[at]),
-                smallest_p=1 / (len(self.matched) + 1),
-                alpha=alpha,
-                rejected=bool(p_values[at] <= alpha),
-                in_training=(bool(seen[0][at]), bool(seen[1][at])),
-            )
-            for at in range(len(scores))
-        ]
+
+def checked(
+    sides: Sequence[Side],
+    pairs: Sequence[DocumentSet],
+    scores: Floats,
+    null: NullScores,
+    reasons: tuple[str, str],
+    alpha: float,
+    adjustment: str,
+) -> list[Check]:
+    """`reasons` say why there is no p-value under "matched", and under "unrelated". They are empty where there is."""
+    tails = lower_tail(scores, null.matched), upper_tail(scores, null.unmatched)
+    (p_values, p_values_adjusted), (p_unrelated, p_unrelated_adjusted) = (
+        np.full((2, len(scores)), np.nan) if reason else (tail, adjusted(tail, adjustment))
+        for tail, reason in zip(tails, reasons, strict=True)
+    )
+    seen = [side.in_training(each.condition) for side, each in zip(sides, pairs, strict=True)]
+    return [
+        Check(
+            first=pairs[0].ids[at],
+            second=pairs[1].ids[at],
+            score=float(scores[at]),
+            p_value=float(p_values[at]),
+            p_unrelated=float(p_unrelated[at]),
+            p_value_adjusted=float(p_values_adjusted[at]),
+            p_unrelated_adjusted=float(p_unrelated_adjusted[at]),
+            smallest_p=1 / (len(null.matched) + 1),
+            alpha=alpha,
+            rejected=bool(p_values[at] <= alpha),
+            in_training=(bool(seen[0][at]), bool(seen[1][at])),
+            reason=" ".join(filter(None, reasons)),
+        )
+        for at in range(len(scores))
+    ]
+
+
+def null_for_texts(
+    null: NullScores, scorer: Scorer, sides: Sequence[Side], given: Sequence[Condition], *, is_self_trained: bool
+) -> tuple[NullScores, tuple[str, str]]:
+    """Held-out scores hold only for documents like the training ones. Gives the null to use, and `checked`'s reasons.
+
+    Crossing the given pairs makes unrelated ones of their own kind. Nothing can stand in for true ones.
+    """
+    difference = next(filter(None, (side.unlike_training(each) for side, each in zip(sides, given, strict=True))), "")
+    no_matched = no_unrelated = ""
+    if difference:
+        no_matched = f'No p-value under "matched": {difference}. Fit a model on pairs like these.'
+    elif is_self_trained:
+        no_matched = (
+            'No p-value under "matched": the model learned from the pairs that it found itself, which score higher '
+            "than true pairs in general. Fit a model on known pairs."
+        )
+    if (n := len(given[0])) >= (_FEWEST_TO_CROSS if difference else _ENOUGH_TO_CROSS):
+        rows = np.random.default_rng(0).permutation(n)[:_MOST_CROSSED]
+        crossed = matched_and_unmatched(scorer.score_matrix(*(each.take(rows) for each in given)))[1]
+        null = replace(null, unmatched=np.sort(crossed))
+    elif difference:
+        no_unrelated = f'One under "unrelated" takes {_FEWEST_TO_CROSS} or more such pairs, checked together.'
+    return null, (no_matched, no_unrelated)
 
 
 def in_step(first: DocumentSet, second: DocumentSet) -> tuple[DocumentSet, DocumentSet]:

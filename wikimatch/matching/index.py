@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -14,15 +14,16 @@ from wikimatch.corpus.documents import Document
 from wikimatch.features.text import TextCondition
 from wikimatch.io.archives import Format, Strings
 from wikimatch.io.files import check_writable
+from wikimatch.matching.classifier import reranker_features
 from wikimatch.matching.inputs import Direction
 from wikimatch.matching.model import PairModel
+from wikimatch.matching.pair_features import PairComparer
 from wikimatch.matching.results import Match
 from wikimatch.matching.search import ExactSearch, Search, ShortlistSearch, build_search
 from wikimatch.matching.sides import DocumentSet
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
-from wikimatch.stats.neighbours import without_pairs
-from wikimatch.words.bags import Bags
+from wikimatch.stats.neighbours import best_in_rows, without_pairs
 
 INDEX_FILE = Format("index", version=1, made_by="index", memory_mapped=True)
 _SEARCHES: dict[str, Any] = {"exact": ExactSearch, "shortlist": ShortlistSearch}
@@ -46,14 +47,15 @@ class Index:
     searches: dict[str, Search]  # by the checksum of each pair of languages that the model has for them
 
     @classmethod
-    def of(cls, read: DocumentSet, directions: Sequence[Direction], progress: Progress) -> Self:
-        candidates = read.only_usable()
+    def of(
+        cls, candidates: DocumentSet, unreadable: list[Any], directions: Sequence[Direction], progress: Progress
+    ) -> Self:
         searches = {
             each.model.checksum: build_search(each.scorer, candidates.condition, progress)
             for each in directions
             if len(candidates)
         }
-        return cls(directions[0].sides[1].name, candidates, read.unusable_ids, searches)
+        return cls(directions[0].sides[1].name, candidates, unreadable, searches)
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -63,30 +65,41 @@ class Index:
 
     def check_built_with(self, models: Sequence[PairModel]) -> None:
         if not any(model.checksum in self.searches for model in models):
-            raise InputError(
-                f"The index of {self.candidates.name} was built with another model. Index the candidates again with this one."
-            )
+            raise InputError("The index was built with another model. Index the candidates again with this one.")
 
     def matches(self, direction: Direction, queries: DocumentSet, top: int, progress: Progress) -> list[Match]:
-        candidates, model, lexicon = self.candidates, direction.model, direction.lexicon
+        """The best candidates by the score, reordered by the reranker if the model has one."""
+        candidates, model = self.candidates, direction.model
         if not (len(queries) and len(candidates)):
             return []
-        sides = queries.condition, candidates.condition
+        sides, count = (
+            (queries.condition, candidates.condition),
+            max(top, model.reranker.depth) if model.reranker else top,
+        )
         rejected = model.rejected(*sides, direction.first_side)
-        count = top + np.bincount(rejected[:, 0]).max(initial=0)
-        found = without_pairs(self.searches[model.checksum].query(direction.scorer, *sides, count, progress), rejected)
+        found = self.searches[model.checksum].query(
+            direction.scorer, *sides, count + np.bincount(rejected[:, 0]).max(initial=0), progress
+        )
+        found = without_pairs(found, rejected)
+        positions, scores = found.positions[:, :count], found.scores[:, :count].copy()
+        comparer = model.table and PairComparer(model.table, sides[0].bags, sides[1].bags, direction.first_side)
+        if comparer and model.reranker:
+            at = np.nonzero(np.isfinite(scores))
+            scores[at] = model.reranker.scores(reranker_features(scores[at], comparer.features(at[0], positions[at])))
+        positions, scores = best_in_rows(scores, top, positions)
+        rows, ranks = np.nonzero(np.isfinite(scores))
+        columns = positions[rows, ranks]
+        links = comparer.links(rows, columns) if comparer else [[] for _ in rows]
         return [
             Match(
                 query=queries.ids[i],
-                rank=rank,
+                rank=rank + 1,
                 candidate=candidates.ids[j],
-                score=score,
+                score=float(scores[i, rank]),
                 documents=(queries.documents[i], candidates.documents[j]),
-                links=lexicon.links(sides[0].bags, i, sides[1].bags, j) if lexicon else [],
+                links=own,
             )
-            for i, row in enumerate(zip(*(part[:, :top].tolist() for part in found), strict=True))
-            for rank, (j, score) in enumerate(zip(*row, strict=True), start=1)
-            if score > -np.inf
+            for i, rank, j, own in zip(rows.tolist(), ranks.tolist(), columns.tolist(), links, strict=True)
         ]
 
     @staticmethod
@@ -105,7 +118,7 @@ class Index:
         tree = {
             "lang": self.lang,
             "labels": Strings.of(json.dumps([_plain_id(each), own.title, own.url]) for each, own in labels),
-            "bags": candidates.condition.bags.stored(),
+            "texts": candidates.condition.stored(),
             "unreadable": list(map(_plain_id, self.unreadable)),
             "searches": {key: {"kind": kinds[type(each)], **vars(each)} for key, each in self.searches.items()},
         }
@@ -119,9 +132,9 @@ class Index:
             lang, labels = tree["lang"], tree["labels"]
             candidates = DocumentSet(
                 str(path),
-                _Labels(labels, lambda identifier, *_: identifier),
-                _Labels(labels, lambda identifier, title, url: Document(str(identifier), lang, title=title, url=url)),
-                TextCondition(lang, Bags.restore(tree["bags"]), None),
+                _Labels(labels, None),
+                _Labels(labels, lang),
+                TextCondition.restore(tree["texts"]),
                 np.ones(len(labels), bool),
             )
             searches = {key: _SEARCHES[each.pop("kind")](**each) for key, each in tree["searches"].items()}
@@ -133,13 +146,14 @@ class _Labels(Sequence[Any]):
     """Each candidate's id, title and address, which are decoded only when they are asked for."""
 
     encoded: Strings
-    make: Callable[..., Any]
+    lang: str | None  # None for the ids alone
 
     def __len__(self) -> int:
         return len(self.encoded)
 
     def __getitem__(self, at: Any) -> Any:
-        return self.make(*json.loads(self.encoded[at]))
+        identifier, title, url = json.loads(self.encoded[at])
+        return identifier if self.lang is None else Document(str(identifier), self.lang, title=title, url=url)
 
 
 def _plain_id(identifier: Any) -> Any:

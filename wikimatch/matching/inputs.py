@@ -8,7 +8,6 @@ from wikimatch.corpus.collections import as_collection, as_collections
 from wikimatch.corpus.documents import canonical_lang
 from wikimatch.corpus.language_names import same_language
 from wikimatch.features.options import split_names
-from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.model import PairModel
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.sides import DocumentSet, Side
@@ -43,11 +42,6 @@ class Direction:
     @property
     def scorer(self) -> Scorer:
         return self.model.scorer.reversed() if self.first_side else self.model.scorer
-
-    @property
-    def lexicon(self) -> Lexicon | None:
-        lexicon = self.model.lexicon
-        return lexicon.reversed if lexicon and self.first_side else lexicon
 
     def read_first(self, source: Any, role: str) -> DocumentSet:
         read = self.sides[0].read(source, role, self.sides[1])

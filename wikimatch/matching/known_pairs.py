@@ -26,7 +26,9 @@ from wikimatch.runtime.errors import InputError, option
 _MOST_CONDITIONS_UNASKED = 4
 
 
-def training_sets(source: Any, second: Any, pairs: Any, options: ViewOptions) -> tuple[Iterator[Dataset], Integers]:
+def training_sets(
+    source: Any, second: Any, pairs: Any, options: ViewOptions, *, titles: bool = False
+) -> tuple[Iterator[Dataset], Integers]:
     """Each two conditions are learned from all the objects that those two share. Also the rejected pairs."""
     if options.allow_missing:
         raise InputError("A model and the permutation test need every dissimilarity, so they take no allow_missing.")
@@ -43,7 +45,7 @@ def training_sets(source: Any, second: Any, pairs: Any, options: ViewOptions) ->
             raise InputError(
                 f"{option('pairs')} names documents of two collections. Give both, the left and the right."
             )
-        return _datasets(None if source is None else load_corpus(source), options), rejections
+        return _datasets(None if source is None else load_corpus(source), options, titles), rejections
     sides = named_sides(source, second, two_langs(options.langs))
     (_, left), (_, right) = sides
     if pairs is None:
@@ -63,7 +65,7 @@ def training_sets(source: Any, second: Any, pairs: Any, options: ViewOptions) ->
         documents = [each for side in _documents_of(decisions.accepted, sides) for each in side]
         rejections = fingerprinted([TextCondition.of("", side) for side in _documents_of(decisions.rejected, sides)])
     corpus = Corpus(documents, name=f"{left.name} and {right.name}")
-    return _datasets(corpus, replace(options, langs=[name for name, _ in sides])), rejections
+    return _datasets(corpus, replace(options, langs=[name for name, _ in sides]), titles), rejections
 
 
 def left_out_note(dataset: Dataset) -> str | None:
@@ -96,7 +98,7 @@ def _documents_of(
         yield [replace(by_id[pair[at]], id=str(pair[0]), lang=name) for pair in pairs]
 
 
-def _datasets(source: Corpus | None, options: ViewOptions) -> Iterator[Dataset]:
+def _datasets(source: Corpus | None, options: ViewOptions, titles: bool = False) -> Iterator[Dataset]:
     names = [*(source.langs if source else ()), *(options.matrices or ()), *(options.graphs or ())]
     if options.langs is not None:
         names = split_names(options.langs)
@@ -115,4 +117,4 @@ def _datasets(source: Corpus | None, options: ViewOptions) -> Iterator[Dataset]:
             if not set(pair) <= set(source.langs) or len(source.matched_ids(pair)) >= FEWEST_PAIRS
         ] or pairs
     for pair in pairs or [names]:
-        yield as_dataset(source, replace(options, langs=pair))
+        yield as_dataset(source, replace(options, langs=pair), titles=titles)

@@ -5,11 +5,10 @@ from dataclasses import replace
 from inspect import signature
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from wikimatch.corpus.collections import named_sides
 from wikimatch.corpus.decisions import as_decisions
-from wikimatch.embedding.base import Dimension
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import text_conditions
@@ -18,7 +17,7 @@ from wikimatch.matching.alignment import Aligner
 from wikimatch.matching.dissimilarity.common_space import CommonSpace
 from wikimatch.matching.dissimilarity.relatedness import Relatedness
 from wikimatch.matching.evidence.base import Settings
-from wikimatch.matching.hypothesis import in_step
+from wikimatch.matching.hypothesis import checked, in_step, null_for_texts
 from wikimatch.matching.index import Index
 from wikimatch.matching.inputs import (
     Inputs,
@@ -31,17 +30,25 @@ from wikimatch.matching.inputs import (
     two_langs,
 )
 from wikimatch.matching.known_pairs import left_out_note, training_sets
-from wikimatch.matching.methods import Method, idle_options, make_method, model_methods
+from wikimatch.matching.methods import METHODS, Method, idle_options, make_method, model_methods
 from wikimatch.matching.model import PairModel, fit_model
 from wikimatch.matching.persistence import load_models, save_models
 from wikimatch.matching.results import Alignment, Check, Checks, Match, Results
 from wikimatch.matching.sides import DocumentSet
+from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.runtime.errors import InputError, check_whole_number, option
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard, warner
 from wikimatch.stats.p_values import checked_adjustment
 from wikimatch.stats.power import checked_alpha
 
+_ARE_TEXTS_PAIRS = "Are documents with the same id or file name really about the same thing?"
 _CHECKED = ("the first input", "the second input")
+
+
+def _ignores_titles(ignore: str | Sequence[str]) -> bool:
+    if unknown := set(split_names(ignore)) - {"titles", "paths"}:  # paths are never evidence
+        raise InputError(f"{option('ignore')} takes titles or paths, not {min(unknown)!r}.")
+    return "titles" in split_names(ignore)
 
 
 class Matcher:
@@ -60,6 +67,8 @@ class Matcher:
     landmarks : int, optional
         Train on a random sample of this many pairs. "auto" on text otherwise uses them all. The other methods, and
         matrices and graphs, use 5,000 if there are over 8,000.
+    ignore : "titles", optional
+        Titles are evidence where both sides have them, unless this says otherwise. `check` never uses them.
     seed : int
         The same seed gives the same result.
     progress : callable, optional
@@ -77,17 +86,19 @@ class Matcher:
         self,
         method: str = "auto",
         *,
-        m: Dimension = 25,
+        m: int | Literal["elbow", "auto"] = 25,
         encoder: str | None = None,
         landmarks: int | None = None,
+        ignore: str | Sequence[str] = (),
         seed: int = 0,
         progress: Progress = silent,
         notify: Notify = unheard,
     ) -> None:
         self.method, self.m, self.encoder, self.landmarks, self.seed = method, m, encoder, landmarks, seed
-        self.progress, self.notify = progress, notify
+        self.ignore, self.progress, self.notify = ignore, progress, notify
         self.models_: list[PairModel] = []
         self._method()
+        _ignores_titles(ignore)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters, as scikit-learn's `clone` takes them."""
@@ -120,7 +131,7 @@ class Matcher:
         method, view = self._method(), ViewOptions(**options)
         models: list[PairModel] = []
         self.progress("Reading", 0, None)
-        datasets, rejections = training_sets(corpus, second, pairs, view)
+        datasets, rejections = training_sets(corpus, second, pairs, view, titles=not _ignores_titles(self.ignore))
         for dataset in datasets:
             for message in (
                 () if models else idle_options([method], view, dataset.conditions, m_given=self.m != Settings.m)
@@ -146,6 +157,10 @@ class Matcher:
         if not any(model.has_text for model in self._fitted()):
             raise InputError("An index is for documents, and this model has no text. Give the candidates to match.")
         self.progress("Reading", 0, None)
+        if lang is not None and len(split_names(lang)) != 1:
+            raise InputError(
+                f"{option('lang', '--langs')} takes one language here, that of the candidates, not {lang!r}."
+            )
         read, name, _ = read_one(self.models_, candidates, "candidates", lang)
         directions = directions_to(self.models_, name)
         if not directions[0].sides[1].is_text:
@@ -153,7 +168,8 @@ class Matcher:
         read = directions[0].reversed().read_first(read, "candidates")
         if not read.usable.any():
             raise InputError(f"There is nothing to index: {read.name} has no readable document.")
-        return Index.of(read, directions, self.progress)
+        unreadable, read = read.unusable_ids, read.only_usable()  # two copies of a large collection would not fit
+        return Index.of(read, unreadable, directions, self.progress)
 
     def match(self, queries: Any, candidates: Any, *, langs: Langs = None, top: int = 5) -> Results[Match]:
         """Each query's best candidates, best first. No query's answer depends on the other queries.
@@ -174,9 +190,10 @@ class Matcher:
             index, inputs = candidates, self._read_for(candidates, queries, langs)
         else:
             inputs = self._read((queries, candidates), ("queries", "candidates"), langs)
-            index = Index.of(inputs.second, [inputs.direction], self.progress)
+            index = Index.of(inputs.second.only_usable(), inputs.second.unusable_ids, [inputs.direction], self.progress)
+        first = inputs.first.without_titles() if _ignores_titles(self.ignore) else inputs.first
         return Results(
-            results=index.matches(inputs.direction, inputs.first.only_usable(), top, self.progress),
+            results=index.matches(inputs.direction, first.only_usable(), top, self.progress),
             langs=inputs.direction.langs,
             guessed_langs=inputs.guessed,
             unreadable=(inputs.first.unusable_ids, index.unreadable),
@@ -217,12 +234,18 @@ class Matcher:
                 DocumentSet.of_texts(each, name) for name, each in named_sides(left, right, two_langs(langs))
             )
         decisions = as_decisions(pairs, first.ids, second.ids, reviewed=True)
-        aligner = Aligner((first, second), direction, decisions, self._method().settings, self.progress)
-        found = aligner.aligned(self.method, self.notify)
-        if learn and (model := aligner.model(found)):
+        if _ignores_titles(self.ignore):
+            first, second = first.without_titles(), second.without_titles()
+        aligner, settings = Aligner((first, second), direction, decisions, self.progress), self._method().settings
+        if direction is None and (self.method != "auto" or self.landmarks):
+            warner(self.notify)("With no model, align uses auto and all the pairs that it finds, whatever was set.")
+        aligner.find(self.method, settings, self.notify)
+        if learn and (model := aligner.model(settings)):
             self.method = self.method if self.models_ else "auto"
             self.models_ = [model if each.names == model.names else each for each in self.models_] or [model]
-        return aligner.results(found, precision, guessed=guessed)
+        elif learn:
+            warner(self.notify)(f"Nothing was learned: a model needs {FEWEST_PAIRS} sure or accepted pairs.")
+        return aligner.results(precision, guessed=guessed)
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
         """Test whether two documents, or two measurements of a subject, match. See `check_pairs`."""
@@ -248,12 +271,15 @@ class Matcher:
         """
         alpha, adjust = checked_alpha(alpha), checked_adjustment(adjust)
         direction, *read, guessed = self._read((first, second), _CHECKED, langs)
-        model, pairs = direction.model, in_step(*read)
-        null, conditions = model.null_scores, [each.condition for each in pairs]
-        scores = null.scores(model.scorer, model.sides[0].training, *direction.ordered(conditions))
-        seen = [side.in_training(each) for side, each in zip(direction.sides, conditions, strict=True)]
+        model, pairs = direction.model, in_step(*(each.without_titles() for each in read))
+        null, reasons, conditions = model.null_scores, ("", ""), direction.ordered([each.condition for each in pairs])
+        scores = null.scores(model.scorer, model.sides[0].training, *conditions)
+        if model.has_text:
+            null, reasons = null_for_texts(
+                null, model.scorer, model.sides, conditions, is_self_trained=model.is_self_trained
+            )
         return Checks(
-            results=null.checks(pairs, scores, seen, alpha, adjust),
+            results=checked(direction.sides, pairs, scores, null, reasons, alpha, adjust),
             langs=direction.langs,
             guessed_langs=guessed,
             unreadable=(read[0].unusable_ids, read[1].unusable_ids),
@@ -287,8 +313,8 @@ class Matcher:
         return matcher
 
     def _method(self) -> Method:
-        if self.method not in (known := model_methods()):
-            raise InputError(f"Unknown method {self.method!r}. A matcher takes {', '.join(known)}.")
+        if self.method not in METHODS or not make_method(self.method, Settings()).makes_models:
+            raise InputError(f"Unknown method {self.method!r}. A matcher takes {', '.join(model_methods())}.")
         if self.encoder is not None and self.method != "auto":
             raise InputError(f"An encoder is evidence for auto, and {self.method} cannot use it.")
         seed = check_whole_number(self.seed, "seed", minimum=0) % 2**32
@@ -301,10 +327,10 @@ class Matcher:
         try:
             model = fit_model(conditions, method, self.progress)
             if not model.accuracy.beats_chance:
-                same = "documents with the same id or file name really about the same thing"
+                doubt = _ARE_TEXTS_PAIRS if is_text else "Is each label, or row, the same subject in both?"
+                sides = " and ".join(model.names)
                 raise InputError(
-                    f"On held-out pairs, {' and '.join(model.names)} match no better than chance, so there is no model. "
-                    + (f"Are {same}?" if is_text else "Is each label, or row, the same subject in both?")
+                    f"On held-out pairs, {sides} match no better than chance, so there is no model. {doubt}"
                 )
         except InputError as error:
             raise InputError(f"{error} {relatedness or ''}".strip()) from None
@@ -317,11 +343,9 @@ class Matcher:
 
     def _read(self, sources: Sequence[Any], roles: Sequence[str], langs: Langs) -> Inputs:
         self.progress("Reading", 0, None)
-        for source, role in zip(sources, roles, strict=True):
+        for source in sources:
             if isinstance(source, Index) or (isinstance(source, str | PathLike) and Index.is_named_by(source)):
-                raise InputError(
-                    f"An index can only be the candidates of match. Give the documents as the {role.removeprefix('the ')}."
-                )
+                raise InputError("An index can only be the candidates of match. Give the documents themselves here.")
         inputs = read_inputs(self._fitted(), sources, roles, langs)
         one, other = inputs.direction.sides
         for doubt in one.doubts(other, inputs.first, inputs.second, guessed=inputs.guessed):
@@ -334,7 +358,10 @@ class Matcher:
         names = [None] if langs is None else split_names(langs)
         if len(names) != 1 and direction_of(self.models_, *map(str, two_langs(langs))).langs[1] != index.lang:
             raise InputError(f"The index is of candidates in {index.lang}, but {option('langs')} says {names[1]}.")
-        read, name, guessed = read_one(self.models_, queries, "queries", names[0], besides=index.lang)
+        try:
+            read, name, guessed = read_one(self.models_, queries, "queries", names[0], besides=index.lang)
+        except InputError as error:
+            raise InputError(f"{error} The index has candidates in {index.lang}.") from None
         direction = direction_of(self.models_, name, index.lang)
         index.check_built_with([direction.model])
         return Inputs(direction, direction.read_first(read, "queries"), index.candidates, guessed)

@@ -3,22 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
-from wikimatch.embedding.base import ManifoldMatcher
-from wikimatch.embedding.cca import CCA
-from wikimatch.embedding.jofc import JOFC
-from wikimatch.embedding.procrustes import ProcrustesMDS
-from wikimatch.embedding.three_way import ThreeWayMDS
 from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.options import ViewOptions
 from wikimatch.features.text import all_text, text_conditions
-from wikimatch.matching.dissimilarity.evidence import DISSIMILARITY_EVIDENCE, PairImputedSpace, Space
+from wikimatch.matching.dissimilarity.evidence import DISSIMILARITY_EVIDENCE
 from wikimatch.matching.evidence import TEXT_EVIDENCE
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.matching.scorer import Scorer
@@ -76,7 +69,7 @@ class Auto(Method):
 
     def __init__(self, settings: Settings) -> None:
         if settings.allow_missing:
-            raise InputError(f"auto cannot leave out missing dissimilarities. {_choose_others()}")
+            raise InputError(f"auto cannot leave out missing dissimilarities. {without_missing_advice()}")
         super().__init__(settings)
 
     def evidence(self, training: Sequence[Condition]) -> list[Evidence]:
@@ -86,76 +79,23 @@ class Auto(Method):
         return [each for kind in kinds.values() for each in kind.fit(training, self.settings)]
 
 
-class Embedding(Method):
-    """One of the papers' methods. `rank` and `test` use the plain distance in its common space, as the papers do."""
+def _from_the_papers(name: str, settings: Settings, estimator: Any = None) -> Method:
+    from wikimatch.matching.dissimilarity.embeddings import papers_method  # it is slow to import
 
-    def __init__(
-        self, name: str, estimator: ManifoldMatcher, settings: Settings, *, makes_models: bool = False
-    ) -> None:
-        """It takes a copy of the estimator, with those settings that it has and that were asked for."""
-        super().__init__(settings)
-        parameters: dict[str, Any] = {"n_components": settings.m, "random_state": settings.seed}
-        if settings.m == "elbow":
-            parameters["elbow"] = settings.elbow
-        if settings.w is not None and getattr(estimator, "w", None) is None:
-            parameters.update(w=settings.w, alpha=settings.alpha)
-        if settings.allow_missing:
-            if "allow_missing" not in estimator.get_params():
-                raise InputError(f"cca cannot leave out missing dissimilarities. {_choose_others()}")
-            parameters["allow_missing"] = True
-        self.name, self.makes_models, self.estimator = name, makes_models, clone(estimator).set_params(**parameters)
-
-    def evidence(self, training: Sequence[Condition]) -> list[Space]:
-        """A fold may have too few pairs for the dimension that was asked."""
-        m = min(self.settings.m, len(training[0]) - 1) if isinstance(self.settings.m, int) else self.settings.m
-        return [Space.of(self.name, clone(self.estimator).set_params(n_components=m), training)]
-
-    def scorers(self, training: Sequence[Condition]) -> dict[SidePair, Scorer]:
-        evidence = [self._space(training)]
-        self.dimension, self.w = self.estimator.n_components_, getattr(self.estimator, "w_", None)
-        return {pair: Scorer.plain_sum(evidence, pair) for pair in combinations(range(len(training)), 2)}
-
-    def _space(self, training: Sequence[Condition]) -> Space:
-        return Space.of(self.name, self.estimator, training)
-
-    def distances(self, scores: Floats) -> Floats:
-        return -scores
-
-    def is_quadratic(self, conditions: Sequence[Condition]) -> bool:
-        return True
-
-    def peak_bytes(self, conditions: Sequence[Condition], n_training: int) -> int:
-        matrices_and_copies = 2 * len(conditions) * 8 * n_training**2
-        return matrices_and_copies + self.estimator.working_bytes(len(conditions), n_training)
+    return papers_method(name, settings, estimator)
 
 
-class PairImputed(Embedding):
-    ranks = False
-
-    def _space(self, training: Sequence[Condition]) -> Space:
-        if len(training) != 2:
-            raise InputError(f"jofc-paired takes two conditions, not {len(training)}.")
-        return PairImputedSpace.of(self.name, self.estimator, training, estimator=self.estimator)
-
-
+_PAPERS = ("jofc", "pom", "cca", "cca-paper", "three-way", "jofc-rms", "jofc-classical", "pom-classical", "jofc-paired")
 METHODS: dict[str, Callable[[Settings], Method]] = {
     "auto": Auto,
-    "jofc": partial(Embedding, "jofc", JOFC(), makes_models=True),
-    "pom": partial(Embedding, "pom", ProcrustesMDS(), makes_models=True),
-    "cca": partial(Embedding, "cca", CCA(), makes_models=True),
-    "cca-paper": partial(Embedding, "cca-paper", CCA.paper()),
-    "three-way": partial(Embedding, "three-way", ThreeWayMDS()),
-    "jofc-rms": partial(Embedding, "jofc-rms", JOFC(between="rms")),
-    "jofc-classical": partial(Embedding, "jofc-classical", JOFC(mds="classical")),
-    "pom-classical": partial(Embedding, "pom-classical", ProcrustesMDS(mds="classical")),
-    "jofc-paired": partial(PairImputed, "jofc-paired", JOFC()),
+    **{name: partial(_from_the_papers, name) for name in _PAPERS},
 }
 
 
-def make_method(method: str | ManifoldMatcher, settings: Settings) -> Method:
+def make_method(method: Any, settings: Settings) -> Method:
     """From a name in the table, or from an estimator set up by the caller."""
-    if isinstance(method, ManifoldMatcher):
-        return Embedding(type(method).__name__, method, settings)
+    if hasattr(method, "get_params"):
+        return _from_the_papers(type(method).__name__, settings, method)
     if method not in METHODS:
         raise InputError(f"Unknown method {method!r}. The methods are {', '.join(METHODS)}.")
     return METHODS[method](settings)
@@ -184,5 +124,5 @@ def idle_options(
         yield f"{option('graph_dissimilarity')} does nothing here: there is no graph."
 
 
-def _choose_others() -> str:
+def without_missing_advice() -> str:
     return f"Set {option('methods', '--method')} to jofc,pom."

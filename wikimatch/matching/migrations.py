@@ -18,13 +18,14 @@ from wikimatch.features.text import TextCondition
 from wikimatch.io.archives import checked_csr, read_array
 from wikimatch.matching.dissimilarity.relatedness import Relatedness
 from wikimatch.matching.evidence.base import Evidence, Settings
-from wikimatch.matching.evidence.encoder import EncoderEvidence
+from wikimatch.matching.evidence.encoder import PART_NAMES, EncoderEvidence
 from wikimatch.matching.methods import make_method
 from wikimatch.matching.model import PairModel, model_of
 from wikimatch.matching.training import train, training_order
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.progress import Progress
 from wikimatch.words.bags import NO_POSITION, Bags, Vocabulary
+from wikimatch.words.layout import layouts
 
 _OPENING_WORDS = 60
 
@@ -68,7 +69,8 @@ def _refitted(old: dict[str, Any], method: str, settings: Settings, progress: Pr
 
 def _condition(old: dict[str, Any]) -> Condition:
     if "bags" in old:
-        return TextCondition(old["name"], _bags(old["bags"]), None, old["stem"], old["divergence"])
+        bags = _bags(old["bags"])
+        return TextCondition(old["name"], bags, None, layouts([""] * len(bags)), None, old["stem"], old["divergence"])
     return MatrixCondition(**old) if "matrix" in old else GraphCondition(**old)
 
 
@@ -111,7 +113,7 @@ def _with_encoder(conditions: Sequence[Any], old: list[Any], settings: Settings,
         found = list(method.evidence(training))
         for each in encoded:
             fields = {
-                "name": each["name"],
+                "name": PART_NAMES[each["part"]],
                 "training": training,
                 **{k: each[k] for k in ("encoder", "part", "cohorts")},
             }

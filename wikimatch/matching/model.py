@@ -1,6 +1,6 @@
 """Everything that is learned about one pair of conditions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -11,19 +11,23 @@ from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.text import TextCondition, all_text, text_conditions
 from wikimatch.io.archives import checksum
+from wikimatch.matching.classifier import Reranker, reranker_features
 from wikimatch.matching.dissimilarity.relatedness import Relatedness
 from wikimatch.matching.dissimilarity.sides import GraphSide, MatrixSide
-from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.hypothesis import NullScores
 from wikimatch.matching.methods import Method
+from wikimatch.matching.pair_features import PairComparer
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.sides import Side, TextSide
 from wikimatch.matching.training import Fold, Trained, train, training_order
-from wikimatch.runtime.arrays import Integers
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.errors import option
 from wikimatch.runtime.memory import require_memory
 from wikimatch.runtime.progress import Progress
-from wikimatch.stats.pairing import NullPrior, prior_from_held_out
+from wikimatch.stats.neighbours import best_in_rows
+from wikimatch.stats.ranks import true_match_ranks
+from wikimatch.words.bags import Bags
+from wikimatch.words.translation import WordTable
 
 SIDES: dict[type, type[Side]] = {TextCondition: TextSide, MatrixCondition: MatrixSide, GraphCondition: GraphSide}
 # Standard errors by which the mean rank must beat chance: one fit in a thousand on false pairs would.
@@ -41,9 +45,10 @@ class Accuracy:
     beats_chance: bool
 
     @classmethod
-    def of(cls, folds: Sequence[Fold]) -> Self:
-        ranks = np.hstack([fold.ranks for fold in folds])
-        sizes = np.concatenate([np.full(len(fold.scores), len(fold.scores)) for fold in folds])
+    def of(cls, by_fold: Sequence[Integers]) -> Self:
+        """From the true matches' ranks, with a row for each direction."""
+        ranks = np.hstack(list(by_fold))
+        sizes = np.concatenate([np.full(each.shape[1], each.shape[1]) for each in by_fold])
         gain = ((sizes + 1) / 2 - ranks.mean(axis=0)) / np.sqrt((sizes**2 - 1) / 12)
         beats_chance = bool(gain.sum() / np.sqrt(len(sizes)) > _ABOVE_CHANCE)
         return cls(
@@ -64,9 +69,9 @@ class PairModel:
     checksum: str  # of the scorer, so that an index can tell whether it belongs to this model
     accuracy: Accuracy
     null_scores: NullScores
-    null_prior: NullPrior
-    share_found: float  # of held-out true pairs, by `align`'s estimate of the partners
-    lexicon: Lexicon | None
+    table: WordTable | None
+    reranker: Reranker | None
+    is_self_trained: bool = False
     rejections: Integers = field(default_factory=lambda: np.empty((0, 2), np.uint64))
     relatedness: Relatedness | None = None
 
@@ -127,7 +132,6 @@ def fit_model(
     conditions: Sequence[Condition],
     method: Method,
     progress: Progress,
-    least_weights: Mapping[str, float] | None = None,
 ) -> PairModel:
     n, seed = len(conditions[0]), method.settings.seed
     if landmarks := method.landmarks(conditions, n):
@@ -138,20 +142,52 @@ def fit_model(
     return model_of(
         conditions,
         order,
-        train([each.take(order) for each in conditions], method.evidence, progress, least_weights)[0, 1],
+        train([each.take(order) for each in conditions], method.evidence, progress)[0, 1],
     )
 
 
 def model_of(conditions: Sequence[Condition], order: Integers, trained: Trained) -> PairModel:
     sides, scorer = [SIDES[type(each)](each) for each in conditions], trained.scorer
+    ranks = [
+        np.array([true_match_ranks(-each.unseen_scores), true_match_ranks(-each.unseen_scores.T)])
+        for each in trained.folds
+    ]
+    table, reranker = scorer.word_table, None
+    if table:
+        bags = [side.training.bags.take(order) for side in sides]
+        choices = [_choices(fold, bags) for fold in trained.folds]
+        reranker = _adapted(choices)
+        reranked = [own.copy() for own in ranks]
+        for k, own in enumerate(reranked):
+            scores = _adapted(choices[:k] + choices[k + 1 :]).scores(choices[k])
+            own[own <= Reranker.depth] = np.sum(scores >= scores[:, :, :1], axis=2)[own <= Reranker.depth]
+        # Its prior expects prose. It is kept only if it does no harm on these pairs.
+        if np.log(np.hstack(reranked)).sum() <= np.log(np.hstack(ranks)).sum():
+            ranks = reranked
+        else:
+            reranker = None
+    elif all_text(conditions):  # the papers' methods use no table, but their matches are explained by one
+        bags = [side.training.bags for side in sides]
+        table = WordTable.untrained(bags).trained(bags)
+    identity = checksum({"evidence": [each.stored() for each in scorer.evidence], "weights": scorer.weights})
     null_scores = NullScores.of(trained.folds, keep_scorers=not any(side.is_text for side in sides))
-    return PairModel(
-        sides,
-        order,
-        scorer,
-        checksum({"evidence": [each.stored() for each in scorer.evidence], "weights": scorer.weights}),
-        Accuracy.of(trained.folds),
-        null_scores,
-        *prior_from_held_out([fold.scores for fold in trained.folds], null_scores.unmatched),
-        Lexicon.of([side.training.bags for side in sides]) if all_text(conditions) else None,
+    return PairModel(sides, order, scorer, identity, Accuracy.of(ranks), null_scores, table, reranker)
+
+
+def _choices(fold: Fold, sides: Sequence[Bags]) -> Floats:
+    """The reranker's features, of shape (2 directions, queries, the true match and its best rivals, features)."""
+    scores = fold.unseen_scores
+    true_first = np.where(np.eye(len(scores), dtype=bool), np.inf, scores)
+    forth, back = (best_in_rows(each, Reranker.depth).positions for each in (true_first, true_first.T))
+    queries = np.broadcast_to(np.arange(len(scores))[:, None], forth.shape)
+    rows, columns = np.ravel([queries, back]), np.ravel([forth, queries])
+    assert fold.scorer.word_table
+    words = PairComparer(fold.scorer.word_table, sides[0], sides[1]).features(
+        fold.held_out[rows], fold.held_out[columns]
     )
+    return reranker_features(scores[rows, columns], words).reshape(2, *forth.shape, -1)
+
+
+def _adapted(by_fold: Sequence[Floats]) -> Reranker:
+    width = min(each.shape[2] for each in by_fold)
+    return Reranker.before_adapting().adapted(np.concatenate([np.concatenate(each[:, :, :width]) for each in by_fold]))

@@ -1,207 +1,211 @@
-"""What a reranker compares in one proposed pair, word by word.
+"""What is compared in one pair of documents, word by word, and the words that tie them together.
 
-A score adds up what two documents share, and near neighbours share a lot. What tells Jodhpur from Jaipur is
-what one names and the other does not, and whether a shared name is the subject of both.
+A score adds up what two documents share, and near neighbours share a lot. What tells Jodhpur from Jaipur is what one
+names and the other does not, and whether a shared name is the subject of both.
 """
 
-import re
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
-from rapidfuzz.distance import Indel
-from rapidfuzz.process import cdist
 
-from wikimatch.features.text import TextCondition
-from wikimatch.matching.explanation import Lexicon
-from wikimatch.runtime.arrays import Bools, Floats, Integers
-from wikimatch.stats.mixture import Null
-from wikimatch.stats.pairing import Reranker
-from wikimatch.words.spellings import consonants, in_latin
-from wikimatch.words.tfidf import idf, max_df
-from wikimatch.words.tokens import tokenize
+from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.batches import slices
+from wikimatch.runtime.parallel import in_threads
+from wikimatch.words.bags import Bags
+from wikimatch.words.translation import KeyWords, WordTable, spelling_similarities
 
-_WORDS_READ = 300
-_MOST_FOR_IDF = 20_000
-_CLAUSE_END = re.compile(r"[,(;:.\n،؛，、。]")
-_LONGEST_SUBJECT = 8
-_LAST_LATIN_LETTER = "\u024f"
-_ASSOCIATED = 0.9
-
-
-def idf_sample(condition: TextCondition, seed: int = 0) -> TextCondition:
-    return condition.take(np.random.default_rng(seed).permutation(len(condition))[:_MOST_FOR_IDF])
-
-
-class Words(NamedTuple):
-    """The distinct words of a text that are not common, in order. `places` count from the first of them."""
-
-    written: list[str]
-    latin: list[str]
-    skeletons: list[str]
-    places: Integers
-    idfs: Floats  # up to 1
-    is_latin: Bools
-    is_number: Bools
-    is_subject: Bools
-    is_name: Bools  # the other language has it too, so a partner would spell it the same
+# Each is measured from both documents. A pair's features are the lower of the two values, and then the higher.
+MEASURES = (
+    "share found",
+    "weight found",
+    "share found in the same place",
+    "opening found",
+    "rare words spelt alike",
+    "numbers found",
+    "numbers missing",
+    "early numbers missing",
+    "early shared words missing",
+    "early rare words missing",
+    "share of translatable words missing",
+    "early translatable words missing",
+    "first word missing",
+    "subject missing",
+    "subject moved",
+)
+_N_MEASURES = len(MEASURES)
+_PAIRS_AT_ONCE, _PAIRS_HELD = 2000, 100_000
+_LINKS_SHOWN, _LEAST_LINK = 6, 0.3
+_SUBJECT_TOKENS = 8
 
 
-@dataclass(frozen=True)
-class WordReader:
-    condition: TextCondition
-    frequencies: dict[str, int]
-    n_documents: int
+class Link(NamedTuple):
+    """A word of each document, and whether they are spelt alike or were learned to go together."""
 
-    @classmethod
-    def of(cls, condition: TextCondition, lexicon: Lexicon, side: int) -> Self:
-        """A model's counts join the collection's own, which may be too few to show what is common."""
-        bags = idf_sample(condition).bags.pruned()
-        frequencies = dict(zip(bags.vocabulary.words, bags.document_frequencies().tolist(), strict=True))
-        if not lexicon.associated:
-            return cls(condition, frequencies, len(bags))
-        for word, count in lexicon.frequencies[side].items():
-            frequencies[word] = frequencies.get(word, 0) + count
-        return cls(condition, frequencies, len(bags) + lexicon.n_pairs)
-
-    @property
-    def is_latin(self) -> bool:
-        in_it = sum(count for word, count in self.frequencies.items() if word[0] <= _LAST_LATIN_LETTER)
-        return 2 * in_it > sum(self.frequencies.values())
-
-    def words(self, position: int, other_language: set[str]) -> Words:
-        bags, text = self.condition.bags, (self.condition.texts or [])[position].lstrip()
-        places = {
-            word: place
-            for word, place in zip(
-                bags.words_of(position), bags.positions[bags.entries(position)].tolist(), strict=True
-            )
-            if place < _WORDS_READ and self.frequencies.get(word, 0) <= max_df(self.n_documents)
-        }
-        written, starts = list(places), np.fromiter(places.values(), int)
-        latin, counts = in_latin(written), np.array([self.frequencies.get(word, 1) for word in written])
-        is_number = np.array([word.isdigit() for word in written], bool)
-        # The subject runs to the end of the first clause, or to two common words in a row, such as "is a".
-        end = min(len(tokenize(_CLAUSE_END.split(text[:300], 1)[0], "")), _LONGEST_SUBJECT)
-        end = min([end, *(before + 1 for before, after in pairwise(starts[:_LONGEST_SUBJECT]) if after - before > 2)])
-        return Words(
-            written,
-            latin,
-            consonants(latin),
-            starts - starts[:1],
-            idf(counts - 1, self.n_documents + 1) / idf(0, self.n_documents + 1),
-            np.array([word[0] <= _LAST_LATIN_LETTER for word in written], bool),
-            is_number,
-            (starts < end) | (starts == starts[:1]),
-            np.array([word in other_language for word in latin], bool),
-        )
+    first: str
+    second: str
+    shared: bool
 
 
-def likeness(first: Words, second: Words, associated: dict[str, str]) -> Floats:
-    """From 0 to 1 for each two words: by their letters, across scripts by their consonants, and numbers exactly."""
-    letters = cdist(first.latin, second.latin, scorer=Indel.normalized_similarity)
-    alike = np.clip((letters - 0.6) / 0.35, 0, 1)
-    if (across := first.is_latin[:, None] != second.is_latin).any():
-        sounds = cdist(first.skeletons, second.skeletons, scorer=Indel.normalized_similarity)
-        # Two or three consonants agree by chance.
-        lengths = np.minimum.outer(list(map(len, first.skeletons)), list(map(len, second.skeletons)))
-        alike = np.maximum(alike, across * np.clip(4 * sounds - 3, 0, 1) * np.clip((lengths - 1.5) / 2.5, 0, 1))
-    alike = np.where(first.is_number[:, None] | second.is_number, letters == 1, alike)
-    columns = {word: column for column, word in enumerate(second.written)}
-    for row, word in enumerate(first.written):
-        if (column := columns.get(associated.get(word, ""))) is not None:
-            alike[row, column] = max(alike[row, column], _ASSOCIATED)
-    return alike
-
-
-class PairFeatures(NamedTuple):
-    openings_agree: float
-    words_shared: float
-    names_missing: float
-    subject_missing: float
-    subject_moved: float
-    numbers_disagree: float
-
-
-# Log odds, as `benchmarks.reranker` fits them on the training parts of the benchmark corpora.
-WEIGHTS = PairFeatures(9.8, 1.3, -1.0, -1.55, -1.65, -0.6)
-MARGIN_WEIGHT = 0.86
-# False pairs' strengths. They spread more where few documents show which words are rare, and which are names.
-_FALSE_MEDIAN = 0.25
-_DOCUMENTS, _FALSE_SPREADS = (500, 1500), (2.5, 2.0)
-
-_LARGE_MARGIN = 3
+def described(links: Sequence[Link], *, shared: bool) -> str:
+    mark = "≈" if shared else "→"
+    return ", ".join(a if a == b else f"{a}{mark}{b}" for a, b, kind in links if kind == shared)
 
 
 class PairComparer:
-    """Between two collections of running text."""
+    """Compares documents of `first` with documents of `second`. `first_side` is the first's side in the table."""
 
-    def __init__(self, first: TextCondition, second: TextCondition, lexicon: Lexicon) -> None:
-        self._sides = WordReader.of(first, lexicon, 0), WordReader.of(second, lexicon, 1)
-        self._languages = [set(in_latin(list(side.frequencies))) for side in self._sides]
-        self._associated = lexicon.associated
-        self._seen: dict[tuple[int, int], PairFeatures] = {}
+    def __init__(self, table: WordTable, first: Bags, second: Bags, first_side: int = 0) -> None:
+        self._table, self._sides, self._first_side = table, [first, second], first_side
 
-    @property
-    def null(self) -> Null:
-        spread = float(np.interp(min(side.n_documents for side in self._sides), _DOCUMENTS, _FALSE_SPREADS))
-        if self._sides[0].is_latin != self._sides[1].is_latin:  # few words are alike by chance
-            spread = min(_FALSE_SPREADS)
-        return Null(_FALSE_MEDIAN, spread, least_spread=spread)
+    def features(self, rows: Integers, columns: Integers) -> Floats:
+        """A row for each pair of `first[rows[k]]` and `second[columns[k]]`."""
+        features = np.empty((len(rows), 2 * len(MEASURES)), np.float32)
+        for part in slices(len(rows), _PAIRS_HELD):
+            for at, found in self._in_blocks(_features, rows[part], columns[part])[0]:
+                features[part][at] = found
+        return features
 
-    def compare(self, first: int, second: int) -> PairFeatures:
-        if (first, second) not in self._seen:
-            one, other = (
-                self._sides[0].words(first, self._languages[1]),
-                self._sides[1].words(second, self._languages[0]),
-            )
-            self._seen[first, second] = _compared(one, other, self._associated)
-        return self._seen[first, second]
+    def links(self, rows: Integers, columns: Integers) -> list[list[Link]]:
+        """For each pair, the few links of each kind that count the most."""
+        blocks, vocabularies = self._in_blocks(_links, rows, columns)
+        links: list[list[Link]] = [[] for _ in rows]
+        for at, found in blocks:
+            for pair, own in zip(at.tolist(), found.tolist(), strict=True):
+                for k, (a, b) in enumerate(own):
+                    if a >= 0:
+                        words = vocabularies[0][a], vocabularies[1][b]
+                        links[pair].append(Link(words[self._first_side], words[1 - self._first_side], k < _LINKS_SHOWN))
+        return links
 
-    def features(self, first: Integers, second: Integers, margins: Floats) -> Floats:
-        """A row a pair. Large margins count for less: among long texts, near neighbours have them too."""
-        signs = np.reshape(list(map(self.compare, first.tolist(), second.tolist())), (-1, len(WEIGHTS)))
-        return np.c_[signs, _LARGE_MARGIN * np.arcsinh(margins / _LARGE_MARGIN)]
+    def _in_blocks(self, kernel: Callable[..., Any], *pairs: Integers) -> tuple[list[Any], list[Sequence[str]]]:
+        table, order = self._table, slice(None, None, -1 if self._first_side else 1)
+        used, (rows, columns) = zip(*(np.unique(each, return_inverse=True) for each in pairs[order]), strict=True)
+        sides = [bags.part(own) for bags, own in zip(self._sides[order], used, strict=True)]
+        first, second = (table.key_words(bags, side) for side, bags in enumerate(sides))
+        folds = table.fold_of(sides[0])[rows]
 
-    def strengths(self, first: Integers, second: Integers, margins: Floats) -> Floats:
-        return self.features(first, second, margins) @ [*WEIGHTS, MARGIN_WEIGHT]
+        def of_block(at: Integers) -> tuple[Integers, Any]:
+            forth, back = (each[folds[at[0]]] for each in table.from_side)
+            translations = forth.indptr, forth.indices, forth.data, back.indptr, back.data
+            return at, kernel(first, rows[at], second, columns[at], table.spelling, translations)
 
-
-def reranker(first: TextCondition, second: TextCondition, lexicon: Lexicon) -> Reranker | None:
-    """None where there is no running text to compare."""
-    if not (all(first.texts or [""]) and all(second.texts or [""])):
-        return None
-    comparer = PairComparer(first, second, lexicon)
-    return Reranker(comparer.strengths, comparer.null)
-
-
-def _compared(first: Words, second: Words, associated: dict[str, str]) -> PairFeatures:
-    """Take the worse of the two directions. For numbers take the better, since a short text omits many."""
-    if not (first.written and second.written):
-        return PairFeatures(0, 0, 0, 1, 0, 0)
-    alike = likeness(first, second, associated)
-    one, other = _one_way(first, second, alike), _one_way(second, first, alike.T)
-    return PairFeatures(
-        openings_agree=min(one.openings_agree, other.openings_agree),
-        words_shared=min(one.words_shared, other.words_shared),
-        names_missing=one.names_missing + other.names_missing,
-        subject_missing=max(one.subject_missing, other.subject_missing),
-        subject_moved=max(one.subject_moved, other.subject_moved),
-        numbers_disagree=min(one.numbers_disagree, other.numbers_disagree),
-    )
+        by_fold = (np.flatnonzero(folds == fold) for fold in np.unique(folds))
+        blocks = [at for own in by_fold for at in np.array_split(own, -(-len(own) // _PAIRS_AT_ONCE))]
+        return in_threads(of_block, blocks), [each.vocabulary.words for each in sides]
 
 
-def _one_way(own: Words, other: Words, alike: Floats) -> PairFeatures:
-    found, idfs = alike.max(axis=1), own.idfs
-    early, names = idfs / (1 + own.places / 4), idfs * own.is_name
-    found_early = (alike / (1 + other.places / 10)).max(axis=1)
-    found_first = (alike * 0.85**other.places).max(axis=1)
-    return PairFeatures(
-        openings_agree=found_early @ early / early.sum(),
-        words_shared=np.sqrt(found @ idfs),
-        names_missing=(1 - found) @ (names * ~own.is_number / (1 + np.arange(len(found)) / 3)),
-        subject_missing=1 - alike[own.is_subject][:, other.is_subject].max(axis=1).min(),
-        subject_moved=(found - found_first) @ (idfs * 0.6**own.places),
-        numbers_disagree=np.sqrt((1 - found) @ (idfs * own.is_number)),
-    )
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _with_translations(spelt: Floats, stems: Integers, other_stems: Integers, translations: Any) -> Floats:
+    alike, (starts, columns, values, _, _) = spelt.copy(), translations
+    for a, stem in enumerate(stems):
+        for at in range(starts[stem], starts[stem + 1]):
+            for b in range(len(other_stems)):
+                if other_stems[b] == columns[at]:
+                    alike[a, b] = max(alike[a, b], min(1.5 * values[at], 1))
+    return alike
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _features(
+    first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any
+) -> Floats:
+    features = np.zeros((len(rows), 2 * _N_MEASURES), np.float32)
+    for k in range(len(rows)):
+        own, theirs = (
+            slice(first.starts[rows[k]], first.starts[rows[k] + 1]),
+            slice(second.starts[columns[k]], second.starts[columns[k] + 1]),
+        )
+        spelt = spelling_similarities(first, rows[k], second, columns[k], spelling)
+        if spelt.size:
+            alike = _with_translations(spelt, first.stems[own], second.stems[theirs], table)
+            one = _measures(first, own, second.positions[theirs], alike, spelt, table[0], table[2])
+            other = _measures(second, theirs, first.positions[own], alike.T.copy(), spelt.T.copy(), table[3], table[4])
+            features[k, :_N_MEASURES], features[k, _N_MEASURES:] = np.minimum(one, other), np.maximum(one, other)
+    return features
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _measures(
+    words: KeyWords, own: Any, other_positions: Floats, alike: Floats, spelt: Floats, starts: Integers, values: Floats
+) -> Floats:
+    """Those of `MEASURES`, for the key words of one document. `starts` and `values` are its side's translations."""
+    weights, positions, stems = words.weights[own], words.positions[own], words.stems[own]
+    is_number, is_shared, (n, m) = words.is_number[own], words.is_shared[own], alike.shape
+    has_order = positions[0] >= 0 and other_positions[0] >= 0
+    sums, total, total_early, total_translatable, in_subject = np.zeros(_N_MEASURES), 0.5, 0.5, 0.5, has_order
+    for a in range(n):
+        found, best, best_spelt = np.float32(0), 0, np.float32(0)
+        for b in range(m):
+            if alike[a, b] > found:
+                found, best = alike[a, b], b
+            best_spelt = max(best_spelt, spelt[a, b])
+        translatable = 0.0
+        for at in range(starts[stems[a]], starts[stems[a] + 1]):
+            translatable = max(translatable, min(1.5 * values[at], 1) ** 2)
+        weight, missing = weights[a], 1 - found
+        place = positions[a] - positions[0] if positions[a] >= 0 else 1e3
+        other_place = other_positions[best] - other_positions[0] if other_positions[best] >= 0 else 1e3
+        early = weight / (1 + place / 4) if has_order else weight / 8
+        total, total_early, total_translatable = (
+            total + weight,
+            total_early + early,
+            total_translatable + weight * translatable,
+        )
+        sums[0] += weight * found
+        sums[2] += weight * found / (1 + (8 * ((a + 0.5) / n - (best + 0.5) / m)) ** 2) * has_order
+        sums[3] += early * found / (1 + other_place / 10) * has_order
+        if is_number[a]:
+            sums[5] += weight * best_spelt
+            sums[6] += weight * (1 - best_spelt)
+            sums[7] += early * (1 - best_spelt)
+        else:
+            sums[4] += weight**2 * best_spelt
+            sums[8] += early * missing * is_shared[a]
+            sums[9] += early * missing * weight**4
+            sums[10] += weight * missing * translatable
+            sums[11] += early * missing * translatable
+        # The subject runs up to two common words in a row, such as "is a".
+        in_subject = in_subject and (
+            a == 0 or (positions[a] - positions[a - 1] <= 2 and positions[a] < _SUBJECT_TOKENS)
+        )
+        if in_subject:
+            lost = 1 - found * (other_place < _SUBJECT_TOKENS)
+            sums[12], sums[13] = lost if a == 0 else sums[12], max(sums[13], lost * weight)
+        if has_order and place < 2 * _SUBJECT_TOKENS:
+            sums[14] += found * (1 - 0.85**other_place) * weight * 0.6**place
+    sums[1], sums[0], sums[2] = np.sqrt(sums[0]), sums[0] / total, sums[2] / total
+    sums[3], sums[10] = sums[3] / total_early, sums[10] / total_translatable
+    sums[4:10] = np.log1p(sums[4:10])
+    return sums
+
+
+@numba.njit(cache=True, nogil=True)
+def _links(first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any) -> Integers:
+    """For each pair, the words of its best links by spelling and then by translation, with −1 in empty places."""
+    links = np.full((len(rows), 2 * _LINKS_SHOWN, 2), -1, np.int32)
+    for k in range(len(rows)):
+        own, theirs = (
+            slice(first.starts[rows[k]], first.starts[rows[k] + 1]),
+            slice(second.starts[columns[k]], second.starts[columns[k] + 1]),
+        )
+        spelt = spelling_similarities(first, rows[k], second, columns[k], spelling)
+        alike = _with_translations(spelt, first.stems[own], second.stems[theirs], table)
+        weights, other_weights, m = first.weights[own], second.weights[theirs], alike.shape[1]
+        shown, cells = np.zeros(2, np.int64), np.flatnonzero(alike >= _LEAST_LINK)
+        while True:
+            best, a, b, kind = 0.0, 0, 0, 0
+            for cell in cells:
+                i, j = cell // m, cell % m
+                is_translated = int(spelt[i, j] < min(0.5, alike[i, j]))
+                worth = alike[i, j] * (weights[i] + other_weights[j]) * (shown[is_translated] < _LINKS_SHOWN)
+                if worth > best:
+                    best, a, b, kind = worth, i, j, is_translated
+            if best == 0:
+                break
+            place = kind * _LINKS_SHOWN + shown[kind]
+            links[k, place, 0], links[k, place, 1] = first.words[own][a], second.words[theirs][b]
+            shown[kind] += 1
+            alike[a], alike[:, b] = 0, 0  # each word has one link
+    return links

@@ -7,12 +7,12 @@ from typing import Any
 
 from wikimatch.features.conditions import Condition
 from wikimatch.io.archives import Format
+from wikimatch.matching.classifier import Reranker
 from wikimatch.matching.dissimilarity.evidence import DISSIMILARITY_EVIDENCE
 from wikimatch.matching.dissimilarity.relatedness import Relatedness
 from wikimatch.matching.dissimilarity.sides import GraphSide, MatrixSide
 from wikimatch.matching.evidence import TEXT_EVIDENCE
 from wikimatch.matching.evidence.base import Settings
-from wikimatch.matching.explanation import Lexicon
 from wikimatch.matching.hypothesis import NullScores
 from wikimatch.matching.migrations import migrated
 from wikimatch.matching.model import Accuracy, PairModel
@@ -20,7 +20,7 @@ from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.sides import Side, TextSide
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Notify, Progress
-from wikimatch.stats.pairing import NullPrior
+from wikimatch.words.translation import WordTable
 
 MODEL_FILE = Format("model", version=3, made_by="fit")
 _SIDES: dict[str, type[Side]] = {"text": TextSide, "matrix": MatrixSide, "graph": GraphSide}
@@ -49,10 +49,10 @@ def _stored(model: PairModel) -> dict[str, Any]:
         "scorer": _stored_scorer(model.scorer),
         "accuracy": asdict(model.accuracy),
         "null_scores": vars(null_scores) | {"scorers": list(map(_stored_scorer, null_scores.scorers))},
-        "null_prior": asdict(model.null_prior),
-        "associated_words": model.lexicon and list(model.lexicon.associated.items()),
+        "table": model.table and model.table.stored(),
+        "reranker": model.reranker and vars(model.reranker),
         "relatedness": model.relatedness and asdict(model.relatedness),
-        **{name: getattr(model, name) for name in ("order", "checksum", "share_found", "rejections")},
+        **{name: getattr(model, name) for name in ("order", "checksum", "is_self_trained", "rejections")},
     }
 
 
@@ -63,14 +63,14 @@ def _restored(stored: dict[str, Any]) -> PairModel:
         _restored_scorer(each, [side.take(rows) for side in training])
         for each, rows in zip(null_scores["scorers"], null_scores["trained_on"], strict=True)
     ]
-    associated, relatedness = stored.pop("associated_words"), stored.pop("relatedness")
+    table, reranker, relatedness = map(stored.pop, ("table", "reranker", "relatedness"))
     return PairModel(
         sides=sides,
         scorer=_restored_scorer(stored.pop("scorer"), training),
         accuracy=Accuracy(**stored.pop("accuracy")),
         null_scores=NullScores(**null_scores),
-        null_prior=NullPrior(**stored.pop("null_prior")),
-        lexicon=None if associated is None else Lexicon([side.training.bags for side in sides], dict(associated)),
+        table=table and WordTable.restore(table),
+        reranker=reranker and Reranker(**reranker),
         relatedness=relatedness and Relatedness(**relatedness),
         **stored,
     )

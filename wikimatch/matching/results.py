@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
-from wikimatch.matching.explanation import Link, described
+from wikimatch.matching.pair_features import Link, described
 from wikimatch.matching.scorer import Scorer
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
+from wikimatch.stats.products import unit_rows
 
 Row = TypeVar("Row")
 
@@ -25,7 +25,7 @@ _ROWS_SHOWN, _ANCHORS = 5, 300
 class PairMap:
     """A flat map with a place for both documents of each pair. Position i of `left` is paired with i of `right`."""
 
-    scorer: Scorer
+    scorer: Scorer | None  # None only if a side is empty
     left: Condition
     right: Condition
 
@@ -37,7 +37,7 @@ class PairMap:
         """
         from sklearn.decomposition import PCA  # slow to import
 
-        if (n := len(self.left)) < 3:
+        if (n := len(self.left)) < 3 or self.scorer is None:
             return np.zeros((n, 2, 2))
         anchors = np.sort(np.random.default_rng(0).permutation(n)[:_ANCHORS])
         sides = []
@@ -48,7 +48,7 @@ class PairMap:
             # An anchor's own high score would give it an axis to itself.
             scores = np.minimum(scores, np.quantile(scores, 0.9, axis=1, keepdims=True))
             scores -= scores.mean(axis=1, keepdims=True)
-            sides.append(normalize(scores - scores.mean(axis=0)))
+            sides.append(unit_rows(scores - scores.mean(axis=0)))
         if not (profiles := np.vstack(sides)).any():
             return np.zeros((n, 2, 2))
         points = PCA(2, random_state=0).fit_transform(profiles)
@@ -89,6 +89,7 @@ class Check:
     """The chances that a true pair scores this low (`p_value`), and an unrelated one this high.
 
     The adjusted ones allow for all the pairs that were checked with it. `rejected` goes by `p_value` itself.
+    A p-value that could not be trusted is NaN, and `reason` says why.
     """
 
     first: Any
@@ -102,6 +103,7 @@ class Check:
     alpha: float
     rejected: bool
     in_training: tuple[bool, bool]
+    reason: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -125,7 +127,7 @@ class Results(Generic[Row]):
 
     def __repr__(self) -> str:
         lines = [
-            f"{type(self).__name__}: {len(self):,} rows, {' and '.join(self.langs)}",
+            f"{type(self).__name__}: {len(self):,} row{'s' * (len(self) != 1)}, {' and '.join(self.langs)}",
             *map(repr, self.results[:_ROWS_SHOWN]),
         ]
         return "\n  ".join(lines + ["… to_frame() has them all"] * (len(self) > _ROWS_SHOWN))
@@ -163,7 +165,16 @@ class Checks(Results[Check]):
     @property
     def columns(self) -> list[str]:
         p_values = ["p_value", "p_unrelated"]
-        return ["first", "second", "score", *p_values, "rejected", "in_training", *(f"{p}_adjusted" for p in p_values)]
+        return [
+            "first",
+            "second",
+            "score",
+            *p_values,
+            "rejected",
+            "in_training",
+            *(f"{p}_adjusted" for p in p_values),
+            "reason",
+        ]
 
     def _cells(self, row: Check) -> dict[str, Any]:
         return vars(row) | {"in_training": any(row.in_training)}
@@ -173,12 +184,14 @@ class Checks(Results[Check]):
 class Alignment(Results[Pair]):
     """`copies` maps each side's documents that stand for a group to the near-duplicates in it.
 
+    `partners_at_least` is true where the evidence is weak, so that `estimated_partners` is only a lower bound.
     `decisions` are those that were given. Their accepted pairs come first among the results.
     """
 
     unmatched: tuple[list[Any], list[Any]]
     copies: tuple[dict[Any, list[Any]], dict[Any, list[Any]]]
     estimated_partners: int
+    partners_at_least: bool = False
     self_taught_on: int | None
     decisions: Decisions = field(repr=False)
     map: PairMap = field(repr=False, compare=False)

@@ -15,6 +15,7 @@ from wikimatch.matching.evidence.base import Evidence
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.stats.products import Matrix, stacked_rows, transposed
+from wikimatch.words.translation import WordTable
 
 CSLS_NEIGHBOURS = 10
 ROWS_AT_ONCE = 500
@@ -63,6 +64,10 @@ class Scorer:
     def reversed(self) -> "Scorer":
         return Scorer(self.evidence, self.weights, self.csls_weights, self.sides[::-1], self.csls_neighbours)
 
+    @property
+    def word_table(self) -> WordTable | None:
+        return next(filter(None, (each.word_table() for each in self.evidence)), None)
+
     def matchable(self, queries: Condition) -> Bools:
         return np.any([each.matchable(queries, self.sides[0]) for each in self.evidence], axis=0)
 
@@ -101,12 +106,15 @@ class Scorer:
 
     def paired_scores(self, queries: Vectors, rows: Integers, candidates: Vectors, other_rows: Integers) -> Floats:
         """Of query `rows[k]` with candidate `other_rows[k]`."""
-        scores = -(queries.penalties[rows] + candidates.penalties[other_rows])
-        for evidence, weight, one, other in zip(
-            self.evidence, self.weights, queries.parts, candidates.parts, strict=True
-        ):
-            scores = scores + weight * evidence.strength(evidence.paired_similarities(one, rows, other, other_rows))
-        return scores
+        scores = np.sum(self.paired_strengths(queries, rows, candidates, other_rows) * self.weights, axis=1)
+        return scores - (queries.penalties[rows] + candidates.penalties[other_rows])
+
+    def paired_strengths(self, queries: Vectors, rows: Integers, candidates: Vectors, other_rows: Integers) -> Floats:
+        """A column for each piece of evidence."""
+        parts = zip(self.evidence, queries.parts, candidates.parts, strict=True)
+        return np.stack(
+            [each.strength(each.paired_similarities(one, rows, other, other_rows)) for each, one, other in parts], 1
+        )
 
     def score_matrix(self, queries: Condition, candidates: Condition) -> Floats:
         return self.scores(self.all_vectors(queries), self.reversed().all_vectors(candidates).as_columns())

@@ -13,7 +13,8 @@ from wikimatch.matching.scorer import Scorer, Vectors, blocks
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.parallel import from_threads, has_cluster, in_parallel, in_threads
 from wikimatch.runtime.progress import Progress, silent
-from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, columns_of, merged, stacked
+from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, merged, stacked
+from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import Matrix, best_products, largest_in_rows, stacked_rows, transposed
 
 MOST_CANDIDATES_SCORED_IN_FULL = 15_000
@@ -151,21 +152,28 @@ def build_search(scorer: Scorer, candidates: Condition, progress: Progress = sil
     )
 
 
-def neighbours_both_ways(
-    scorer: Scorer, first: Condition, second: Condition, count: int, progress: Progress
-) -> tuple[Neighbours, Neighbours]:
-    """The best of `second` for each of `first`, and the reverse.
+def can_score_all(first: Condition, second: Condition) -> bool:
+    return len(first) * len(second) <= MOST_CANDIDATES_SCORED_IN_FULL**2
+
+
+def candidate_pairs(scorer: Scorer, first: Condition, second: Condition, count: int, progress: Progress) -> Pairs:
+    """The pairs in which either object is among the `count` best of the other, with their scores.
 
     If scoring every pair is affordable, the smaller side is indexed. Otherwise the larger is, and gets shortlisted.
     """
-    is_affordable = len(first) * len(second) <= MOST_CANDIDATES_SCORED_IN_FULL**2
-    if len(first) < len(second) if is_affordable else len(first) > len(second):
-        return neighbours_both_ways(scorer.reversed(), second, first, count, progress)[::-1]
+    if len(first) < len(second) if can_score_all(first, second) else len(first) > len(second):
+        return candidate_pairs(scorer.reversed(), second, first, count, progress).swapped()
     search = build_search(scorer, second, progress)
-    if isinstance(search, ExactSearch):
-        return search.query_both_ways(scorer, first, count, progress)
-    rows = search.query(scorer, first, second, count, progress)
-    return Neighbours(rows.positions[:, :count], rows.scores[:, :count]), columns_of(rows, len(second), count)
+    if not isinstance(search, ExactSearch):
+        return _as_pairs(search.query(scorer, first, second, count, progress))
+    rows, columns = search.query_both_ways(scorer, first, count, progress)
+    pairs = _as_pairs(rows).joined(_as_pairs(columns).swapped())
+    return pairs.where(np.unique(pairs.keys, return_index=True)[1])
+
+
+def _as_pairs(neighbours: Neighbours) -> Pairs:
+    rows, places = np.nonzero(np.isfinite(neighbours.scores))
+    return Pairs(rows, neighbours.positions[rows, places], neighbours.scores[rows, places])
 
 
 def _keys(scorer: Scorer, parts: Sequence[Matrix], count: int) -> sparse.csr_matrix | None:
@@ -173,7 +181,7 @@ def _keys(scorer: Scorer, parts: Sequence[Matrix], count: int) -> sparse.csr_mat
     pruned = [
         largest_in_rows(part, count) * np.float32(np.sqrt(weight))
         for evidence, weight, part in zip(scorer.evidence, scorer.weights, parts, strict=True)
-        if not evidence.keeps_vectors
+        if evidence.finds_candidates and not evidence.keeps_vectors
     ]
     return sparse.hstack(pruned, "csr") if pruned else None
 

@@ -7,15 +7,17 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy
 
 from wikimatch.corpus.collections import Collection, as_collection
 from wikimatch.corpus.documents import Document
-from wikimatch.features.text import TextCondition
+from wikimatch.features.text import TextCondition, text_conditions
 from wikimatch.runtime.arrays import Bools, Integers
 from wikimatch.runtime.errors import InputError
-from wikimatch.words.bags import Bags
 from wikimatch.words.duplicates import has_copy_in
 from wikimatch.words.languages import Language
+
+_PLAIN_DIFFERENCE, _BY_CHANCE = 0.3, 1e-3
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class DocumentSet:
 
     @classmethod
     def of_texts(cls, collection: Collection, lang: str) -> Self:
-        condition = TextCondition.of(lang, collection.documents)
+        condition = TextCondition.of(lang, collection.documents, titles=True)
         return cls(collection.name, collection.ids, collection.documents, condition, condition.bags.lengths > 0)
 
     def __len__(self) -> int:
@@ -41,6 +43,10 @@ class DocumentSet:
             return self
         ids, documents = ([column[at] for at in positions] for column in (self.ids, self.documents))
         return DocumentSet(self.name, ids, documents, self.condition.take(positions), self.usable[positions])
+
+    def without_titles(self) -> "DocumentSet":
+        texts = text_conditions([self.condition])
+        return replace(self, condition=replace(texts[0], titles=None)) if texts else self
 
     def positions(self, ids: Sequence[Any]) -> Integers:
         by_id = {identifier: at for at, identifier in enumerate(self.ids)} if ids else {}
@@ -82,6 +88,10 @@ class Side(ABC):
         """Warnings about an input of this side and one of the `other`."""
         return iter(())
 
+    def unlike_training(self, objects: Any) -> str:
+        """How these objects plainly differ from the training ones, or nothing."""
+        return ""
+
     def fit_of(self, documents: DocumentSet) -> float:
         """Near 1 for text in this side's language."""
         return 0
@@ -109,19 +119,31 @@ class TextSide(Side):
             raise InputError(f"The text of {source.name} is not in the model's language {self.name}. {hint}")
         return replace(source, usable=source.usable & ~is_foreign)
 
+    def unlike_training(self, objects: TextCondition) -> str:
+        """By Kolmogorov–Smirnov tests on their lengths, and on the share of their words that training has."""
+        new, known = objects.bags, self.training.bags
+        frequencies = known.document_frequencies()
+        is_known = np.isin(new.vocabulary.hashes, known.vocabulary.hashes[frequencies > 0])
+        shares = (
+            bags.sums(1.0 * own[bags.words]) / bags.lengths for bags, own in ((new, is_known), (known, frequencies > 1))
+        )
+        for difference, samples, alternative in (
+            ("have many words that the training documents lack", shares, "greater"),
+            ("are shorter than the training documents", (new.lengths, known.lengths), "greater"),
+            ("are longer than the training documents", (new.lengths, known.lengths), "less"),
+        ):
+            test = scipy.stats.ks_2samp(*samples, alternative, method="asymp")
+            if test.statistic > _PLAIN_DIFFERENCE and test.pvalue < _BY_CHANCE:
+                return f"the documents in {self.name} {difference}"
+        return ""
+
     def in_training(self, objects: TextCondition) -> Bools:
         return has_copy_in(objects.bags, self.training.bags)
 
     def stored(self) -> dict[str, Any]:
-        text = self.training
-        return {
-            "name": text.name,
-            "bags": text.bags.pruned().stored(),
-            "stem": text.stem,
-            "divergence": text.divergence,
-        }
+        return replace(self.training, bags=self.training.bags.pruned()).stored()
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
-        bags = Bags.restore(stored["bags"] | {"vocabulary": list(stored["bags"]["vocabulary"])})
-        return cls(TextCondition(stored["name"], bags, None, stored["stem"], stored["divergence"]))
+        stored["bags"]["vocabulary"] = list(stored["bags"]["vocabulary"])  # all of it will be needed
+        return cls(TextCondition.restore(stored))

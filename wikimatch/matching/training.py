@@ -1,26 +1,25 @@
 """Training a scorer: evidence on all the pairs, and its weights on folds that the evidence has not seen."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
-from scipy.special import logsumexp, softmax
 
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import text_conditions
+from wikimatch.matching.classifier import prior
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.scorer import CSLS_NEIGHBOURS, Scorer, hubness
-from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.runtime.progress import Progress, silent
+from wikimatch.stats.choices import conditional_logit
 from wikimatch.stats.neighbours import best_in_rows
 from wikimatch.stats.products import transposed
-from wikimatch.stats.ranks import true_match_ranks
 from wikimatch.words.duplicates import representatives
 
 FitEvidence = Callable[[Sequence[Condition]], Sequence[Evidence]]
@@ -30,7 +29,7 @@ FEWEST_PAIRS = 12
 _FOLDS, _LARGEST_FOLD, _ENOUGH_HELD_OUT = 4, 2000, 1500
 _MOST_CANDIDATES = 1000
 _HARD_NEGATIVES = 40
-_CSLS_STIFFNESS = 5
+_CSLS_STIFFNESS, _SELF_TRAINING_STIFFNESS = 3, 10
 _TIE_BREAKING = 0.002  # with no weight at all, every candidate would tie
 
 
@@ -48,15 +47,24 @@ class Strengths(NamedTuple):
         return weight * self.values - csls_weight * (self.row_hubness[:, None] + self.column_hubness)
 
 
-class Fold(NamedTuple):
-    """Held-out pairs' scores, with the scorer that gave them and the positions of the pairs that it was trained on.
+class _Group(NamedTuple):
+    held_out: Integers
+    trained_on: Integers
+    evidence: dict[str, Evidence]
+    strengths: dict[str, dict[SidePair, Strengths]]
 
-    `ranks` has a row for each direction, under weights that other folds gave.
+
+class Fold(NamedTuple):
+    """The scores among the pairs at `held_out`, from a scorer that was trained on those at `trained_on`.
+
+    `scores` are without titles. `unseen_scores` have all the evidence, under weights that the other folds gave, so that
+    no accuracy profits from weights that were fitted on the same pairs.
     """
 
     scores: Floats
-    ranks: Integers
+    unseen_scores: Floats
     scorer: Scorer
+    held_out: Integers
     trained_on: Integers
 
 
@@ -70,7 +78,8 @@ def training_order(sides: Sequence[Condition], seed: int) -> Integers:
     """A random order, with one pair of each group of copies. Copies would vouch for each other across folds."""
     kept = np.arange(len(sides[0]))
     for side in text_conditions(sides):
-        kept = kept[np.unique(representatives(side.bags.take(kept)))] if len(kept) else kept
+        part = side.take(kept)
+        kept = kept[np.unique(representatives(part.bags, part.texts))] if len(kept) else kept
     if len(kept) < FEWEST_PAIRS:
         distinct = " that are not copies of each other" if len(kept) < len(sides[0]) else ""
         raise InputError(f"Too few pairs: training needs {FEWEST_PAIRS}, and there are {len(kept)}{distinct}.")
@@ -81,7 +90,6 @@ def train(
     sides: Sequence[Condition],
     fit_evidence: FitEvidence,
     progress: Progress = silent,
-    least_weights: Mapping[str, float] | None = None,
     held_out_among: int | None = None,
 ) -> dict[SidePair, Trained]:
     """For each two sides, whose pairs come in `training_order`. Folds are drawn from the first `held_out_among`."""
@@ -94,25 +102,26 @@ def train(
         for rows in np.array_split(held_out, -(-len(held_out) // _MOST_CANDIDATES)):
             measure = partial(_strengths, held_out=[side.take(rows) for side in sides])
             groups.append(
-                (rest, evidence, dict(zip(evidence, in_threads(measure, list(evidence.values())), strict=True)))
+                _Group(
+                    rows, rest, evidence, dict(zip(evidence, in_threads(measure, list(evidence.values())), strict=True))
+                )
             )
     progress("Training", len(folds), len(folds) + 1)
-    final = [each for each in fit_evidence(sides) if all(each.name in evidence for _, evidence, _ in groups)]
-    least = [(least_weights or {}).get(each.name, 0) for each in final]
+    final = [each for each in fit_evidence(sides) if all(each.name in group.evidence for group in groups)]
+    return {pair: _weighted(final, groups, pair) for pair in combinations(range(len(sides)), 2)}
 
-    trained = {}
-    for pair in combinations(range(len(sides)), 2):
-        strengths = [[measured[each.name][pair] for each in final] for _, _, measured in groups]
-        examples = list(map(with_hard_negatives, strengths))
-        weights, validated = fit_weights(examples, least), []
-        for k, (rest, evidence, _) in enumerate(groups):
-            # The reported accuracy must not profit from weights that were fitted on the same pairs.
-            unseen = _summed(strengths[k], fit_weights(examples[:k] + examples[k + 1 :], least))
-            ranks = np.array([true_match_ranks(-unseen), true_match_ranks(-unseen.T)])
-            scorer = Scorer([evidence[each.name] for each in final], *weights, pair)
-            validated.append(Fold(_summed(strengths[k], weights), ranks, scorer, rest))
-        trained[pair] = Trained(Scorer(final, *weights, pair), validated)
-    return trained
+
+def _weighted(evidence: Sequence[Evidence], groups: Sequence["_Group"], pair: SidePair) -> Trained:
+    strengths = [[group.strengths[each.name][pair] for each in evidence] for group in groups]
+    examples, on_titles = list(map(with_hard_negatives, strengths)), np.array([each.on_titles for each in evidence])
+    fit = partial(fit_weights, on_titles=on_titles, shares=np.array([each.usual_csls_share for each in evidence]))
+    (weights, csls_weights), folds = fit(examples), []
+    for k, group in enumerate(groups):
+        scorer = Scorer([group.evidence[each.name] for each in evidence], weights, csls_weights, pair)
+        scores = _summed(strengths[k], (weights * ~on_titles, csls_weights * ~on_titles))
+        unseen = _summed(strengths[k], fit(examples[:k] + examples[k + 1 :]))
+        folds.append(Fold(scores, unseen, scorer, group.held_out, group.trained_on))
+    return Trained(Scorer(evidence, weights, csls_weights, pair), folds)
 
 
 def _folds(n: int) -> Sequence[Integers]:
@@ -152,26 +161,35 @@ def with_hard_negatives(strengths: Sequence[Strengths]) -> Floats:
     return np.concatenate(both_ways, dtype=np.float64)
 
 
-def fit_weights(examples: Sequence[Floats], least: Sequence[float]) -> tuple[Floats, Floats]:
+def usual_weights(evidence: Sequence[Evidence]) -> Floats:
+    """What each piece of evidence is worth on average over many corpora, or 0 if that is not known."""
+    return np.array([prior()["evidence"].get(each.name, 0) for each in evidence], np.float32)
+
+
+def fit_weights(examples: Sequence[Floats], on_titles: Bools, shares: Floats) -> tuple[Floats, Floats]:
     """The weights of the evidence and of its CSLS penalties, which make differences of scores into log odds.
 
-    This is a conditional logit with no negative weights, so that useless evidence is dropped and never inverted.
-    `least` is the lowest weight for each piece of evidence. Half of that is the lowest for its penalty.
+    No weight is negative, so that useless evidence is dropped and never inverted. The evidence on titles is weighted
+    last and has no penalty, so that the rest is right for documents with none.
     """
-    width = min(each.shape[1] for each in examples)
+    width, count = min(each.shape[1] for each in examples), len(on_titles)
     features = np.concatenate([each[:, :width] for each in examples])
-    spreads = np.tile(features[:, 1:, : len(least)].std(axis=(0, 1)) + 1e-3, 2)
-    differences = ((features - features[:, :1]) / spreads).reshape(-1, len(spreads))
+    spreads = np.tile(features[:, 1:, :count].std(axis=(0, 1)) + 1e-3, 2)
+    # The prior draws each weight towards 0, and its penalty's weight towards the usual share of it.
+    stiffness = np.diag(np.where(shares > 0, _CSLS_STIFFNESS, 1) * ~on_titles)
+    deviations = np.block([[np.eye(count), np.zeros((count, count))], [-shares * stiffness, stiffness]])
+    mean, precision = np.zeros(2 * count), 2 * deviations.T @ deviations
+    fit, is_text = partial(conditional_logit, features / spreads, mean, precision), ~np.tile(on_titles, 2)
+    found = fit(_TIE_BREAKING * is_text, np.where(is_text, np.inf, 0))
+    if on_titles.any():
+        found = fit(found, np.where(np.r_[on_titles, np.zeros(count, bool)], np.inf, found))
+    found = (found / spreads).astype(np.float32)
+    return found[:count], found[count:]
 
-    # The prior draws each weight towards 0, and each penalty's weight towards half of it, as in plain CSLS.
-    deviations = np.kron([[1, 0], [-0.5 * _CSLS_STIFFNESS, _CSLS_STIFFNESS]], np.eye(len(least)))
-    prior = deviations.T @ deviations
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        scores = (differences @ weights).reshape(-1, width)
-        gradient = softmax(scores, axis=1).ravel() @ differences + 2 * prior @ weights
-        return logsumexp(scores, axis=1).sum() + weights @ prior @ weights, gradient
-
-    lowest = np.append(least, np.divide(least, 2)) * spreads + _TIE_BREAKING
-    found = (minimize(loss, lowest, jac=True, method="L-BFGS-B", bounds=Bounds(lowest)).x / spreads).astype(np.float32)
-    return found[: len(least)], found[len(least) :]
+def weights_within(choices: Floats, usual: Floats) -> Floats:
+    """The same in self-training, from each piece's strength and, last, the hubness within the collections."""
+    spreads = choices[:, 1:].std(axis=(0, 1)) + 1e-3
+    precision = _SELF_TRAINING_STIFFNESS * np.eye(len(spreads))
+    found = conditional_logit(choices / spreads, np.append(usual, 0.5) * spreads, precision, lowest=0)
+    return (found / spreads)[:-1].astype(np.float32)

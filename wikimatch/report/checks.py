@@ -1,5 +1,6 @@
 """The results of `check` as rows and sentences."""
 
+from math import isnan
 from typing import Any
 
 from wikimatch.matching.results import Checks
@@ -23,6 +24,10 @@ def check_details(checks: Checks) -> dict[str, Any]:
 def check_lines(checks: Checks) -> list[str]:
     """For a single pair."""
     [check] = checks
+    odds = f"about 1 unrelated pair in {1 / check.p_unrelated:,.0f} comes this close"
+    unrelated = f'p = {check.p_unrelated:.3g} under "unrelated": {odds}.'
+    if check.reason:
+        return [check.reason, *[unrelated] * (not isnan(check.p_unrelated)), *_in_training(checks)]
     if check.rejected:
         verdict = "Not a match: true pairs are rarely this far apart."
     elif check.p_unrelated <= check.alpha:
@@ -33,8 +38,8 @@ def check_lines(checks: Checks) -> list[str]:
     return [
         verdict,
         f'p = {check.p_value:.3g} under "matched" (α = {check.alpha:g}): the share of true pairs that score this low.',
-        f'p = {check.p_unrelated:.3g} under "unrelated": '
-        f"about 1 unrelated pair in {1 / check.p_unrelated:,.0f} comes this close.",
+        unrelated,
+        *["Both hold only for documents like those that the model was trained on."] * checks.has_text,
         *_limits(checks),
     ]
 
@@ -46,9 +51,11 @@ def check_notes(checks: Checks) -> list[str]:
         f"and adjusted by {ADJUSTMENTS[checks.adjustment].title}."
     ]
     for null, *names in zip(("matched", "unrelated"), _P_VALUES, _ADJUSTED, strict=True):
+        if isnan(getattr(checks[0], names[0])):
+            continue
         before, after = (sum(getattr(each, name) <= checks.alpha for each in checks) for name in names)
         lines.append(f'"{null.capitalize()}" is rejected for {before:,}, and for {after:,} after adjustment.')
-    return lines + _limits(checks)
+    return lines + ([checks[0].reason, *_in_training(checks)] if checks[0].reason else _limits(checks))
 
 
 def _limits(checks: Checks) -> list[str]:
@@ -63,8 +70,12 @@ def _limits(checks: Checks) -> list[str]:
         lines.append('So after this adjustment "matched" can never be rejected. That takes more training pairs.')
     elif fewest > 1:
         lines.append(f'So after adjustment "matched" is rejected for at least {fewest:,} pairs together, or for none.')
+    return lines + _in_training(checks)
+
+
+def _in_training(checks: Checks) -> list[str]:
     if seen := [each.first if each.in_training[0] else each.second for each in checks if any(each.in_training)]:
         more = f" and {len(seen) - 1:,} more" if len(seen) > 1 else ""
         new = "documents" if checks.has_text else "subjects"
-        lines.append(f"In the training set: {seen[0]}{more}. The p-values hold only for new {new}.")
-    return lines
+        return [f"In the training set: {seen[0]}{more}. The p-values hold only for new {new}."]
+    return []

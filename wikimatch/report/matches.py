@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from math import isnan
 from typing import Any
 
 from wikimatch.matching.results import Alignment, Results
 from wikimatch.report.terminal import counted
+from wikimatch.runtime.errors import option
 
 Table = tuple[list[str], list[list[Any]]]
 
@@ -16,6 +18,8 @@ def result_table(results: Results[Any], *, rounded: Sequence[str] = ()) -> Table
     """Scores and probabilities get three decimals, and the `rounded` columns three significant digits."""
 
     def shown(name: str, cell: Any) -> Any:
+        if isinstance(cell, float) and isnan(cell):
+            return None
         return round(cell, 3) if name in ("score", "probability") else float(f"{cell:.3g}") if name in rounded else cell
 
     header = results.columns
@@ -45,20 +49,24 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     if alignment.decisions.accepted or alignment.decisions.rejected:
         accepted, rejected = alignment.decisions.accepted, alignment.decisions.rejected
         notes.append(f"Kept {counted(len(accepted), 'accepted pair')}, and ruled out {len(rejected):,} rejected.")
-    if alignment.self_taught_on:
-        notes.append(f"With no model, it taught itself from the {alignment.self_taught_on:,} surest pairs.")
-    if alignment.estimated_partners:
-        notes.append(f"About {counted(alignment.estimated_partners, noun)} a side have a partner, by estimate.")
-    elif alignment.self_taught_on is None:
-        notes.append(f"By estimate, next to no {noun} has a partner: no pair stands out from chance.")
+    if alignment.self_taught_on and len(alignment):
+        notes.append(f"With no model, it learned from the {alignment.self_taught_on:,} likeliest pairs.")
+    remedy = f"Known pairs would help: give them to fit, or to {option('pairs')}." if alignment.has_text else ""
+    if not alignment.estimated_partners:
+        doubt = f"Either few {noun}s have a partner, or the evidence is too weak."
+        notes.append(f"No pair stands out from chance. {doubt} {remedy}".strip())
+    elif alignment.partners_at_least:
+        partners = f"At least {counted(alignment.estimated_partners, noun)} a side have a partner"
+        notes.append(f"{partners}. The evidence is weak, so there may be many more. {remedy}".strip())
     else:
-        notes.append(
-            "There is nothing to go on: no pair stands out by shared names or numbers. Known pairs and `fit` may help."
-        )
+        notes.append(f"About {counted(alignment.estimated_partners, noun)} a side have a partner, by estimate.")
     left, right = map(len, alignment.unmatched)
+    n_copies = [sum(map(len, side.values())) for side in alignment.copies]
+    others = (("Copies", n_copies), ("Unreadable", list(map(len, alignment.unreadable))))
     return [
         *notes,
-        f"{counted(len(alignment), 'pair')} at precision {precision:g}. Unmatched: {left:,} left and {right:,} right.",
+        f"{counted(len(alignment), 'pair')} at precision {precision:g}. Unmatched: {left:,} left and {right:,} right."
+        + "".join(f" {kind}: {counts[0]:,} left and {counts[1]:,} right." for kind, counts in others if any(counts)),
     ]
 
 

@@ -1,4 +1,4 @@
-"""`itertools.batched`, which Python 3.11 lacks."""
+"""Cutting work into batches."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -11,3 +11,7 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def slices(length: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]

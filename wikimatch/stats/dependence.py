@@ -4,7 +4,7 @@ from itertools import count
 from math import factorial
 
 import numpy as np
-from scipy.stats import permutation_test
+import scipy
 
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.progress import Progress, silent
@@ -26,7 +26,7 @@ def distance_correlation_test(
         progress("Permuting", next(tried), permutations + 1)
         return float(np.vdot(one, other.take(order, axis=0).take(order, axis=1)))
 
-    result = permutation_test(
+    result = scipy.stats.permutation_test(
         (np.arange(len(one)),),
         # Rounded, so that pairings which differ only among equal objects tie.
         lambda order: round(correlation(order), 12),

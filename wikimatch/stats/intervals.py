@@ -4,7 +4,7 @@ Repeated hold-outs share objects, so an object keeps one weight in all of them.
 """
 
 import numpy as np
-from scipy.stats import t
+import scipy
 
 from wikimatch.runtime.arrays import Floats, Integers
 
@@ -46,5 +46,5 @@ def mean_interval(values: Floats, lowest: float) -> Interval:
     """Student's interval for the mean of independent values between `lowest` and 1."""
     if len(values) < 2:
         return lowest, 1
-    reach = t.ppf((1 + LEVEL) / 2, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
+    reach = scipy.stats.t.ppf((1 + LEVEL) / 2, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
     return float(max(values.mean() - reach, lowest)), float(min(values.mean() + reach, 1))

@@ -44,22 +44,6 @@ def best_both_ways(scores: Floats, count: int) -> tuple[Neighbours, Neighbours]:
     return best_in_rows(scores, count), best_in_rows(np.ascontiguousarray(scores.T), count)
 
 
-def columns_of(rows: Neighbours, n_columns: int, count: int) -> Neighbours:
-    """Each column's best rows, among the pairs that the rows' shortlists hold.
-
-    A column that few rows chose has unseen rivals, which are taken to be as good as a typical row's middling one.
-    """
-    scored = np.flatnonzero(np.isfinite(rows.scores))
-    columns, scores = rows.positions.ravel()[scored], rows.scores.ravel()[scored]
-    order = np.lexsort((-scores, columns))
-    places = np.arange(len(order)) - np.searchsorted(columns[order], columns[order])
-    order, places = order[places < count], places[places < count]
-    found = Neighbours(np.zeros((n_columns, count), int), np.full((n_columns, count), np.median(scores), np.float32))
-    found.positions[columns[order], places] = scored[order] // rows.scores.shape[1]
-    found.scores[columns[order], places] = scores[order]
-    return Neighbours(found.positions, np.minimum.accumulate(found.scores, axis=1))
-
-
 def without_pairs(neighbours: Neighbours, pairs: Integers) -> Neighbours:
     """Those rows of an object and a candidate go to the end of their lists, and score −∞."""
     if not len(pairs):

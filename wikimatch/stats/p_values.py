@@ -2,11 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import false_discovery_control
+import scipy
 
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
@@ -40,8 +39,8 @@ class Adjustment(NamedTuple):
 
 
 ADJUSTMENTS = {
-    "bh": Adjustment("Benjamini–Hochberg", partial(false_discovery_control, method="bh")),
-    "by": Adjustment("Benjamini–Yekutieli", partial(false_discovery_control, method="by")),
+    "bh": Adjustment("Benjamini–Hochberg", lambda p: scipy.stats.false_discovery_control(p, method="bh")),
+    "by": Adjustment("Benjamini–Yekutieli", lambda p: scipy.stats.false_discovery_control(p, method="by")),
     "holm": Adjustment("Holm", _holm),
 }
 

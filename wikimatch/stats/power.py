@@ -5,7 +5,7 @@ from math import ceil
 from numbers import Real
 
 import numpy as np
-from scipy.stats import binom
+import scipy
 
 from wikimatch.runtime.arrays import Bools, Floats
 from wikimatch.runtime.errors import InputError
@@ -89,4 +89,4 @@ def sign_test(first: Floats, second: Floats) -> float:
     if np.shape(first) != np.shape(second) or np.isnan([first, second]).any():
         raise InputError("The sign test takes two arrays of one length, with no NaN.")
     differences = np.round(np.subtract(first, second), 12)
-    return float(binom.sf(np.count_nonzero(differences > 0) - 1, np.count_nonzero(differences), 0.5))
+    return float(scipy.stats.binom.sf(np.count_nonzero(differences > 0) - 1, np.count_nonzero(differences), 0.5))

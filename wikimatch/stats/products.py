@@ -23,6 +23,16 @@ def stacked_rows(blocks: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 
 
+def unit_rows(matrix: Matrix) -> Matrix:
+    """Each row scaled to length 1, unless it is 0. scikit-learn has this too, but takes a second to import."""
+    if not sparse.issparse(matrix):
+        lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
+        return matrix / np.where(lengths > 1e-12, lengths, 1)
+    lengths = np.sqrt(matrix.power(2) @ np.ones(matrix.shape[1], matrix.dtype))
+    values = matrix.data / np.repeat(np.where(lengths, lengths, 1), np.diff(matrix.indptr))
+    return sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
 def products(first: Matrix, second: Matrix) -> Floats:
     """The matrix product, as a dense array."""
     if not sparse.issparse(first):
@@ -74,8 +84,8 @@ def _add_products(first: Any, second: Any, totals: Floats) -> None:
 @numba.njit(cache=True, nogil=True)
 def _zero_all_but_largest(starts: Integers, values: Floats, count: int) -> None:
     for row in range(len(starts) - 1):
-        own = values[starts[row] : starts[row + 1]]
-        if len(own) > count:
+        if starts[row + 1] - starts[row] > count:
+            own = values[starts[row] : starts[row + 1]]
             # By rank, since many terms of one document have the same weight.
             own[np.argpartition(own, len(own) - count)[: len(own) - count]] = 0
 

@@ -1,10 +1,11 @@
 """Documents as bags of words: each distinct word, its count, and where it first occurs. Text is tokenised only here."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from threading import RLock
+from typing import Any, Self, TypeVar
 
 import numba
 import numpy as np
@@ -19,11 +20,14 @@ from wikimatch.words.tokens import tokenize
 
 # A text, or the counts of its tokens.
 Content = str | Mapping[str, float]
+Value = TypeVar("Value")
 
 # The position of a word that came as a count, or that first occurs this late.
 NO_POSITION = np.iinfo(np.uint16).max
 # 64-bit FNV-1a. Saved models hold these hashes, so they must never change.
 FNV_OFFSET, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_DERIVING = RLock()
+_SMALL_VOCABULARY = 300_000
 _ARRAYS = ("starts", "words", "counts", "positions")
 _DOCUMENTS_PER_TASK = 1000
 _CHARACTERS_WORTH_PROCESSES = 20_000_000
@@ -35,21 +39,39 @@ class Vocabulary:
 
     words: Sequence[str]
 
+    def derived(self, work: Callable[..., Value], *arguments: Hashable) -> Value:
+        """`work(self, *arguments)`, which is worked out once."""
+        if (work, arguments) not in self._derived:
+            with _DERIVING:
+                if (work, arguments) not in self._derived:
+                    self._derived[work, arguments] = work(self, *arguments)
+        return self._derived[work, arguments]
+
     def characters(self, spelling: str) -> tuple[Integers, Integers]:
         """The code points of all the words in that spelling, each between two spaces, and where each word starts."""
-        if spelling not in self._characters:
-            padded = [f" {word} " if word else "" for word in SPELLINGS[spelling](self.words)]
-            starts = np.append(0, np.cumsum(np.fromiter(map(len, padded), np.int64, len(padded))))
-            self._characters[spelling] = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32), starts
-        return self._characters[spelling]
+        return self.derived(_characters, spelling)
 
-    @cached_property
+    def hashes_in(self, spelling: str) -> Integers:
+        return self.derived(_hashes, spelling)
+
+    @property
     def hashes(self) -> Integers:
-        return _word_hashes(*self.characters("as_written"))
+        return self.hashes_in("as_written")
 
     @cached_property
-    def _characters(self) -> dict[str, tuple[Integers, Integers]]:
+    def _derived(self) -> dict[Any, Any]:
         return {}
+
+
+def _characters(vocabulary: Vocabulary, spelling: str) -> tuple[Integers, Integers]:
+    spelt = SPELLINGS[spelling](vocabulary.words)
+    lengths = np.fromiter(map(len, spelt), np.int64, len(spelt))
+    characters = np.frombuffer(f" {'  '.join(filter(None, spelt))} ".encode("utf-32-le"), np.uint32)
+    return characters, np.append(0, np.cumsum(lengths + 2 * (lengths > 0)))
+
+
+def _hashes(vocabulary: Vocabulary, spelling: str) -> Integers:
+    return _word_hashes(*vocabulary.characters(spelling))
 
 
 @dataclass(frozen=True)
@@ -127,8 +149,15 @@ class Bags:
         firsts = self.starts[rows]
         lengths = self.starts[rows + 1] - firsts
         starts = np.append(0, np.cumsum(lengths))
-        entries = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+        kind = np.int32 if max(starts[-1], len(self.words)) < 2**31 else np.int64
+        entries = np.arange(starts[-1], dtype=kind)
+        entries += np.repeat((firsts - starts[:-1]).astype(kind), lengths)
         return type(self)(self.vocabulary, starts, self.words[entries], self.counts[entries], self.positions[entries])
+
+    def part(self, rows: Integers) -> Self:
+        """As `take`, but a small part of a huge collection gets its own vocabulary, which is cheaper."""
+        part = self.take(rows)
+        return part.pruned() if len(self.vocabulary.words) > max(_SMALL_VOCABULARY, len(part.words) / 2) else part
 
     def pruned(self) -> Self:
         """Without the vocabulary's words that none of these documents has."""

@@ -1,28 +1,39 @@
-"""Near-duplicates: lightly edited copies, and excerpts."""
+"""Near-duplicates: lightly edited copies, and excerpts.
+
+Shared words find the candidates. Siblings, such as two pages from one template, share as many words as copies do, so
+the texts then decide: a copy has the same runs of words, and puts no other name or number in the place of one.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
+import regex
+from rapidfuzz.distance import Indel, Levenshtein
 from scipy import sparse
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.stats.products import best_products, paired_products
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import idf
+from wikimatch.words.tokens import tokenize
 
 # The share of the shorter document's words, weighted by IDF, that the longer must have.
 _EDITED_COPY, _EXCERPT = 0.8, 0.92
 _SIMILAR_SIZE = 0.7
 _FEWEST_WORDS_OF_EXCERPT = 8
 _CANDIDATES, _LONGEST_POSTING = 50, 1000
-_MANY_ALIKE = 3
-_SUBJECT_WORDS = 6
+_RUN, _SHARE_OF_RUNS = 3, 0.6
+_CAPITALISED = regex.compile(r"\b\p{Lu}\w*")
+_HEADING_TOKENS, _SHORT_TEXT, _TOKENS_COMPARED = 12, 40, 5000
 _ROWS_AT_ONCE = 50_000
 
 
-def representatives(bags: Bags) -> Integers:
+def representatives(bags: Bags, texts: Sequence[str] | None = None) -> Integers:
     """For each document, the one that stands for its group of copies: the longest, or else the first."""
-    _, firsts, groups = np.unique(bags.fingerprints, return_index=True, return_inverse=True)
-    distinct = np.sort(firsts)
-    return distinct[_among_distinct(bags.take(distinct))][np.searchsorted(distinct, firsts)][groups]
+    word_order = bags.sums(bags.vocabulary.hashes[bags.words] * bags.positions)
+    _, distinct, groups = np.unique(bags.fingerprints + word_order, return_index=True, return_inverse=True)
+    return distinct[_among_distinct(bags.take(distinct), [texts[at] if texts else "" for at in distinct])][groups]
 
 
 def has_copy_in(new: Bags, known: Bags) -> Bools:
@@ -31,11 +42,17 @@ def has_copy_in(new: Bags, known: Bags) -> Bools:
     return np.isin(np.arange(len(new)), copy)
 
 
-def _among_distinct(bags: Bags) -> Integers:
+def _among_distinct(bags: Bags, texts: Sequence[str]) -> Integers:
     copy, original = _copies(bags, bags)
     copy, original = copy[copy != original], original[copy != original]
-    n_alike = np.bincount(np.r_[copy, original], minlength=len(bags)) / 2
-    kept = [not _same_template(bags, a, b, n_alike[a] >= _MANY_ALIKE) for a, b in zip(copy, original, strict=True)]
+    copy, original = np.unique(np.sort([copy, original], axis=0), axis=1)
+    tokens_of = lru_cache(maxsize=10_000)(lambda at: tokenize(texts[at], ""))
+    kept = [
+        _is_copy(tokens_of(a), tokens_of(b), texts[a] + texts[b])
+        if texts[a] and texts[b]
+        else _is_copy_by_counts(bags, a, b)
+        for a, b in zip(copy.tolist(), original.tolist(), strict=True)
+    ]
     near = sparse.csr_matrix((np.ones(sum(kept)), (copy[kept], original[kept])), (len(bags),) * 2)
     near += near.T
     found = np.where(np.diff(near.indptr), -1, np.arange(len(bags)))
@@ -82,13 +99,39 @@ def _copies(new: Bags, known: Bags) -> tuple[Integers, Integers]:
     return copy, original
 
 
-def _same_template(bags: Bags, first: int, second: int, has_many_alike: bool) -> bool:
-    """Two villages described in the same words differ in their opening name, and in their numbers."""
+def _is_copy(first: list[str], second: list[str], both_texts: str) -> bool:
+    shorter, longer = sorted((first, second), key=len)
+    if len(shorter) >= _SIMILAR_SIZE * len(longer) and _tells_apart(shorter, longer, both_texts):
+        return False
+    runs, other_runs = (set(zip(*(tokens[k:] for k in range(_RUN)), strict=False)) for tokens in (shorter, longer))
+    return len(runs & other_runs) >= _SHARE_OF_RUNS * max(len(runs), 1)
 
-    def is_its_own(one: int, other: int) -> bool:
-        words = bags.words_of(one)
-        absent = set(words) - set(bags.words_of(other))
-        names = absent.intersection(words[: np.count_nonzero(bags.positions[bags.entries(one)] < _SUBJECT_WORDS)])
-        return bool(names) and (has_many_alike or any(map(str.isdigit, absent)))
 
-    return is_its_own(first, second) and is_its_own(second, first)
+def _tells_apart(shorter: list[str], longer: list[str], both_texts: str) -> bool:
+    """Whether an edit changes what the text is about. Words that are only cut off at either end do not."""
+    is_short, edits = len(shorter) < _SHORT_TEXT, set()
+    names = set(tokenize(" ".join(_CAPITALISED.findall(both_texts)), ""))
+    for step in Levenshtein.opcodes(shorter[:_TOKENS_COMPARED], longer[:_TOKENS_COMPARED]):
+        old, new = shorter[step.src_start : step.src_end], longer[step.dest_start : step.dest_end]
+        is_early = step.src_start < _HEADING_TOKENS
+        if step.tag in ("insert", "delete"):
+            is_at_an_end = step.src_start == len(shorter) or (step.src_start == 0 and len(old + new) > 2)
+            is_name = is_early and all(word in names or word.isdigit() for word in old + new)  # South Sudan, Apollo 11
+            if not is_at_an_end and (is_short or is_name):
+                return True
+        for one, other in zip(old, new, strict=False) if step.tag == "replace" else ():
+            is_number = any(map(str.isdigit, one)) and any(map(str.isdigit, other))
+            # A slip of the pen loses or adds a letter. Next to a dropped word, it is out of step with its original.
+            near = longer[max(step.dest_start - 2, 0) : step.dest_end + 2]
+            is_slip = any(Indel.distance(one, each) == 1 for each in near) and not (is_early and one in names)
+            is_telling = is_early or {one, other} <= names
+            if is_number or is_short or (one, other) in edits or (is_telling and not is_slip):
+                return True
+            edits.add((one, other))
+    return False
+
+
+def _is_copy_by_counts(bags: Bags, first: int, second: int) -> bool:
+    """Without word order, only if one has all the words of the other, and not many more."""
+    fewer, more = sorted((set(bags.words_of(first)), set(bags.words_of(second))), key=len)
+    return fewer <= more and len(fewer) >= _SIMILAR_SIZE * len(more)

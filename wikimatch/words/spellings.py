@@ -1,6 +1,7 @@
 """Ways to spell words so that their forms in two languages, or two scripts, come out alike."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from anyascii import anyascii
@@ -12,12 +13,23 @@ _REPEATED = re.compile(r"(.)(?=\1)")
 _CONSONANT_CLASSES = str.maketrans("qczj", "kksg", "aeiouywvh")
 
 
+class _Latin(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
+
+    def __missing__(self, character: int) -> str:
+        self[character] = latin = _NOT_ALPHANUMERIC.sub("", anyascii(chr(character)).lower())
+        return latin
+
+
+_LATIN = _Latin()
+
+
 def as_written(words: Sequence[str]) -> list[str]:
     return list(words)
 
 
 def in_latin(words: Sequence[str]) -> list[str]:
-    return [word if word.isascii() else _NOT_ALPHANUMERIC.sub("", anyascii(word).lower()) for word in words]
+    return [word if word.isascii() else word.translate(_LATIN) for word in words]
 
 
 def consonants(words: Sequence[str]) -> list[str]:
@@ -33,9 +45,14 @@ def beginning(words: Sequence[str]) -> list[str]:
     return [word[:5] for word in words]
 
 
+def stem(words: Sequence[str]) -> list[str]:
+    """The same with accents and the parts of a Korean syllable counted singly. Numbers stay whole."""
+    return [word if word.isdigit() else unicodedata.normalize("NFD", word)[:5] for word in words]
+
+
 def number(words: Sequence[str]) -> list[str]:
     return [word if word.isdigit() else "" for word in words]
 
 
 # Saved models name these, so a changed spelling needs a new name.
-SPELLINGS = {spell.__name__: spell for spell in (as_written, in_latin, consonants, beginning, number)}
+SPELLINGS = {spell.__name__: spell for spell in (as_written, in_latin, consonants, beginning, stem, number)}

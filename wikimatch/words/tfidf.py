@@ -4,7 +4,7 @@ A term's column depends on its spelling alone, so collections that were counted 
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numba
@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.words.bags import FNV_OFFSET, FNV_PRIME, Bags
+from wikimatch.words.bags import FNV_OFFSET, FNV_PRIME, Bags, Vocabulary
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads a hash over all its bits
 _LOG_2 = np.log1p(np.float32(1))
@@ -37,9 +37,19 @@ class Terms:
     most_opening: float = 1.5
     hash_bits: int = 20
 
+    def in_opening(self, **changes: Any) -> "Terms":
+        """A text tends to name its subject at once."""
+        return replace(self, whole_text=0, opening=1, **changes)
+
     def in_whole_text(self) -> "Terms":
         """The same terms, wherever they stand."""
         return Terms(self.spelling, self.shortest, self.longest, hash_bits=self.hash_bits)
+
+
+def word_columns(vocabulary: Vocabulary, terms: Terms) -> Integers:
+    """The column of each word, for terms that are whole words."""
+    spread = vocabulary.hashes_in(terms.spelling) * _GOLDEN_RATIO >> np.uint64(32)
+    return (spread & np.uint64((1 << terms.hash_bits) - 1)).astype(np.int32)
 
 
 def idf(document_frequencies: Any, n_documents: int) -> Floats:

@@ -1,4 +1,7 @@
-"""Evidence that needs only dissimilarities to the training objects."""
+"""Evidence that needs only dissimilarities to the training objects.
+
+The estimators are imported where they are used, so that a model of text opens without scikit-learn.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -6,25 +9,20 @@ from functools import singledispatch
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from scipy.sparse.linalg import aslinearoperator
-from scipy.spatial.distance import cdist
-from sklearn.preprocessing import normalize
 
-from wikimatch.embedding.base import ManifoldMatcher
-from wikimatch.embedding.canonical import CanonicalMap
-from wikimatch.embedding.cca import CCA
-from wikimatch.embedding.out_of_sample import OutOfSample
 from wikimatch.embedding.ridge import KernelRidge
 from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.stats.products import unit_rows
 from wikimatch.stats.ranks import true_match_ranks
 
 _SPACE_DIMENSIONS, _MOST_PAIRS_FOR_SPACE = 25, 1500
 # A rank and a ridge. The first wins a tie. With rank 0, the coefficients are the centred similarities themselves.
 _SHRINKAGES = [(256, 3), (128, 0.3), (0, 1)]
-_PLACERS: dict[str, Any] = {"stress": OutOfSample, "canonical": CanonicalMap}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,16 +33,19 @@ class Space(Evidence):
     placers: Sequence[Any]
     embedding: Floats
     keeps_vectors = True
+    usual_csls_share = 0
 
     @classmethod
     def fit(cls, training: Sequence[Condition], settings: Settings) -> list[Self]:
         """For `auto`. Measurements can have few dimensions, and there distance says more than direction."""
+        from wikimatch.embedding.cca import CCA
+
         few = _first(training, _MOST_PAIRS_FOR_SPACE)
         m = min(_SPACE_DIMENSIONS, len(few[0]) // 2)
         return [cls.of("common space", CCA(m, ridge=1, unit_length=False, random_state=settings.seed), few)]
 
     @classmethod
-    def of(cls, name: str, estimator: ManifoldMatcher, training: Sequence[Condition], /, **more: Any) -> Self:
+    def of(cls, name: str, estimator: Any, training: Sequence[Condition], /, **more: Any) -> Self:
         estimator.fit({side.name: side.dissimilarities(side) for side in training})
         scales, placers, embedding = estimator.scales_, list(estimator.placers_), estimator.embedding_
         return cls(name=name, training=training, scales=scales, placers=placers, embedding=embedding, **more)
@@ -56,7 +57,7 @@ class Space(Evidence):
         return self.embedding[side, : self.cohort_size]
 
     def similarities(self, queries: Floats, candidates: Floats) -> Floats:
-        return -cdist(queries, candidates.T)
+        return -scipy.spatial.distance.cdist(queries, candidates.T)
 
     def paired_similarities(self, first: Floats, rows: Integers, second: Floats, other_rows: Integers) -> Floats:
         return -np.linalg.norm(first[rows] - second[other_rows], axis=1)
@@ -68,7 +69,7 @@ class Space(Evidence):
         return self.training[side].matchable(objects)
 
     def stored(self) -> dict[str, Any]:
-        kinds = {placer: kind for kind, placer in _PLACERS.items()}
+        kinds = {placer: kind for kind, placer in _placers().items()}
         placers = [
             [kinds[type(each)], {own.name: getattr(each, own.name) for own in fields(each)}] for each in self.placers
         ]
@@ -76,7 +77,7 @@ class Space(Evidence):
 
     @classmethod
     def restore(cls, stored: dict[str, Any], training: Sequence[Any]) -> Self:
-        placers = [_PLACERS[kind](**parameters) for kind, parameters in stored["placers"]]
+        placers = [_placers()[kind](**parameters) for kind, parameters in stored["placers"]]
         return super().restore(stored | {"placers": placers}, _first(training, stored["embedding"].shape[1]))
 
 
@@ -110,6 +111,7 @@ class Profiles(Evidence):
 
     scales: Sequence[float]
     ridges: Sequence[KernelRidge]
+    usual_csls_share = 0
 
     @classmethod
     def fit(cls, training: Sequence[Condition], settings: Settings) -> list["Profiles"]:
@@ -131,11 +133,11 @@ class Profiles(Evidence):
         return self._coefficients(objects, side, None)
 
     def cohort(self, side: int) -> Floats:
-        return self._coefficients(_first(self.training, self.cohort_size)[side], side, 0)
+        return self._coefficients(first := _first(self.training, self.cohort_size)[side], side, np.arange(len(first)))
 
-    def _coefficients(self, objects: Any, side: int, first_left_out: int | None) -> Floats:
+    def _coefficients(self, objects: Any, side: int, left_out: Integers | None) -> Floats:
         similarities = _similarities(self.training[side], objects, self.scales[side])
-        return normalize(self.ridges[side].coefficients(similarities, first_left_out))
+        return unit_rows(self.ridges[side].coefficients(similarities, left_out))
 
     def stored(self) -> dict[str, Any]:
         return super().stored() | {"scales": self.scales, "ridges": list(map(vars, self.ridges))}
@@ -147,6 +149,13 @@ class Profiles(Evidence):
 
 # Model files hold these names.
 DISSIMILARITY_EVIDENCE: dict[str, type[Evidence]] = {"profiles": Profiles, "space": Space}
+
+
+def _placers() -> dict[str, Any]:
+    from wikimatch.embedding.canonical import CanonicalMap
+    from wikimatch.embedding.out_of_sample import OutOfSample
+
+    return {"stress": OutOfSample, "canonical": CanonicalMap}
 
 
 def _first(training: Sequence[Condition], count: int) -> list[Condition]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from wikimatch.corpus.documents import Document, cell_id
 from wikimatch.corpus.matrix_files import LabelledMatrix, as_labelled
@@ -138,7 +138,10 @@ def _doubts(sides: list[MatrixCondition], first: DocumentSet, second: DocumentSe
     """Blocks that are plainly swapped are an error, unless the user named their sides."""
     known = [_profiles(side, side, slice(1, None, 2)) for side in sides]
     new = [_profiles(each.condition, side, slice(None)) for each, side in zip((first, second), sides, strict=True)]
-    own, crossed = ([cdist(a, b).min(axis=1) for a, b in zip(new, each, strict=True)] for each in (known, known[::-1]))
+    own, crossed = (
+        [scipy.spatial.distance.cdist(a, b).min(axis=1) for a, b in zip(new, each, strict=True)]
+        for each in (known, known[::-1])
+    )
     if _plainly_most([other < mine for mine, other in zip(own, crossed, strict=True)]):
         doubt = f"The inputs look swapped: the first resembles {sides[1].name}, and the second {sides[0].name}."
         if guessed:
@@ -148,7 +151,7 @@ def _doubts(sides: list[MatrixCondition], first: DocumentSet, second: DocumentSe
         yield doubt
         return
     for objects, side, profiles, misfits in zip((first, second), sides, known, own, strict=True):
-        usual = np.partition(cdist(profiles, profiles), 1, axis=1)[:, 1]
+        usual = np.partition(scipy.spatial.distance.cdist(profiles, profiles), 1, axis=1)[:, 1]
         is_far = np.median(misfits) > _MARGIN * usual.max() > 0  # which even a single row can show
         if is_far or _plainly_most([misfits > np.quantile(usual, 0.9)]):
             yield (
@@ -166,7 +169,5 @@ def _profiles(objects: Any, training: MatrixCondition, rows: slice) -> Floats:
 def _plainly_most(flags_by_block: list[Bools]) -> bool:
     """Of each block's rows, and by a sign test on them all."""
     flags = np.concatenate(flags_by_block)
-    from scipy.stats import binom  # slow to import
-
-    by_chance = binom.sf(flags.sum() - 1, len(flags), 0.5)
+    by_chance = scipy.stats.binom.sf(flags.sum() - 1, len(flags), 0.5)
     return all(each.mean() > 0.75 for each in flags_by_block) and by_chance < _BY_CHANCE

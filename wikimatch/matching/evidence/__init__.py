@@ -3,11 +3,15 @@
 from wikimatch.matching.evidence.association import Association
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.evidence.encoder import EncoderEvidence
+from wikimatch.matching.evidence.layout import Layout
 from wikimatch.matching.evidence.ngrams import NGrams
+from wikimatch.matching.evidence.words import Translations
 
 # Model files hold these names.
 TEXT_EVIDENCE: dict[str, type[Evidence]] = {
     "association": Association,
     "n-grams": NGrams,
+    "translations": Translations,
+    "layout": Layout,
     "encoder": EncoderEvidence,
 }

@@ -5,27 +5,28 @@ its coefficient in a ridge regression on the training documents of its own langu
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
-from sklearn.preprocessing import normalize
-from sklearn.utils import gen_batches
 
 from wikimatch.embedding.ridge import KernelRidge
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
+from wikimatch.runtime.arrays import Integers
+from wikimatch.runtime.batches import slices
 from wikimatch.runtime.parallel import in_threads
-from wikimatch.stats.products import Matrix, largest_in_rows, products, stacked_rows, transposed
+from wikimatch.stats.products import Matrix, largest_in_rows, products, stacked_rows, transposed, unit_rows
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import Terms, TfIdf
 
 TERMS = (Terms("in_latin", 4, 4, opening=2), Terms("beginning", opening=2))
 RANK, RIDGE = 128, 3
 _MAX_DF_SLACK = 30  # with few pairs, even common words are worth comparing
+_FEWEST_PAIRS = 10
 _ENTRIES_AT_ONCE = 1 << 22
 
 
@@ -36,39 +37,62 @@ class Association(Evidence):
     tfidfs: Sequence[Sequence[TfIdf]]  # by side
     ridges: Sequence[KernelRidge]
     cohorts: list[Matrix]  # stored, since they take longer to work out than most jobs do
+    leaves_out: bool = False  # whether a training document gets the vector that it would have without its pair
     most_dense: int = 2048
     sparse_entries: int = 512
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
-        def fit_side(side: TextCondition) -> tuple[list[TfIdf], KernelRidge]:
-            tfidfs = [TfIdf.fit(terms, [side.bags], _MAX_DF_SLACK) for terms in TERMS]
-            return tfidfs, KernelRidge.fit(*_cosines(_tfidf_vectors(tfidfs, side.bags)), RANK, RIDGE, settings.seed)
-
-        tfidfs, ridges = zip(*in_threads(fit_side, training), strict=True)
-        fitted = cls(name="association", training=training, tfidfs=tfidfs, ridges=ridges, cohorts=[])
-        fitted.cohorts.extend(in_threads(fitted._left_out, range(len(training))))
+        fitted = cls._of(training, training, [], settings.seed)
+        first = np.arange(min(len(training[0]), fitted.cohort_size))
+        fitted.cohorts.extend(
+            in_threads(lambda k: fitted._vectors(training[k].bags.take(first), k, first), range(len(training)))
+        )
         return [fitted]
 
+    @classmethod
+    def fit_within(
+        cls, collections: Sequence[Any], pairs: Sequence[Any], settings: Settings, earlier: Sequence[Any]
+    ) -> list[Self]:
+        if len(pairs[0]) < _FEWEST_PAIRS:
+            return []
+        return [
+            replace(cls._of(pairs, collections, earlier[0].tfidfs if earlier else [], settings.seed), leaves_out=True)
+        ]
+
+    @classmethod
+    def _of(
+        cls, pairs: Sequence[Any], collections: Sequence[Any], tfidfs: Sequence[Sequence[TfIdf]], seed: int
+    ) -> Self:
+        """The `collections` give the IDF, unless that is at hand."""
+
+        def fit_side(k: int) -> tuple[Sequence[TfIdf], KernelRidge]:
+            own = tfidfs[k] if tfidfs else [TfIdf.fit(terms, [collections[k].bags], _MAX_DF_SLACK) for terms in TERMS]
+            return own, KernelRidge.fit(*_cosines(_tfidf_vectors(own, pairs[k].bags)), RANK, RIDGE, seed)
+
+        fitted, ridges = zip(*in_threads(fit_side, range(len(pairs))), strict=True)
+        return cls(name="association", training=pairs, tfidfs=fitted, ridges=ridges, cohorts=[])
+
     def vectors(self, objects: TextCondition, side: int) -> Matrix:
-        return self._vectors(objects.bags, side, leave_out=False)
+        if not self.leaves_out:
+            return self._vectors(objects.bags, side, np.full(len(objects), -1))
+        pair_of = {each: at for at, each in enumerate(self.training[side].bags.fingerprints.tolist())}
+        return self._vectors(
+            objects.bags, side, np.array([pair_of.get(each, -1) for each in objects.bags.fingerprints.tolist()])
+        )
 
     def cohort(self, side: int) -> Matrix:
         return self.cohorts[side]
 
-    def _left_out(self, side: int) -> Matrix:
-        bags = self.training[side].bags
-        return self._vectors(bags.take(np.arange(min(len(bags), self.cohort_size))), side, leave_out=True)
-
-    def _vectors(self, bags: Bags, side: int, *, leave_out: bool) -> Matrix:
+    def _vectors(self, bags: Bags, side: int, left_out: Integers) -> Matrix:
         if side not in self._by_term:
             self._by_term[side] = transposed(_tfidf_vectors(self.tfidfs[side], self.training[side].bags))
         tfidf, n, blocks = _tfidf_vectors(self.tfidfs[side], bags), len(self.training[side]), []
-        for rows in gen_batches(len(bags), _ENTRIES_AT_ONCE // n + 1):
+        for rows in slices(len(bags), _ENTRIES_AT_ONCE // n + 1):
             cosines = products(tfidf[rows], self._by_term[side])
-            block = self.ridges[side].coefficients(cosines, rows.start if leave_out else None)
+            block = self.ridges[side].coefficients(cosines, left_out[rows])
             blocks.append(block if n <= self.most_dense else largest_in_rows(block, self.sparse_entries))
-        return normalize(stacked_rows(blocks), copy=False)
+        return unit_rows(stacked_rows(blocks))
 
     @cached_property
     def _by_term(self) -> dict[int, sparse.csr_matrix]:

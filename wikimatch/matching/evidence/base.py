@@ -4,22 +4,27 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from wikimatch.embedding.base import Dimension
-from wikimatch.embedding.jofc import Weight
+from wikimatch.features.text import TextCondition
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.products import Matrix, paired_products, products, transposed
+from wikimatch.words.bags import Bags
+from wikimatch.words.translation import WordTable
+
+if TYPE_CHECKING:  # scikit-learn is slow to import, and auto on text needs none of it
+    from wikimatch.embedding.base import Dimension
+    from wikimatch.embedding.jofc import Weight
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """What the user chose, for whichever method or evidence it concerns."""
 
-    m: Dimension = 25
-    w: Weight | None = None
+    m: "Dimension" = 25
+    w: "Weight | None" = None
     elbow: int = 2
     alpha: float = 0.05
     allow_missing: bool = False
@@ -40,15 +45,29 @@ class Evidence(ABC):
     training: Sequence[Any]
     cohort_size: int = 2500  # how many training objects the CSLS penalty is measured against
     root_offset: float = 0.01
+    on_titles: bool = False  # such evidence adds nothing where titles are missing, and the rest does not lean on it
 
     # An index of many candidates holds only each vector's largest entries, and works the rest out again from the
     # words. Where that cannot work, it keeps the vectors, and compares them with every query.
     keeps_vectors: ClassVar[bool] = False
+    # For cosines of text, the CSLS penalty should weigh about half as much as the strength. Otherwise that is unknown.
+    usual_csls_share: ClassVar[float] = 0.5
+    finds_candidates: ClassVar[bool] = True  # False if it only helps to score a shortlist
 
     @classmethod
     @abstractmethod
     def fit(cls, training: Sequence[Any], settings: Settings) -> Sequence[Self]:
         """Any number of pieces of evidence, each with a name and, later, a weight of its own."""
+
+    @classmethod
+    def fit_within(
+        cls, collections: Sequence[Any], pairs: Sequence[Any], settings: Settings, earlier: Sequence[Any]
+    ) -> Sequence[Self]:
+        """For an iteration of self-training, on two unpaired collections. `earlier` is what the last one gave.
+
+        A kind that learns from pairs must override this, and leave a document's own pair out of its vector.
+        """
+        return earlier or cls.fit(collections, settings)
 
     @abstractmethod
     def vectors(self, objects: Any, side: int) -> Matrix:
@@ -73,7 +92,16 @@ class Evidence(ABC):
         """
         np.maximum(similarities, 0, out=similarities)
         similarities += self.root_offset
-        return np.sqrt(similarities, out=similarities)
+        np.sqrt(similarities, out=similarities)
+        similarities -= self.root_offset**0.5
+        return similarities
+
+    def bags_of(self, texts: TextCondition) -> Bags:
+        return texts.title_bags if self.on_titles else texts.bags
+
+    def word_table(self) -> WordTable | None:
+        """For the reranker and the explanations, if this evidence has learned one."""
+        return None
 
     def matchable(self, objects: Any, side: int) -> Any:
         """False for an object of which this evidence can say nothing."""
@@ -81,7 +109,7 @@ class Evidence(ABC):
 
     def stored(self) -> dict[str, Any]:
         """Every parameter that affects a score, as plain values and arrays."""
-        return {"name": self.name, "cohort_size": self.cohort_size, "root_offset": self.root_offset}
+        return {name: getattr(self, name) for name in ("name", "cohort_size", "root_offset", "on_titles")}
 
     @classmethod
     def restore(cls, stored: dict[str, Any], training: Sequence[Any]) -> Self:

@@ -9,14 +9,15 @@ from threading import Lock
 from typing import Any, Self
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.batches import batches
 from wikimatch.runtime.errors import InputError
+from wikimatch.stats.products import unit_rows
 
+PART_NAMES = ("encoder on the opening", "encoder on the whole")
 _WINDOW_TOKENS = 128
 _MOST_WINDOWS = 16
 _WINDOWS_AT_ONCE = 32
@@ -58,7 +59,7 @@ class Encoder:
             sums = iter(self._summed_states([window for own in windows for window in own]))
             for key, own in zip(group, windows, strict=True):
                 states = np.array([next(sums) for _ in own])
-                self._known[key] = normalize([states[0], states.sum(axis=0)]).astype(np.float32)
+                self._known[key] = unit_rows(np.array([states[0], states.sum(axis=0)])).astype(np.float32)
 
     def _windows(self, text: str) -> list[list[int]]:
         """Consecutive windows. Those of a very long text are spread evenly from its start to its end."""
@@ -106,7 +107,7 @@ class EncoderEvidence(Evidence):
         cohorts = [load_encoder(name)((side.texts or [])[: cls.cohort_size]) for side in training]
         return [
             cls(name=title, training=training, encoder=name, part=part, cohorts=[each[:, part] for each in cohorts])
-            for part, title in enumerate(("encoder on the opening", "encoder on the whole"))
+            for part, title in enumerate(PART_NAMES)
         ]
 
     def vectors(self, objects: TextCondition, side: int) -> Floats:

@@ -11,16 +11,19 @@ from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.words.tfidf import Terms, TfIdf
 
-_OPENING: dict[str, Any] = {"whole_text": 0, "opening": 1}  # a text tends to name its subject at once
 TERMS = {
     "shared letters": Terms("in_latin", 3, 5),
     "shared consonants": Terms("consonants", 3, 5),
     "shared words": Terms("in_latin"),
     "shared numbers": Terms("number", hash_bits=18),
-    "shared letters in the opening": Terms("in_latin", 3, 5, **_OPENING),
-    "shared consonants in the subject": Terms(
-        "consonants", 2, 4, **_OPENING, opening_words=6, half_weight_at=1, hash_bits=18
+    "shared letters in the opening": Terms("in_latin", 3, 5).in_opening(),
+    "shared consonants in the subject": Terms("consonants", 2, 4, hash_bits=18).in_opening(
+        opening_words=6, half_weight_at=1
     ),
+}
+TITLE_TERMS = {
+    "shared letters in the title": Terms("in_latin", 2, 4, hash_bits=18),
+    "shared consonants in the title": Terms("consonants", 2, 4, hash_bits=18),
 }
 
 
@@ -29,6 +32,7 @@ class NGrams(Evidence):
     """The cosine of tf-idf vectors, in a spelling that both languages share."""
 
     tfidf: TfIdf
+    cohort_size: int = 1200
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
@@ -38,13 +42,18 @@ class NGrams(Evidence):
         wanted = {name: terms for name, terms in TERMS.items() if terms.whole_text or has_order}
         counted = list(dict.fromkeys(terms.in_whole_text() for terms in wanted.values()))
         fitted = dict(zip(counted, in_threads(lambda terms: TfIdf.fit(terms, sides), counted), strict=True))
-        return [
+        found = [
             cls(name=name, training=training, tfidf=replace(fitted[terms.in_whole_text()], terms=terms))
             for name, terms in wanted.items()
         ]
+        if all(side.titles is not None for side in training):
+            for name, terms in TITLE_TERMS.items():
+                tfidf = TfIdf.fit(terms, [side.title_bags for side in training])
+                found.append(cls(name=name, training=training, tfidf=tfidf, on_titles=True))
+        return found
 
     def vectors(self, objects: TextCondition, side: int) -> sparse.csr_matrix:
-        return self.tfidf.vectors(objects.bags)
+        return self.tfidf.vectors(self.bags_of(objects))
 
     def stored(self) -> dict[str, Any]:
         return super().stored() | {"tfidf": self.tfidf.stored()}

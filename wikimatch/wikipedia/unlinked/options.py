@@ -9,7 +9,7 @@ from wikimatch.wikipedia.options import CommonOptions, File
 
 @dataclass(frozen=True, kw_only=True)
 class UnlinkedOptions(CommonOptions):
-    """The options of `wikimatch fetch --unlinked`, which docs/guides/fetching.md describes. The dicts are by language."""
+    """The options of `wikimatch fetch --unlinked`: see docs/guides/fetching.md. The dicts are by language."""
 
     all_articles: bool = False
     category: Mapping[str, str] = field(default_factory=dict)
