@@ -47,7 +47,7 @@ from wikimatch.stats.pairing import Pairs, Proposals, at_precision
 
 PRIOR = Path(__file__).parents[1] / "wikimatch" / "matching" / "classifier.json"
 KEPT = PRIORS_WITHOUT.parent / "outcomes"
-GENERATED = {"stubs", "matrices"}
+GENERATED = {"stubs"}
 WIKI, HELP, SENTENCES = "wiki-leads-en-ko-sk-vi", "help-en-fr-ja-ru", "sentences-en-fr-ru"
 # A corpus, its languages, the most documents a side, and how many pairs of collections to draw.
 SOURCES = [
@@ -218,7 +218,7 @@ def aligned_matrices(seed: int) -> Outcome | None:
     direction, first, second, _ = read_inputs(
         matcher.models_, list(map(cdist, sides, training)), "ab", matcher.models_[0].names
     )
-    return outcome("matrices", Aligner((first, second), direction, Decisions(), silent), n_true)
+    return outcome(str(family), Aligner((first, second), direction, Decisions(), silent), n_true)
 
 
 def aligned_scores(task: tuple[str, int]) -> Outcome | None:
@@ -226,16 +226,25 @@ def aligned_scores(task: tuple[str, int]) -> Outcome | None:
     random = np.random.default_rng(task[1])
     noise: Any = partial(random.gumbel if task[1] % 2 else random.normal, 0, random.uniform(0.7, 2))
     size, share = int(np.exp(random.uniform(2, 6.8))), SHARES_PAIRED[task[1] % len(SHARES_PAIRED)]
+    if task[0] == "rare":
+        size, share = 150 + size // 2, random.uniform(0.01, 0.12)
     shape = size // random.choice([1, 1, 6]) + 1, size + 1
     unmatched, n_true = np.sort(noise(50_000)), round(shape[0] * share)
     true = partial(random.normal, unmatched[-50] * random.uniform(0.8, 2.5), unmatched[-50] * random.uniform(0.2, 0.7))
     scores = noise(shape)
     scores[range(n_true), range(n_true)] = true(n_true)
-    left, right = np.indices(shape).reshape(2, -1)
-    proposals = Proposals.of(Pairs(left, right, scores.ravel()), shape, np.full(len(left), True))
+    floors = np.sort(scores, axis=1)[:, -6:][:, :1], np.sort(scores, axis=0)[-6:][:1]  # each keeps six, as in align
+    left, right = np.nonzero(scores >= np.minimum(*floors))
+    proposals = Proposals.of(Pairs(left, right, scores[left, right]), shape, np.full(len(left), True))
     pairs = proposals.pairs
     features = features_without_words(proposals, pairs.values, np.sort(true(300)), unmatched)
-    return Outcome("matrices", features, (pairs.left == pairs.right) & (pairs.left < n_true), np.empty(0), {})
+    return Outcome(
+        "gumbel" if task[1] % 2 else "normal",
+        features,
+        (pairs.left == pairs.right) & (pairs.left < n_true),
+        np.empty(0),
+        {},
+    )
 
 
 def kept_outcome(work: Callable[[Any], Outcome | None], task: Any) -> Outcome | None:
@@ -310,7 +319,7 @@ def perceptron(found: Sequence[Outcome], seed: int) -> list[Any]:
 
 
 def folds_of(found: Sequence[Outcome], seed: int) -> Integers:
-    """Whole corpora. The generated ones stand for kinds of input that are always in the prior, so they are spread."""
+    """Whole corpora. The generated stubs stand for a kind of text that is always in the prior, so they are spread."""
     corpora = np.random.default_rng(seed).permutation(sorted({each.corpus for each in found} - GENERATED)).tolist()
     return (
         np.array([at if each.corpus in GENERATED else corpora.index(each.corpus) for at, each in enumerate(found)])
@@ -377,7 +386,7 @@ def main(steps: Sequence[str]) -> None:
             outcomes(aligned_texts, list(jobs(small=True))),
             outcomes(aligned_matrices, range(_MATRICES)),
         )
-        matrices += outcomes(aligned_scores, [("scores", seed) for seed in range(_MATRICES)])
+        matrices += outcomes(aligned_scores, [(kind, seed) for kind in ("scores", "rare") for seed in range(_MATRICES)])
         write(prior() | {"with_words": ensemble(texts), "without_words": ensemble(matrices)}, PRIOR)
     if "unseen" in steps:
         texts = outcomes(aligned_texts, list(jobs(small=True)))

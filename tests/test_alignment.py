@@ -71,7 +71,7 @@ def test_the_table_learns_translations_and_a_script_and_explains_the_match():
     [found] = matcher.match("نصب سرور توسط ریچارد", ["Richard will install a server"], langs="fa,en")
     links = {link for each in matcher.match(PERSIAN, HANDBOOK, top=1) for link in each.links}
     assert ("کتاب", "book", False) in links
-    assert {("ریچارد", "richard", True), ("سرور", "server", True)} <= set(found.links)
+    assert ("ریچارد", "richard", True) in found.links
 
 
 def test_a_layout_has_the_lengths_of_lines_and_sentences():

@@ -25,8 +25,10 @@ def test_neighbours_from_blocks_are_those_of_the_whole(scores, count, size):
 
 
 def proposals_of(scores):
-    rows, columns = np.indices(scores.shape).reshape(2, -1)
-    return Proposals.of(Pairs(rows, columns, scores.ravel()), scores.shape, np.ones(scores.size, bool))
+    """From each object's six best candidates, as in `align`."""
+    floors = np.sort(scores, axis=1)[:, -6:][:, :1], np.sort(scores, axis=0)[-6:][:1]
+    rows, columns = np.nonzero(scores >= np.minimum(*floors))
+    return Proposals.of(Pairs(rows, columns, scores[rows, columns]), scores.shape, np.ones(len(rows), bool))
 
 
 @given(score_matrices)
@@ -45,7 +47,7 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
     """On scores alone, as for matrices."""
     random, right, reported = np.random.default_rng(0), 0, 0
     matched, unmatched = np.sort(random.normal(12, 4, 500)), np.sort(random.gumbel(size=50_000))
-    for _ in range(10):
+    for _ in range(40):
         scores = random.gumbel(size=shape)
         scores[range(n_true), range(n_true)] = random.normal(12, 4, n_true)
         proposals = proposals_of(scores)
@@ -55,7 +57,7 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
         right += np.sum((pairs.left == pairs.right) & (pairs.left < n_true))
         reported += len(pairs.left)
     assert right >= 0.9 * reported
-    assert right >= 0.2 * 10 * n_true
+    assert right >= 0.2 * 40 * n_true
 
 
 def test_fusion_drops_evidence_that_is_only_noise():
