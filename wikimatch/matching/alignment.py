@@ -136,7 +136,7 @@ class Aligner:
             comparer = PairComparer(found.table, left.condition.bags, right.condition.bags, self._is_swapped)
             links = comparer.links(reported.left, reported.right)
         chances = self._new.values
-        partners = chances[chances >= 0.2].sum()  # the many unlikely pairs would add mostly noise
+        partners = chances[chances >= 0.5].sum()  # the many unlikely pairs would add mostly noise
         n_partners, most = (
             max(round(partners) + len(self._accepted.left), len(reported.left)),
             min(len(left), len(right)),
