@@ -121,10 +121,11 @@ class PairFinder:
         samples = [side.take(random.permutation(len(side))[:_MOST_FOR_IDF]) for side in self.sides]
         is_large = not can_score_all(*self.sides)
         evidence: dict[str, Sequence[Evidence]] = {}
-        history: list[Found] = []
+        found: Found | None = None
+        surpluses: list[float] = []
         for iteration in range(1 + (_MOST_ITERATIONS_IF_LARGE if is_large else _MOST_ITERATIONS)):
             self.progress("Self-training", iteration, None)
-            learned = self._to_learn_from(history[-1].proposals) if history else self.accepted
+            learned = self._to_learn_from(found.proposals) if found else self.accepted
             learned = learned.where(random.permutation(len(learned.left)))
             pairs = [side.take(own) for side, own in zip(self.sides, learned, strict=False)]
             evidence = {
@@ -133,15 +134,15 @@ class PairFinder:
             }
             pieces = [each for kind in evidence.values() for each in kind]
             scorer = Scorer(pieces, usual_weights(pieces), np.zeros(len(pieces), np.float32))
-            if history:
-                scorer = self._reweighted(scorer, history[-1])
-            found = self.found(scorer, scorer.word_table)
-            history.append(replace(found, learned_from=len(learned.left)))
-            surpluses = [each.proposals.surplus() for each in history]
-            has_stalled = len(history) > 2 and max(surpluses[-2:]) <= (1 + _LEAST_GAIN) * max(surpluses[:-2])
+            if found:
+                scorer = self._reweighted(scorer, found)
+            found = replace(self.found(scorer, scorer.word_table), learned_from=len(learned.left))
+            surpluses.append(found.proposals.surplus())
+            has_stalled = len(surpluses) > 2 and max(surpluses[-2:]) <= (1 + _LEAST_GAIN) * max(surpluses[:-2])
             if has_stalled or len(found.proposals.chosen) < FEWEST_PAIRS:
                 break
-        return history[-1]
+        assert found is not None
+        return found
 
     def _likely(self, proposals: Proposals) -> Integers:
         """Where the accepted pairs and the likeliest others are among the proposed ones."""
