@@ -14,6 +14,8 @@ from scipy.special import expit
 
 from wikimatch.runtime.arrays import Floats
 from wikimatch.stats.choices import conditional_logit
+from wikimatch.stats.p_values import lower_tail, upper_tail
+from wikimatch.stats.pairing import Proposals
 
 _ADAPTATION_STIFFNESS = 30
 
@@ -48,6 +50,53 @@ class Reranker:
 
 def reranker_features(scores: Floats, word_features: Floats, hubness: Floats | float = 0) -> Floats:
     return np.c_[scores, np.broadcast_to(hubness, scores.shape), word_features].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class ComparedScores:
+    """Proposed pairs, where a model's sorted held-out scores are all that there is to go by."""
+
+    proposals: Proposals
+    scores: Floats
+    matched: Floats
+    unmatched: Floats
+
+    def features(self) -> Floats:
+        tails = lower_tail(self.scores, self.matched), upper_tail(self.scores, self.unmatched)
+        return np.c_[self.proposals.features(), np.log(tails).T]
+
+
+@dataclass(frozen=True)
+class ComparedTexts:
+    proposals: Proposals
+    words: Floats
+    contrasts: Floats
+    strengths: Floats
+    names: list[str]
+    weights: Floats
+    lengths: Floats
+    has_order: bool
+
+    def features(self) -> Floats:
+        proposals, words = self.proposals, self.words[:, 0, 2:]
+        best = np.argsort(-proposals.margins, kind="stable")[: max(int(proposals.surplus()), 5)]
+        decoys = self.words[:, 1:, 2:][proposals.rival_pairs[:, :, 0].T >= 0]
+        decoys = decoys if len(decoys) else 0 * words
+        weights = Reranker.before_adapting().weights[2:]
+        levels, (of_best, of_decoys) = words @ weights, (np.median(each @ weights) for each in (words[best], decoys))
+        standing, n = proposals.features(), len(words)
+        leads = standing[:, 0]  # over the closest rival on either side
+        overall = np.sum(leads > 0) / max(min(*proposals.sizes, 3000), n), np.sinh(leads).clip(-3, 3).mean()
+        return np.c_[
+            standing,
+            words,
+            words - words[best].mean(axis=0),
+            levels,
+            np.tile([of_best, of_decoys, self.has_order], (n, 1)),
+            levels - of_best,
+            levels - of_decoys,
+            np.tile([*overall, np.median(levels - of_decoys)], (n, 1)),
+        ]
 
 
 def probabilities(features: Floats, ensemble: dict[str, Any]) -> Floats:

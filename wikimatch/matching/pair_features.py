@@ -11,7 +11,7 @@ import numba
 import numpy as np
 
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.runtime.batches import slices
+from wikimatch.runtime.batches import blocks_of, slices
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.words.bags import Bags
 from wikimatch.words.translation import KeyWords, WordTable, spelling_similarities
@@ -35,6 +35,19 @@ MEASURES = (
     "subject moved",
 )
 _N_MEASURES = len(MEASURES)
+# Sums over one document's key words, by IDF. A rival is another document that it could have been paired with.
+CONTRASTS = (
+    "found in the partner",
+    "found in the partner and not in the best rival",
+    "found in the best rival and not in the partner",
+    "found in the partner alone",
+    "found in rivals alone",
+    "early and found in the partner alone",
+    "early and found in rivals alone",
+    "found in the best rival and in no other rival",
+    "found in other rivals and not in the best",
+)
+_N_CONTRASTS = len(CONTRASTS)
 _PAIRS_AT_ONCE, _PAIRS_HELD = 2000, 100_000
 _LINKS_SHOWN, _LEAST_LINK = 6, 0.3
 _SUBJECT_TOKENS = 8
@@ -67,6 +80,18 @@ class PairComparer:
                 features[part][at] = found
         return features
 
+    def contrasts(self, rows: Integers, columns: Integers) -> Floats:
+        """`CONTRASTS`, of shape (pairs, 2 sides, contrasts).
+
+        `rows` and `columns` have a row for each pair: its own document, and then the rivals from that side, or −1.
+        """
+        contrasts = np.empty((len(rows), 2, _N_CONTRASTS), np.float32)
+        rows, columns = (np.where(each < 0, each[:, :1], each) for each in (rows, columns))
+        for part in slices(len(rows), _PAIRS_HELD // rows.shape[1]):
+            for at, found in self._in_blocks(_contrasts, rows[part], columns[part])[0]:
+                contrasts[part][at] = found[:, ::-1] if self._first_side else found
+        return contrasts
+
     def links(self, rows: Integers, columns: Integers) -> list[list[Link]]:
         """For each pair, the few links of each kind that count the most."""
         blocks, vocabularies = self._in_blocks(_links, rows, columns)
@@ -84,7 +109,7 @@ class PairComparer:
         used, (rows, columns) = zip(*(np.unique(each, return_inverse=True) for each in pairs[order]), strict=True)
         sides = [bags.part(own) for bags, own in zip(self._sides[order], used, strict=True)]
         first, second = (table.key_words(bags, side) for side, bags in enumerate(sides))
-        folds = table.fold_of(sides[0])[rows]
+        folds = table.fold_of(sides[0])[rows.reshape(len(rows), -1)[:, 0] if len(rows) else rows]
 
         def of_block(at: Integers) -> tuple[Integers, Any]:
             forth, back = (each[folds[at[0]]] for each in table.from_side)
@@ -92,7 +117,7 @@ class PairComparer:
             return at, kernel(first, rows[at], second, columns[at], table.spelling, translations)
 
         by_fold = (np.flatnonzero(folds == fold) for fold in np.unique(folds))
-        blocks = [at for own in by_fold for at in np.array_split(own, -(-len(own) // _PAIRS_AT_ONCE))]
+        blocks = [own[at] for own in by_fold for at in blocks_of(len(own), _PAIRS_AT_ONCE)]
         return in_threads(of_block, blocks), [each.vocabulary.words for each in sides]
 
 
@@ -179,6 +204,40 @@ def _measures(
     sums[3], sums[10] = sums[3] / total_early, sums[10] / total_translatable
     sums[4:10] = np.log1p(sums[4:10])
     return sums
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _contrasts(
+    first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any
+) -> Floats:
+    contrasts, n = np.zeros((len(rows), 2, _N_CONTRASTS), np.float32), rows.shape[1]
+    for k in range(len(rows)):
+        for side in range(2):
+            words, document = (second, columns[k, 0]) if side else (first, rows[k, 0])
+            weights = words.weights[words.starts[document] : words.starts[document + 1]]
+            found = np.zeros((n, len(weights)), np.float32)  # in the partner, and then in each rival
+            for other in range(n):
+                i, j = (rows[k, other], document) if side else (document, columns[k, other])
+                if other and i == rows[k, 0] and j == columns[k, 0]:
+                    continue
+                alike = _with_translations(
+                    spelling_similarities(first, i, second, j, spelling),
+                    first.stems[first.starts[i] : first.starts[i + 1]],
+                    second.stems[second.starts[j] : second.starts[j + 1]],
+                    table,
+                )
+                for a in range(alike.shape[0]):
+                    for b in range(alike.shape[1]):
+                        found[other, b if side else a] = max(found[other, b if side else a], alike[a, b])
+            found *= found  # weak links are mostly chance, and would add up over the rivals
+            for a, weight in enumerate(weights):
+                partner, best, others, early = found[0, a], found[1, a], found[2:, a].max(), np.float32(4 / (4 + a))
+                lead = partner - max(best, others)
+                sums = partner, partner - best, best - partner, lead, -lead, early * lead, -early * lead
+                for at, each in enumerate(sums):
+                    contrasts[k, side, at] += weight * max(each, 0)
+                contrasts[k, side, 7 if best > others else 8] += weight * abs(best - others)
+    return contrasts
 
 
 @numba.njit(cache=True, nogil=True)

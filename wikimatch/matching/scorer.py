@@ -13,6 +13,7 @@ import numpy as np
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.batches import blocks_of
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.stats.products import Matrix, stacked_rows, transposed
 from wikimatch.words.translation import WordTable
@@ -29,7 +30,7 @@ def hubness(evidence: Evidence, vectors: Matrix, other_side: int, neighbours: in
 
 
 def blocks(objects: Sized, size: int | None = None) -> list[Integers]:
-    return np.array_split(np.arange(len(objects)), max(-(-len(objects) // (size or ROWS_AT_ONCE)), 1))
+    return blocks_of(len(objects), size or ROWS_AT_ONCE)
 
 
 class Vectors(NamedTuple):

@@ -21,7 +21,7 @@ MOST_CANDIDATES_SCORED_IN_FULL = 15_000
 _SHORTLIST = 64
 _ENTRIES_PER_CANDIDATE, _ENTRIES_PER_QUERY = 24, 96  # of each piece of evidence
 _CANDIDATES_PER_SHARD, _LONGEST_POSTING = 100_000, 1000
-_QUERIES_PER_PASS = 20_000
+_QUERIES_PER_PASS, _DENSE_CANDIDATES_AT_ONCE = 20_000, 15_000
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class ShortlistSearch:
         for evidence, own, kept in zip(scorer.evidence, queries.parts, self.kept, strict=True):
             if kept is not None:
                 best = None
-                for rows in blocks(kept, MOST_CANDIDATES_SCORED_IN_FULL + 1):
+                for rows in blocks(kept, _DENSE_CANDIDATES_AT_ONCE):
                     best = merged(
                         best, best_in_rows(evidence.similarities(own, kept[rows].T), size).shifted(rows[0]), size
                     )

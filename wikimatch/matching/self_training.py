@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.matching.classifier import Reranker, prior, probabilities, reranker_features
+from wikimatch.matching.classifier import (
+    ComparedScores,
+    ComparedTexts,
+    Reranker,
+    prior,
+    probabilities,
+    reranker_features,
+)
 from wikimatch.matching.evidence import TEXT_EVIDENCE
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.matching.hypothesis import NullScores
@@ -15,8 +22,8 @@ from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import can_score_all, candidate_pairs
 from wikimatch.matching.training import FEWEST_PAIRS, usual_weights, weights_within
 from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.batches import blocks_of
 from wikimatch.runtime.progress import Progress
-from wikimatch.stats.p_values import lower_tail, upper_tail
 from wikimatch.stats.pairing import Pairs, Proposals
 from wikimatch.words.translation import WordTable
 
@@ -27,6 +34,7 @@ _LEAST_GAIN = 0.03
 # self-training often never starts.
 _LEARNED_UP_TO_FDR, _FEWEST_LEARNED = 0.25, 15
 _MOST_FOR_WEIGHTS, _MOST_FOR_IDF, _MOST_LEARNED = 1500, 20_000, 10_000
+_PAIRS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -53,35 +61,32 @@ class PairFinder:
         """The proposed pairs, other than the accepted."""
         pairs = found.proposals.pairs
         if len(pairs.left):
-            networks = prior()["with_words" if found.table else "without_words"]
-            pairs = pairs._replace(values=probabilities(self.classifier_features(found, null), networks))
+            ensemble = prior()["with_words" if found.table else "without_words"]
+            pairs = pairs._replace(values=probabilities(self.compared(found, null).features(), ensemble))
         return pairs.where(~np.isin(pairs.left, self.accepted.left))
 
-    def classifier_features(self, found: Found, null: NullScores | None) -> Floats:
-        proposals = found.proposals
-        own, rivals = found.features[proposals.chosen], proposals.rival_pairs[:, :, 0]
+    def compared(self, found: Found, null: NullScores | None) -> ComparedScores | ComparedTexts:
+        """All that the classifier is told about the proposed pairs."""
+        proposals, candidates = found.proposals, found.proposals.candidates
         if found.table is None:
             assert null is not None
-            return features_without_words(proposals, own[:, 0], null.matched, null.unmatched)
-        # What counts as many missing words depends on the collections, so each pair is also set against their best.
-        has_order = all(side.bags.has_order for side in self.sides)
-        words, best = own[:, 2:], np.argsort(-proposals.margins, kind="stable")[: max(int(proposals.surplus()), 5)]
-        decoys = found.features[rivals[rivals >= 0], 2:] if rivals.max() >= 0 else 0 * words
-        weights = Reranker.before_adapting().weights[2:]
-        levels, (of_best, of_decoys) = words @ weights, (np.median(each @ weights) for each in (words[best], decoys))
-        standing, n = proposals.features(), len(own)
-        leads = standing[:, 0]  # over the closest rival on either side
-        overall = np.sum(leads > 0) / max(min(*proposals.sizes, 3000), n), np.sinh(leads).clip(-3, 3).mean()
-        return np.c_[
-            standing,
-            words,
-            words - words[best].mean(axis=0),
-            levels,
-            np.tile([of_best, of_decoys, has_order], (n, 1)),
-            levels - of_best,
-            levels - of_decoys,
-            np.tile([*overall, np.median(levels - of_decoys)], (n, 1)),
-        ]
+            return ComparedScores(proposals, found.features[proposals.chosen, 0], null.matched, null.unmatched)
+        bags, rivals = [side.bags for side in self.sides], proposals.rival_pairs
+        rows, columns = (np.append(candidates.side(k), -1)[np.c_[proposals.chosen, rivals[1 - k]]] for k in (0, 1))
+        # Each pair, and then its two decoys. Where a decoy is missing, the pair stands in for it.
+        at = np.c_[proposals.chosen, rivals[:, :, 0].T]
+        at = np.where(at < 0, at[:, :1], at)
+        lengths = [np.log1p(each.n_characters)[candidates.side(k)[at]] for k, each in enumerate(bags)]
+        return ComparedTexts(
+            proposals,
+            found.features[at],
+            PairComparer(found.table, *bags).contrasts(rows, columns),
+            self._strengths(found.scorer, candidates.where(at.ravel())).reshape(*at.shape, -1),
+            [each.name for each in found.scorer.evidence],
+            found.scorer.weights,
+            np.stack(lengths, axis=2),
+            all(each.has_order for each in bags),
+        )
 
     def found(self, scorer: Scorer, table: WordTable | None) -> Found:
         """Search, correct for hubs, rerank each document's best candidates word by word, and pair them up."""
@@ -101,9 +106,7 @@ class PairFinder:
         if table is None:
             return Found(Proposals.of(corrected.where(kept), sizes, may_pair), pairs.values[:, None], scorer, None)
         self.progress("Comparing words", 0, None)
-        words = PairComparer(table, self.sides[0].bags, self.sides[1].bags, scorer.sides[0]).features(
-            pairs.left, pairs.right
-        )
+        words = PairComparer(table, self.sides[0].bags, self.sides[1].bags).features(pairs.left, pairs.right)
         features, reranker = reranker_features(pairs.values, words, hubness), Reranker.before_adapting()
         proposals = Proposals.of(pairs._replace(values=reranker.scores(features)), sizes, may_pair)
         if len(choices := self._choices(proposals)) >= 2 * FEWEST_PAIRS:
@@ -168,19 +171,19 @@ class PairFinder:
         """With the weights that best tell the likely pairs from their rivals."""
         if len(choices := self._choices(earlier.proposals)) < FEWEST_PAIRS:
             return scorer
-        pairs = earlier.proposals.candidates.where(choices.ravel())
-        (left, rows), (right, columns) = (np.unique(own, return_inverse=True) for own in (pairs.left, pairs.right))
-        one, other = (
-            scorer.all_vectors(self.sides[0].take(left)),
-            scorer.reversed().all_vectors(self.sides[1].take(right)),
-        )
-        strengths = np.c_[scorer.paired_strengths(one, rows, other, columns), -earlier.features[choices.ravel(), 1]]
+        strengths = self._strengths(scorer, earlier.proposals.candidates.where(choices.ravel()))
+        strengths = np.c_[strengths, -earlier.features[choices.ravel(), 1]]
         return replace(scorer, weights=weights_within(strengths.reshape(*choices.shape, -1), scorer.weights))
 
-
-def features_without_words(proposals: Proposals, scores: Floats, matched: Floats, unmatched: Floats) -> Floats:
-    """The classifier's features, where a model's sorted held-out scores are all that there is to go by."""
-    return np.c_[proposals.features(), np.log(lower_tail(scores, matched)), np.log(upper_tail(scores, unmatched))]
+    def _strengths(self, scorer: Scorer, pairs: Pairs) -> Floats:
+        """A row for each pair, and a column for each piece of evidence."""
+        scorer, blocks = replace(scorer, csls_weights=0 * scorer.csls_weights), []
+        for part in map(pairs.where, blocks_of(len(pairs.left), _PAIRS_AT_ONCE)):
+            (left, rows), (right, columns) = (np.unique(part.side(k), return_inverse=True) for k in (0, 1))
+            one = scorer.all_vectors(self.sides[0].take(left))
+            other = scorer.reversed().all_vectors(self.sides[1].take(right))
+            blocks.append(scorer.paired_strengths(one, rows, other, columns))
+        return np.vstack(blocks)
 
 
 def _mean_of_best(candidates: Pairs, side: int, size: int) -> Floats:

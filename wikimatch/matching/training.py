@@ -14,6 +14,7 @@ from wikimatch.matching.classifier import prior
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.scorer import CSLS_NEIGHBOURS, Scorer, hubness
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.batches import blocks_of
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.runtime.progress import Progress, silent
@@ -99,7 +100,7 @@ def train(
         progress("Validating", number, len(folds) + 1)
         rest = np.delete(everything, held_out)
         evidence = {each.name: each for each in fit_evidence([side.take(rest) for side in sides])}
-        for rows in np.array_split(held_out, -(-len(held_out) // _MOST_CANDIDATES)):
+        for rows in map(held_out.take, blocks_of(len(held_out), _MOST_CANDIDATES)):
             measure = partial(_strengths, held_out=[side.take(rows) for side in sides])
             groups.append(
                 _Group(

@@ -4,6 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
+import numpy as np
+
+from wikimatch.runtime.arrays import Integers
+
 Item = TypeVar("Item")
 
 
@@ -11,6 +15,11 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def blocks_of(length: int, size: int) -> list[Integers]:
+    """The positions up to `length`, in at least one block. The blocks are about equal, and none is over `size`."""
+    return np.array_split(np.arange(length), max(-(-length // size), 1))
 
 
 def slices(length: int, size: int) -> list[slice]:

@@ -140,6 +140,11 @@ class Bags:
         return np.diff(self.starts)
 
     @property
+    def n_characters(self) -> Floats:
+        """In each document's words."""
+        return self.sums(self.counts * (np.diff(self.vocabulary.characters("as_written")[1]) - 2)[self.words])
+
+    @property
     def has_order(self) -> bool:
         """False if every document came as counts."""
         return bool(self.positions.min(initial=NO_POSITION) < NO_POSITION)

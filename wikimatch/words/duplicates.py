@@ -13,6 +13,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from scipy import sparse
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.batches import blocks_of
 from wikimatch.stats.products import best_products, paired_products
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import idf
@@ -83,7 +84,7 @@ def _copies(new: Bags, known: Bags) -> tuple[Integers, Integers]:
     postings, known_sizes = _weighted(known, is_rare.astype(np.float32)).T.tocsr(), present @ weights
     postings.eliminate_zeros()
     pairs = []
-    for rows in np.array_split(np.arange(len(new)), len(new) // _ROWS_AT_ONCE + 1):
+    for rows in blocks_of(len(new), _ROWS_AT_ONCE):
         weighted = _weighted(new.take(rows), weights)
         sizes = weighted @ np.ones_like(weights)
         found = best_products(weighted, postings, _CANDIDATES).tocoo()  # rare words find the candidates

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.batches import blocks_of
 from wikimatch.words.bags import FNV_OFFSET, FNV_PRIME, Bags, Vocabulary
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads a hash over all its bits
@@ -75,7 +76,7 @@ class TfIdf:
         counted = cls(terms.in_whole_text(), ones)
         for bags in collections:
             frequencies = np.zeros(len(ones), int)
-            for rows in np.array_split(np.arange(len(bags)), len(bags) // 10_000 + 1):
+            for rows in blocks_of(len(bags), 10_000):
                 frequencies += np.bincount(counted.vectors(bags.take(rows)).indices, minlength=len(ones))
             seen = np.flatnonzero(frequencies)
             own = idf(frequencies[seen], len(bags)) * (frequencies[seen] <= max_df(len(bags), slack))
