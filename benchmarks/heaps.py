@@ -1,4 +1,4 @@
-"""`align` on every row of heaps.tsv: from the text alone, under random ids, with one set of defaults.
+"""`align` on every row of heaps.tsv: from the text alone, under random ids, with no dictionary and one set of defaults.
 
 Arguments name rows, and parts: `plain`; `model`, with a model of pairs that the row does not use; `unseen`, with the
 row's corpus left out of the classifier's prior (which needs scripts/fit_classifier.py to have run); and `news`.
@@ -88,13 +88,13 @@ def measured(heaps: Heaps, matcher: Matcher) -> str:
 
 
 def plain(heaps: Heaps) -> None:
-    print(measured(heaps, Matcher()), flush=True)
+    print(measured(heaps, Matcher(dictionary="none")), flush=True)
 
 
 def model(heaps: Heaps) -> None:
     if len(spare := heaps.spare_ids()[:_MOST_SPARE]) >= _FEWEST_SPARE:
         training = Heaps("", heaps.corpus, heaps.langs, [spare, spare]).texts()
-        print(measured(heaps, Matcher().fit(*training, langs=heaps.langs)), flush=True)
+        print(measured(heaps, Matcher(dictionary="none").fit(*training, langs=heaps.langs)), flush=True)
 
 
 def unseen(heaps: Heaps) -> None:

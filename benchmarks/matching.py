@@ -12,11 +12,11 @@ from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.rivals import p_at_1, rival_accuracies
 from wikimatch import Matcher, evaluate_rank
 from wikimatch.corpus.jsonl import write_documents
-from wikimatch.matching.evidence.encoder import Encoder, load_encoder
 from wikimatch.matching.scorer import CSLS_NEIGHBOURS, hubness
 from wikimatch.report.tables import with_interval
 from wikimatch.stats.order import shuffled
 from wikimatch.stats.products import transposed
+from wikimatch.words.encoder import Encoder, load_encoder
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LEADS, HANDBOOK = TASKS[0], TASKS[3]
@@ -36,7 +36,7 @@ def split(task: Task, seed: int = 0) -> tuple[Texts, Texts, Texts]:
 
 
 def fitted(task: Task, training: Texts, **options: Any) -> Matcher:
-    return Matcher(**options).fit(*training, langs=task.langs)
+    return Matcher(**{"dictionary": "none"} | options).fit(*training, langs=task.langs)
 
 
 def matched_first(matcher: Matcher, held_out: Texts) -> float:

@@ -211,7 +211,7 @@ def aligned_texts(job: Job) -> Outcome | None:
     read = [DocumentSet.of_texts(as_collection(dict(enumerate(side)), "side"), "") for side in collections]
     direction = None
     if job.has_model and len(training[0]) >= 50:
-        [model] = Matcher().fit(*(dict(enumerate(side)) for side in training)).models_
+        [model] = Matcher(dictionary="none").fit(*(dict(enumerate(side)) for side in training)).models_
         direction = Direction(model, 0)
     return outcome(job.corpus, Aligner((read[0], read[1]), direction, Decisions(), silent), n_true)
 

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.matching import ENCODER
 from wikimatch import InputError, Matcher
-from wikimatch.matching.evidence.encoder import load_encoder
+from wikimatch.words.encoder import load_encoder
 
 WORDS = {
     "dog": "سگ", "cat": "گربه", "horse": "اسب", "fish": "ماهی", "bird": "پرنده", "cow": "گاو", "snake": "مار",

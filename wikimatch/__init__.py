@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from wikimatch.runtime.parallel import on_cluster as on_cluster
     from wikimatch.stats.power import sign_test as sign_test
     from wikimatch.wikipedia.fetching import fetch_corpus as fetch_corpus
+    from wikimatch.wikipedia.title_pairs import fetch_title_pairs as fetch_title_pairs
     from wikimatch.wikipedia.unlinked.fetching import fetch_unlinked as fetch_unlinked
     from wikimatch.wikipedia.wikidata.batch import quickstatements as quickstatements
     from wikimatch.wikipedia.wikitext.plain_text import wikitext_to_text as wikitext_to_text
@@ -54,6 +55,7 @@ _MODULES = {
     "evaluate_rank": "experiments.rank",
     "evaluate_relatedness": "experiments.related",
     "fetch_corpus": "wikipedia.fetching",
+    "fetch_title_pairs": "wikipedia.title_pairs",
     "hellinger": "features.divergences",
     "fetch_unlinked": "wikipedia.unlinked.fetching",
     "quickstatements": "wikipedia.wikidata.batch",

@@ -18,6 +18,8 @@ def align(
     langs: options.TwoLangs = None,
     precision: Annotated[float, Option(metavar="P", help="The share of reported pairs that should be right.")] = 0.95,
     pairs: options.Pairs = None,
+    dictionary: options.Dictionary = None,
+    encoder: options.Encoder = None,
     ignore: options.Ignore = "",
     seed: options.Seed = 0,
     output: options.CsvOutput = None,
@@ -44,14 +46,16 @@ def align(
 
     if model and seed:
         say("--seed does nothing here: a model keeps the seed that it was fitted with.")
-    check_outputs([output, review, save_model], force=force, inputs=[model, left, right, pairs])
+    if model and (dictionary or encoder):
+        raise InputError("A model keeps the dictionary and the encoder that it was fitted with. Give those to fit.")
+    check_outputs([output, review, save_model], force=force, inputs=[model, left, right, pairs, dictionary])
     if export:
         check_export(export, force=force, others=[model, left, right, pairs, output, review, save_model])
     with working(scheduler, encoding, sheet) as progress:
         matcher = (
             Matcher.load(model, progress=progress, notify=say)
             if model
-            else Matcher(seed=seed, progress=progress, notify=say)
+            else Matcher(dictionary=dictionary or "auto", encoder=encoder, seed=seed, progress=progress, notify=say)
         )
         matcher.ignore = ignore
         alignment = matcher.align(left, right, langs=langs, precision=precision, pairs=pairs, learn=bool(save_model))
@@ -60,7 +64,15 @@ def align(
             write_review(alignment, review)
     details = {
         name: getattr(alignment, name)
-        for name in ("langs", "estimated_partners", "partners_at_least", "unmatched", "unreadable", "copies")
+        for name in (
+            "langs",
+            "estimated_partners",
+            "partners_at_least",
+            "unmatched",
+            "unreadable",
+            "copies",
+            "dictionary",
+        )
     }
     deliver(*result_table(alignment), output, as_json=as_json, **details)
     for note in alignment_notes(alignment, precision):

@@ -20,6 +20,7 @@ class Evaluation(ABC):
     alpha: options.Alpha = 0.05
     methods: options.Methods = None
     encoder: options.Encoder = None
+    dictionary: options.EvaluatedDictionary = None
     langs: options.Langs = None
     graph: options.Graphs = None
     matrix: options.Matrices = None
@@ -63,6 +64,7 @@ class Evaluation(ABC):
                 alpha=self.alpha,
                 methods=self.methods,
                 encoder=self.encoder,
+                dictionary=self.dictionary,
                 langs=self.langs,
                 graphs=options.named_files(self.graph, "--graph"),
                 matrices=options.named_files(self.matrix, "--matrix"),

@@ -9,6 +9,7 @@ from typer import Option
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.report.terminal import counted
 from wikimatch.runtime.errors import InputError
 
 _PER_SIDE = "With --unlinked, one a side, as LANG"
@@ -24,6 +25,9 @@ def fetch(
     unlinked: Annotated[
         bool, Option("--unlinked", help="Take the articles with no link to the other language, in a file a language.")
     ] = False,
+    title_pairs: Annotated[
+        bool, Option("--title-pairs", help="Take only the titles of linked articles, as a table for --dictionary.")
+    ] = False,
     take_all: Annotated[
         bool, Option("--all", help="Take all pairs or unlinked articles, or with --limit a random sample.")
     ] = False,
@@ -37,7 +41,10 @@ def fetch(
         int | None, Option(metavar="D", help="Links to follow (default 2), or levels of subcategories (default 0).")
     ] = None,
     limit: Annotated[
-        int | None, Option(metavar="N", help="Stop at N a language; 0 is no limit. Default: 2,500 for a neighbourhood.")
+        int | None,
+        Option(
+            metavar="N", help="Stop at N a language; 0 is no limit. Default: 2,500 for a neighbourhood, 100,000 titles."
+        ),
     ] = None,
     min_words: Annotated[int, Option(metavar="N", help="The fewest words on every side.")] = 1,
     min_distinct: Annotated[int, Option(metavar="N", help="The fewest distinct words on every side.")] = 1,
@@ -68,7 +75,7 @@ def fetch(
             "-o",
             "--output",
             metavar="FILE",
-            help=f"Default: {options.FETCHED_CORPUS}, or with --unlinked unlinked-{{lang}}.jsonl.gz.",
+            help=f"Default: {options.FETCHED_CORPUS}, unlinked-{{lang}}.jsonl.gz or titles.tsv.",
         ),
     ] = None,
     scheduler: options.Scheduler = None,
@@ -83,10 +90,13 @@ def fetch(
     from wikimatch.report.missing_links import unlinked_lines
     from wikimatch.report.summaries import fetch_lines
     from wikimatch.wikipedia.fetching import fetch_corpus
+    from wikimatch.wikipedia.title_pairs import fetch_title_pairs
     from wikimatch.wikipedia.unlinked.fetching import DEFAULT_OUTPUT, fetch_unlinked
 
     if unlinked and seed_page is not None:
         raise InputError("--unlinked chooses articles by --category, --titles, --dump or --all, not by --seed-page.")
+    if title_pairs and (unlinked or seed_page or category or titles or depth is not None):
+        raise InputError("--title-pairs takes a random sample of all the linked articles, and no other choice of them.")
     if page_props and not unlinked:
         raise InputError("--page-props goes with --unlinked.")
     with working(scheduler, encoding) as progress:
@@ -107,7 +117,12 @@ def fetch(
             "progress": progress,
             "notify": say,
         }
-        if unlinked:
+        if title_pairs:
+            common["limit"] = 0 if take_all and limit is None else limit
+            found = fetch_title_pairs(output or "titles.tsv", langlinks=_single(langlinks, "--langlinks"), **common)
+            results, lines = [asdict(found)], [f"Wrote {counted(found.kept, 'pair')} of titles to {found.output}."]
+            next_command = ["align", "LEFT", "RIGHT", "--langs", ",".join(found.langs), "--dictionary", found.output]
+        elif unlinked:
             reports = fetch_unlinked(
                 output or DEFAULT_OUTPUT,
                 all_articles=take_all,

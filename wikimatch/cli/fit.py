@@ -22,6 +22,7 @@ def fit(
     m: Annotated[str, Option("--m", metavar="M", help="For jofc, pom and cca: a dimension, elbow or auto.")] = "25",
     langs: options.ChosenSides = None,
     encoder: options.Encoder = None,
+    dictionary: options.Dictionary = None,
     graph: options.Graphs = None,
     matrix: options.Matrices = None,
     landmarks: options.Landmarks = None,
@@ -45,13 +46,16 @@ def fit(
     drawn = space_outputs.SpaceOutputs(plot, coordinates)
     if any(drawn) and (source or len(split_names(langs or [*matrices, *graphs])) > 2):
         raise InputError("--plot and --coordinates take two matrices or graphs, and no corpus. --sides picks two.")
-    drawn.check_beside(output, force=force, inputs=[source, right, pairs, *graphs.values(), *matrices.values()])
+    drawn.check_beside(
+        output, force=force, inputs=[source, right, pairs, dictionary, *graphs.values(), *matrices.values()]
+    )
     dimension: Any = int(m) if m.isdecimal() else m.lower()
     with working(scheduler, encoding, sheet) as progress, naming_a_stray_matrix(source):
         matcher = Matcher(
             method.lower(),
             m=dimension,
             encoder=encoder,
+            dictionary=dictionary or "auto",
             landmarks=landmarks,
             ignore=ignore,
             seed=seed,

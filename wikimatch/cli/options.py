@@ -27,6 +27,16 @@ Elbow = Annotated[int, Option(metavar="N", help="Which Zhu-Ghodsi elbow `--m elb
 Encoder = Annotated[
     str | None, Option(metavar="NAME_OR_FOLDER", help="Add a pretrained encoder to auto. It needs the encoder extra.")
 ]
+Dictionary = Annotated[
+    str | None,
+    Option(
+        metavar="FILE|none",
+        help="Titles or words, in a column for each language. Default: built in for English with French or Persian.",
+    ),
+]
+EvaluatedDictionary = Annotated[
+    str | None, Option(metavar="FILE", help="Add a dictionary to auto, less the evaluated documents' own titles.")
+]
 Methods = Annotated[
     str | None,
     Option(

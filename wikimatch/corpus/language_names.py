@@ -17,6 +17,12 @@ def language_code(label: str) -> str | None:
     return _codes().get(label)
 
 
+def base_language(label: str) -> str | None:
+    """The same without its region or script: pt for pt-BR."""
+    code = language_code(label)
+    return code and re.split("[-_]", code)[0]
+
+
 def names_a_language(label: str) -> bool:
     """Any two letters do, since a list of languages is never whole."""
     return bool(language_code(label) or re.fullmatch("[a-zA-Z]{2}", label))

@@ -73,7 +73,7 @@ def corpus_or_collection(source: str) -> Corpus:
 
 def built_in_or_path(source: str | PathLike[str]) -> Path:
     is_built_in = str(source) in BUILT_IN_CREDITS and not Path(source).exists()
-    return _built_in_folder() / f"{source}.jsonl.xz" if is_built_in else Path(source)
+    return built_in_folder() / f"{source}.jsonl.xz" if is_built_in else Path(source)
 
 
 def read_path(path: Path, *, needs_lang: bool = False, wanted: str | None = None) -> Iterable[Document]:
@@ -107,7 +107,7 @@ def fetched_or_built_in(path: str | PathLike[str]) -> Corpus:
     return load_corpus(path if Path(path).exists() else "wiki-en-fr")
 
 
-def _built_in_folder() -> Path:
+def built_in_folder() -> Path:
     """`corpora/` lies inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / "corpora" if (package / "corpora").is_dir() else package.parent / "corpora"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from typing import Any
 
 from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.jofc import Weight
@@ -28,6 +29,7 @@ class Options(ViewOptions):
     alpha: float = 0.05
     methods: Methods | None = None
     encoder: str | None = None
+    dictionary: Any = None
     candidates: int | None = None
     holdout: str | PathLike[str] | Iterable[str | int] | None = None
     train: int | None = None

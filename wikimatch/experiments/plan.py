@@ -1,7 +1,7 @@
 """Turning options into the splits and methods of an experiment, or refusing them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from wikimatch.experiments.options import Options
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.dataset import Dataset, Source, as_dataset
 from wikimatch.io.decoding import numbered_lines
+from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.methods import Method, idle_options
 from wikimatch.matching.training import FEWEST_PAIRS
@@ -58,6 +59,13 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
     grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, common)
     options.progress("Reading", 0, None)
     dataset = as_dataset(source, options)
+    if (choice := DictionaryChoice(options.dictionary)).is_own:
+        common = replace(common, dictionary=choice.without_answers(dataset.conditions, dataset.corpus))
+        grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, common)
+    elif str(options.dictionary).lower() != "none":
+        raise InputError(
+            f"Here {option('dictionary')} takes a table, so that the evaluated documents' titles can be taken out of it."
+        )
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
     conditions, (n_training, n_held_out) = dataset.conditions, map(len, splits[0])
     variants = grid.variants(min(n_training, options.landmarks or n_training))

@@ -32,6 +32,7 @@ class Dataset:
     unpaired_documents: int
     empty_documents: int
     isolated_vertices: dict[str, int]
+    corpus: Corpus | None
 
 
 def as_dataset(source: Source, options: ViewOptions, *, titles: bool = False) -> Dataset:
@@ -57,8 +58,7 @@ def as_dataset(source: Source, options: ViewOptions, *, titles: bool = False) ->
         raise InputError("A dissimilarity can be chosen only for text, and there is no corpus.")
     views = [_view(name, corpus, given, options, titles) for name in names]
     name = corpus.name if corpus else "graphs" if options.graphs and len(given) == len(options.graphs) else "matrices"
-    other_ids = {identifier for lang in corpus.langs for identifier in corpus.in_lang(lang)} if corpus else set()
-    return _joined(name, views, other_ids)
+    return _joined(name, views, corpus)
 
 
 def _default_langs(corpus: Corpus | None, given_names: list[str]) -> Sequence[str]:
@@ -89,7 +89,8 @@ def _view(
     return text_view(corpus, folded, options, titles)
 
 
-def _joined(name: str, views: list[View], other_ids: set[str]) -> Dataset:
+def _joined(name: str, views: list[View], corpus: Corpus | None) -> Dataset:
+    other_ids = {identifier for lang in corpus.langs for identifier in corpus.in_lang(lang)} if corpus else set()
     ids = _common_ids(name, views)
     conditions = [view.condition(ids) for view in views]
     empty = [each.bags.lengths == 0 for each in text_conditions(conditions)]
@@ -103,6 +104,7 @@ def _joined(name: str, views: list[View], other_ids: set[str]) -> Dataset:
         unpaired_documents=sum(len(view.ids) - len(ids) for view in views if view.kind != "edges"),
         empty_documents=int(np.sum(empty)),
         isolated_vertices={view.name: len(set(usable_ids) - set(view.ids)) for view in views if view.kind == "edges"},
+        corpus=corpus,
     )
 
 

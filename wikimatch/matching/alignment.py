@@ -8,6 +8,7 @@ import numpy as np
 
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.features.text import all_text
+from wikimatch.matching.dictionaries import language_of_side
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.hypothesis import NullScores
 from wikimatch.matching.inputs import Direction
@@ -114,11 +115,16 @@ class Aligner:
         return pairs.swapped() if self._is_swapped else pairs
 
     def find(self, method: str, settings: Settings, notify: Notify) -> None:
+        """A dictionary in the `settings` goes from left to right."""
         if self._direction and self._decisions.accepted:
             self._direction = self._retrained(self._direction, method, settings, notify)
-        if all(map(len, self.finder.sides)):
-            model = self._direction and self._direction.model
-            self.found = self.finder.found(model.scorer, model.table) if model else self.finder.self_trained(settings)
+        if all(map(len, self.finder.sides)) and self._direction:
+            self.found = self.finder.found(self._direction.model.scorer, self._direction.model.table)
+        elif all(map(len, self.finder.sides)):
+            dictionary = (
+                settings.dictionary.reversed() if settings.dictionary and self._is_swapped else settings.dictionary
+            )
+            self.found = self.finder.self_trained(replace(settings, dictionary=dictionary))
 
     @cached_property
     def _new(self) -> Pairs:
@@ -143,6 +149,7 @@ class Aligner:
         )
         is_weak = chances[chances >= _SURE].sum() <= _SHARE_SURE_IF_STRONG * partners
         scorer = (found.scorer.reversed() if self._is_swapped else found.scorer) if found else None
+        dictionary = scorer.kept_settings.get("dictionary") if scorer else None
         unmatched = (_unmatched(group, reported.side(k)) for k, group in enumerate(self._groups))
         return Alignment(
             results=[
@@ -165,6 +172,8 @@ class Aligner:
             partners_at_least=bool(is_weak and n_partners < most),
             self_taught_on=None if direction else found.learned_from if found else 0,
             decisions=self._decisions,
+            dictionary=dictionary and dictionary.name,
+            languages=tuple(language_of_side(side.condition) for side in (left, right) if found and found.table),
             map=PairMap(scorer, left.condition.take(reported.left), right.condition.take(reported.right)),
         )
 
@@ -189,7 +198,8 @@ class Aligner:
             return direction
         joined = [side.training.joined(own) for side, own in zip(model.sides, new, strict=True)]
         # Sampling landmarks again would drop some of the accepted pairs.
-        retrained = fit_model(joined, make_method(method, replace(settings, landmarks=len(joined[0]))), self._progress)
+        settings = replace(settings, landmarks=len(joined[0]), **model.scorer.kept_settings)
+        retrained = fit_model(joined, make_method(method, settings), self._progress)
         return replace(
             direction, model=replace(retrained.rejecting(model.rejections), is_self_trained=model.is_self_trained)
         )

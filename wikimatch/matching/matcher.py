@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from inspect import signature
+from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -14,6 +15,7 @@ from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import text_conditions
 from wikimatch.io.files import check_writable
 from wikimatch.matching.alignment import Aligner
+from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.dissimilarity.common_space import CommonSpace
 from wikimatch.matching.dissimilarity.relatedness import Relatedness
 from wikimatch.matching.evidence.base import Settings
@@ -40,6 +42,7 @@ from wikimatch.runtime.errors import InputError, check_whole_number, option
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard, warner
 from wikimatch.stats.p_values import checked_adjustment
 from wikimatch.stats.power import checked_alpha
+from wikimatch.words.dictionary import Dictionary
 
 _ARE_TEXTS_PAIRS = "Are documents with the same id or file name really about the same thing?"
 _CHECKED = ("the first input", "the second input")
@@ -64,6 +67,9 @@ class Matcher:
         The dimension, for the last three.
     encoder : str, optional
         The name or folder of a pretrained encoder, as more evidence for "auto".
+    dictionary : "auto", "none", path, data frame or dict of lists
+        A table of words, phrases or titles with a column for each language, as more evidence for "auto". By default,
+        English with French or Persian gets a built-in one. A model keeps the one that it was fitted with.
     landmarks : int, optional
         Train on a random sample of this many pairs. "auto" on text otherwise uses them all. The other methods, and
         matrices and graphs, use 5,000 if there are over 8,000.
@@ -88,6 +94,7 @@ class Matcher:
         *,
         m: int | Literal["elbow", "auto"] = 25,
         encoder: str | None = None,
+        dictionary: Any = "auto",
         landmarks: int | None = None,
         ignore: str | Sequence[str] = (),
         seed: int = 0,
@@ -95,7 +102,7 @@ class Matcher:
         notify: Notify = unheard,
     ) -> None:
         self.method, self.m, self.encoder, self.landmarks, self.seed = method, m, encoder, landmarks, seed
-        self.ignore, self.progress, self.notify = ignore, progress, notify
+        self.dictionary, self.ignore, self.progress, self.notify = dictionary, ignore, progress, notify
         self.models_: list[PairModel] = []
         self._method()
         _ignores_titles(ignore)
@@ -111,7 +118,11 @@ class Matcher:
 
     def __repr__(self) -> str:
         defaults = signature(type(self)).parameters
-        changed = [f"{k}={v!r}" for k, v in self.get_params().items() if v != defaults[k].default and not callable(v)]
+        changed = [
+            f"{name}={value!r:.80}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(defaults[name].default) and not callable(value)
+        ]
         return "\n  ".join([f"Matcher({', '.join(changed)})", *map(repr, self.models_)])
 
     def fit(self, corpus: Any = None, second: Any = None, *, pairs: Any = None, **options: Any) -> Self:
@@ -128,11 +139,16 @@ class Matcher:
         **options
             `langs`, `graphs` and `matrices`, as for `evaluate_rank`.
         """
-        method, view = self._method(), ViewOptions(**options)
+        view = ViewOptions(**options)
         models: list[PairModel] = []
         self.progress("Reading", 0, None)
         datasets, rejections = training_sets(corpus, second, pairs, view, titles=not _ignores_titles(self.ignore))
-        for dataset in datasets:
+        choice = self._dictionary_choice()
+        for dataset, following in pairwise(chain(datasets, [None])):
+            assert dataset
+            # Among several pairs of languages, the user's dictionary need fit only one.
+            is_needed = following is None and not any(each.dictionary for each in models)
+            method = self._method(choice.for_sides(dataset.conditions, is_needed=is_needed))
             for message in (
                 () if models else idle_options([method], view, dataset.conditions, m_given=self.m != Settings.m)
             ):
@@ -236,7 +252,9 @@ class Matcher:
         decisions = as_decisions(pairs, first.ids, second.ids, reviewed=True)
         if _ignores_titles(self.ignore):
             first, second = first.without_titles(), second.without_titles()
-        aligner, settings = Aligner((first, second), direction, decisions, self.progress), self._method().settings
+        choice, conditions = self._dictionary_choice(), [first.condition, second.condition]
+        settings = self._method(None if direction else choice.for_sides(conditions)).settings
+        aligner = Aligner((first, second), direction, decisions, self.progress)
         if direction is None and (self.method != "auto" or self.landmarks):
             warner(self.notify)("With no model, align uses auto and all the pairs that it finds, whatever was set.")
         aligner.find(self.method, settings, self.notify)
@@ -273,11 +291,10 @@ class Matcher:
         direction, *read, guessed = self._read((first, second), _CHECKED, langs)
         model, pairs = direction.model, in_step(*(each.without_titles() for each in read))
         null, reasons, conditions = model.null_scores, ("", ""), direction.ordered([each.condition for each in pairs])
-        scores = null.scores(model.scorer, model.sides[0].training, *conditions)
+        scorer = model.scorer.without_answers()
+        scores = null.scores(scorer, model.sides[0].training, *conditions)
         if model.has_text:
-            null, reasons = null_for_texts(
-                null, model.scorer, model.sides, conditions, is_self_trained=model.is_self_trained
-            )
+            null, reasons = null_for_texts(null, scorer, model.sides, conditions, is_self_trained=model.is_self_trained)
         return Checks(
             results=checked(direction.sides, pairs, scores, null, reasons, alpha, adjust),
             langs=direction.langs,
@@ -308,17 +325,24 @@ class Matcher:
         """Open the model at `path`. `progress` and `notify` are as for a new matcher."""
         method, settings, models = load_models(Path(path), progress, warner(notify))
         chosen = {name: getattr(settings, name) for name in ("m", "encoder", "landmarks", "seed")}
+        chosen["dictionary"] = "auto" if any(each.dictionary for each in models) else "none"
         matcher = cls(method, **chosen, progress=progress, notify=notify)
         matcher.models_ = models
         return matcher
 
-    def _method(self) -> Method:
+    def _dictionary_choice(self) -> DictionaryChoice:
+        return DictionaryChoice(self.dictionary if self.method == "auto" else None)
+
+    def _method(self, dictionary: Dictionary | None = None) -> Method:
         if self.method not in METHODS or not make_method(self.method, Settings()).makes_models:
             raise InputError(f"Unknown method {self.method!r}. A matcher takes {', '.join(model_methods())}.")
         if self.encoder is not None and self.method != "auto":
             raise InputError(f"An encoder is evidence for auto, and {self.method} cannot use it.")
+        if DictionaryChoice(self.dictionary).is_own and self.method != "auto":
+            raise InputError(f"A dictionary is evidence for auto, and {self.method} cannot use it.")
         seed = check_whole_number(self.seed, "seed", minimum=0) % 2**32
-        return make_method(self.method, Settings(m=self.m, encoder=self.encoder, landmarks=self.landmarks, seed=seed))
+        settings = Settings(m=self.m, encoder=self.encoder, dictionary=dictionary, landmarks=self.landmarks, seed=seed)
+        return make_method(self.method, settings)
 
     def _useful_model(self, conditions: Sequence[Condition], method: Method) -> PairModel:
         """Without text, the permutation test comes with the model, or else with the reason why there is none."""

@@ -113,6 +113,8 @@ def idle_options(
     has_auto = any(type(each) is Auto for each in methods)
     if m_given and all(type(each) is Auto for each in methods):
         yield f"{option('m')} does nothing here: auto has no dimension to set."
+    if not has_auto and any(each.settings.dictionary for each in methods):
+        yield f"{option('dictionary')} does nothing here: it is evidence for auto."
     text_options = {option("dissimilarity"): view.dissimilarity != "cosine"}
     text_options[option("stem", "--stem" if view.stem else "--no-stem")] = view.stem is not None
     for name in (name for name, is_set in text_options.items() if is_set):

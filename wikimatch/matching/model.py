@@ -88,6 +88,12 @@ class PairModel:
         return len(self.order)
 
     @property
+    def dictionary(self) -> str | None:
+        """Which dictionary it uses, in words. Its `accuracy` is without that."""
+        dictionary = self.scorer.kept_settings.get("dictionary")
+        return dictionary and dictionary.name
+
+    @property
     def copies_left_out(self) -> int:
         return len(self.sides[0].training) - len(self.order)
 
@@ -148,30 +154,36 @@ def fit_model(
 
 def model_of(conditions: Sequence[Condition], order: Integers, trained: Trained) -> PairModel:
     sides, scorer = [SIDES[type(each)](each) for each in conditions], trained.scorer
-    ranks = [
-        np.array([true_match_ranks(-each.unseen_scores), true_match_ranks(-each.unseen_scores.T)])
-        for each in trained.folds
-    ]
-    table, reranker = scorer.word_table, None
-    if table:
-        bags = [side.training.bags.take(order) for side in sides]
-        choices = [_choices(fold, bags) for fold in trained.folds]
-        reranker = _adapted(choices)
-        reranked = [own.copy() for own in ranks]
-        for k, own in enumerate(reranked):
-            scores = _adapted(choices[:k] + choices[k + 1 :]).scores(choices[k])
-            own[own <= Reranker.depth] = np.sum(scores >= scores[:, :, :1], axis=2)[own <= Reranker.depth]
-        # Its prior expects prose. It is kept only if it does no harm on these pairs.
-        if np.log(np.hstack(reranked)).sum() <= np.log(np.hstack(ranks)).sum():
-            ranks = reranked
-        else:
-            reranker = None
-    elif all_text(conditions):  # the papers' methods use no table, but their matches are explained by one
+    ranks, reranker = _validated(trained, sides, order)
+    accuracy, table = Accuracy.of(ranks), scorer.word_table
+    if trained.without_answers:
+        fair = Accuracy.of(_validated(trained.without_answers, sides, order)[0])
+        accuracy = replace(fair, beats_chance=accuracy.beats_chance)
+    if table is None and all_text(conditions):  # the papers' methods use no table, but one explains their matches
         bags = [side.training.bags for side in sides]
         table = WordTable.untrained(bags).trained(bags)
     identity = checksum({"evidence": [each.stored() for each in scorer.evidence], "weights": scorer.weights})
     null_scores = NullScores.of(trained.folds, keep_scorers=not any(side.is_text for side in sides))
-    return PairModel(sides, order, scorer, identity, Accuracy.of(ranks), null_scores, table, reranker)
+    return PairModel(sides, order, scorer, identity, accuracy, null_scores, table, reranker)
+
+
+def _validated(trained: Trained, sides: Sequence[Side], order: Integers) -> tuple[list[Integers], Reranker | None]:
+    """Each fold's ranks of the true matches, and the reranker if there is one."""
+    ranks = [
+        np.array([true_match_ranks(-each.unseen_scores), true_match_ranks(-each.unseen_scores.T)])
+        for each in trained.folds
+    ]
+    if trained.scorer.word_table is None:
+        return ranks, None
+    bags = [side.training.bags.take(order) for side in sides]
+    choices, reranked = [_choices(fold, bags) for fold in trained.folds], [own.copy() for own in ranks]
+    for k, own in enumerate(reranked):
+        scores = _adapted(choices[:k] + choices[k + 1 :]).scores(choices[k])
+        own[own <= Reranker.depth] = np.sum(scores >= scores[:, :, :1], axis=2)[own <= Reranker.depth]
+    # Its prior expects prose. It is kept only if it does no harm on these pairs.
+    if np.log(np.hstack(reranked)).sum() > np.log(np.hstack(ranks)).sum():
+        return ranks, None
+    return reranked, _adapted(choices)
 
 
 def _choices(fold: Fold, sides: Sequence[Bags]) -> Floats:

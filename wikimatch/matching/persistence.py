@@ -27,7 +27,8 @@ _SIDES: dict[str, type[Side]] = {"text": TextSide, "matrix": MatrixSide, "graph"
 
 
 def save_models(method: str, settings: Settings, models: Sequence[PairModel], path: Path) -> None:
-    MODEL_FILE.save({"method": method, "settings": asdict(settings), "models": list(map(_stored, models))}, path)
+    plain = {name: value for name, value in vars(settings).items() if name != "dictionary"}  # the evidence has that
+    MODEL_FILE.save({"method": method, "settings": plain, "models": list(map(_stored, models))}, path)
 
 
 def load_models(path: Path, progress: Progress, notify: Notify) -> tuple[str, Settings, list[PairModel]]:

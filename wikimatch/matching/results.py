@@ -186,6 +186,7 @@ class Alignment(Results[Pair]):
 
     `partners_at_least` is true where the evidence is weak, so that `estimated_partners` is only a lower bound.
     `decisions` are those that were given. Their accepted pairs come first among the results.
+    `dictionary` says which was used, if any. `languages` has each side's code, as stated or as identified.
     """
 
     unmatched: tuple[list[Any], list[Any]]
@@ -193,6 +194,8 @@ class Alignment(Results[Pair]):
     estimated_partners: int
     partners_at_least: bool = False
     self_taught_on: int | None
+    dictionary: str | None = None
+    languages: tuple[str | None, ...] = ()
     decisions: Decisions = field(repr=False)
     map: PairMap = field(repr=False, compare=False)
 

@@ -4,9 +4,11 @@ Some objects, called hubs, resemble many others. CSLS (Conneau et al. 2018) char
 to its nearest neighbours on the other side. Those are training objects here, so no score depends on a batch.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from wikimatch.words.translation import WordTable
 
 CSLS_NEIGHBOURS = 10
 ROWS_AT_ONCE = 500
+_LEAST_SHARE_OF_A_TABLE = 0.3
 
 
 def hubness(evidence: Evidence, vectors: Matrix, other_side: int, neighbours: int) -> Floats:
@@ -65,9 +68,28 @@ class Scorer:
     def reversed(self) -> "Scorer":
         return Scorer(self.evidence, self.weights, self.csls_weights, self.sides[::-1], self.csls_neighbours)
 
-    @property
+    @cached_property
     def word_table(self) -> WordTable | None:
-        return next(filter(None, (each.word_table() for each in self.evidence)), None)
+        """The first table of the evidence, joined by each other one that has earned a fair weight beside it."""
+        weights: dict[WordTable, float] = defaultdict(float)
+        for evidence, weight in zip(self.evidence, self.weights, strict=True):
+            if table := evidence.word_table():
+                weights[table] += weight
+        if not weights:
+            return None
+        first, *others = weights
+        trusted = (each for each in others if weights[each] > _LEAST_SHARE_OF_A_TABLE * weights[first])
+        return reduce(WordTable.joined, trusted, first)
+
+    @property
+    def kept_settings(self) -> dict[str, Any]:
+        return {name: value for each in self.evidence for name, value in each.kept_settings().items()}
+
+    def without_answers(self) -> "Scorer":
+        """Without the evidence that `may_know_answers`."""
+        kept = [at for at, each in enumerate(self.evidence) if not each.may_know_answers]
+        evidence = [self.evidence[at] for at in kept]
+        return replace(self, evidence=evidence, weights=self.weights[kept], csls_weights=self.csls_weights[kept])
 
     def matchable(self, queries: Condition) -> Bools:
         return np.any([each.matchable(queries, self.sides[0]) for each in self.evidence], axis=0)

@@ -58,8 +58,8 @@ class _Group(NamedTuple):
 class Fold(NamedTuple):
     """The scores among the pairs at `held_out`, from a scorer that was trained on those at `trained_on`.
 
-    `scores` are without titles. `unseen_scores` have all the evidence, under weights that the other folds gave, so that
-    no accuracy profits from weights that were fitted on the same pairs.
+    `scores` are those of `check`, without titles or a dictionary. `unseen_scores` have all the evidence, under weights
+    that the other folds gave, so that no accuracy profits from weights that were fitted on the same pairs.
     """
 
     scores: Floats
@@ -73,6 +73,7 @@ class Fold(NamedTuple):
 class Trained:
     scorer: Scorer
     folds: list[Fold]
+    without_answers: "Trained | None" = None  # the same without the evidence that `may_know_answers`, if there is any
 
 
 def training_order(sides: Sequence[Condition], seed: int) -> Integers:
@@ -117,12 +118,15 @@ def _weighted(evidence: Sequence[Evidence], groups: Sequence["_Group"], pair: Si
     examples, on_titles = list(map(with_hard_negatives, strengths)), np.array([each.on_titles for each in evidence])
     fit = partial(fit_weights, on_titles=on_titles, shares=np.array([each.usual_csls_share for each in evidence]))
     (weights, csls_weights), folds = fit(examples), []
+    fair = [each for each in evidence if not each.may_know_answers]
+    is_checked = ~on_titles & [each in fair for each in evidence]
     for k, group in enumerate(groups):
         scorer = Scorer([group.evidence[each.name] for each in evidence], weights, csls_weights, pair)
-        scores = _summed(strengths[k], (weights * ~on_titles, csls_weights * ~on_titles))
+        scores = _summed(strengths[k], (weights * is_checked, csls_weights * is_checked))
         unseen = _summed(strengths[k], fit(examples[:k] + examples[k + 1 :]))
         folds.append(Fold(scores, unseen, scorer, group.held_out, group.trained_on))
-    return Trained(Scorer(evidence, weights, csls_weights, pair), folds)
+    without_answers = _weighted(fair, groups, pair) if len(fair) < len(evidence) else None
+    return Trained(Scorer(evidence, weights, csls_weights, pair), folds, without_answers)
 
 
 def _folds(n: int) -> Sequence[Integers]:

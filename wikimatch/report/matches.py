@@ -49,17 +49,26 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     if alignment.decisions.accepted or alignment.decisions.rejected:
         accepted, rejected = alignment.decisions.accepted, alignment.decisions.rejected
         notes.append(f"Kept {counted(len(accepted), 'accepted pair')}, and ruled out {len(rejected):,} rejected.")
+    if alignment.dictionary:
+        notes.append(f"Used {alignment.dictionary}.")
     if alignment.self_taught_on and len(alignment):
         notes.append(f"With no model, it learned from the {alignment.self_taught_on:,} likeliest pairs.")
     remedy = f"Known pairs would help: give them to fit, or to {option('pairs')}." if alignment.has_text else ""
+    verb = "has" if alignment.estimated_partners == 1 else "have"
+    partners = f"{counted(alignment.estimated_partners, noun)} a side {verb} a partner"
     if not alignment.estimated_partners:
         doubt = f"Either few {noun}s have a partner, or the evidence is too weak."
         notes.append(f"No pair stands out from chance. {doubt} {remedy}".strip())
     elif alignment.partners_at_least:
-        partners = f"At least {counted(alignment.estimated_partners, noun)} a side have a partner"
-        notes.append(f"{partners}. The evidence is weak, so there may be many more. {remedy}".strip())
+        notes.append(f"At least {partners}. The evidence is weak, so there may be many more. {remedy}".strip())
     else:
-        notes.append(f"About {counted(alignment.estimated_partners, noun)} a side have a partner, by estimate.")
+        notes.append(f"About {partners}, by estimate.")
+    is_little = alignment.partners_at_least or not alignment.estimated_partners
+    if is_little and not alignment.dictionary and len(set(alignment.languages) - {None}) == 2:
+        notes.append(
+            f"So would a dictionary, given to {option('dictionary')}. This makes one from Wikipedia's titles: "
+            f"wikimatch fetch --title-pairs --langs {','.join(map(str, alignment.languages))} -o titles.tsv"
+        )
     left, right = map(len, alignment.unmatched)
     n_copies = [sum(map(len, side.values())) for side in alignment.copies]
     others = (("Copies", n_copies), ("Unreadable", list(map(len, alignment.unreadable))))

@@ -20,6 +20,7 @@ def model_summary(model: PairModel) -> dict[str, Any]:
         "pairs": model.pairs,
         "copies_left_out": model.copies_left_out,
         **{name: getattr(accuracy, name) for name in ("p_at_1", "p_at_10", "candidates", "validated")},
+        "dictionary": model.dictionary,
         "weights": model.weights,
         **({"permutation_test": asdict(model.relatedness)} if model.relatedness else {}),
     }
@@ -34,6 +35,7 @@ def model_lines(matcher: Matcher) -> list[str]:
             f"{' and '.join(model.names)}: {matcher.method}, trained on {counted(model.pairs, 'pair')}{copies}.",
             f"  Held-out accuracy: the true match comes first {accuracy.p_at_1:.1%} of the time among "
             f"{accuracy.candidates:,} candidates ({counted(accuracy.validated, 'pair')} tested).",
+            *([f"  It also uses {model.dictionary}, which that figure leaves out."] if model.dictionary else []),
             *([f"  {model.relatedness}"] if model.relatedness else []),
         ]
     return lines + ([f"It needs the encoder {matcher.encoder}."] if matcher.encoder else [])

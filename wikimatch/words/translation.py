@@ -5,7 +5,7 @@ multiplied (Liang, Taskar and Klein 2006), and with a prior for words that stand
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -23,7 +23,8 @@ from wikimatch.words.transliteration import LONGEST_WORD, SpellingModel, Spelt, 
 STEMS = Terms("stem")
 _MOST_CELLS = 30_000_000  # pairs of words, over all the pairs of documents that translations are learned from
 _EM_STEPS, _SPELLING_STEPS, _PAIRS_FOR_SPELLING = 4, 2, 1500
-_DISCOUNT = 0.7  # any two words can meet once
+# The odds that a word has no counterpart, and the discount of the counts, since any two words can meet once.
+_IN_DOCUMENTS, _IN_PHRASES = (0.5, 0.7), (0.05, 0.2)
 _LEAST_ENTRY, _ENTRIES_PER_WORD = 0.1, 8
 
 
@@ -59,12 +60,15 @@ class WordTable:
         nothing = sparse.csr_matrix((1 << STEMS.hash_bits,) * 2, dtype=np.float32)
         return cls([TfIdf.fit(STEMS, [each]) for each in collections], SpellingModel.untrained(), [nothing])
 
-    def trained(self, pairs: Sequence[Bags], n_folds: int = 1) -> Self:
+    def trained(self, pairs: Sequence[Bags], n_folds: int = 1, *, are_phrases: bool = False) -> Self:
+        """In a pair of phrases nearly every word has a counterpart, and in a pair of documents many have none."""
         first, second = (self.key_words(bags, side) for side, bags in enumerate(pairs))
         ends = np.cumsum(np.diff(first.starts) * np.diff(second.starts))
         n_pairs, spelling = int(np.searchsorted(ends, _MOST_CELLS, "right")), SpellingModel.untrained()
         for _ in range(_SPELLING_STEPS):
-            words, weights = _spelt_alike(first, second, min(n_pairs, _PAIRS_FOR_SPELLING), spelling)
+            words, weights = _spelt_alike(
+                first, second, n_pairs if are_phrases else min(n_pairs, _PAIRS_FOR_SPELLING), spelling
+            )
             spelling = spelling.trained(first.spelt, second.spelt, words, weights)
         cells, stems, priors = _cells(first, second, np.append(0, ends[:n_pairs]), spelling, len(self.tfidfs[0].idf))
         fold_of = np.arange(len(pairs[0])) % n_folds
@@ -72,7 +76,7 @@ class WordTable:
         def without(fold: int) -> sparse.csr_matrix:
             used = np.flatnonzero(fold_of[:n_pairs] != fold) if n_folds > 1 else np.arange(n_pairs)
             shared = first, second, used, np.append(0, ends), cells, priors, stems, len(self.tfidfs[0].idf)
-            entries = _model_1(*shared)
+            entries = _model_1(*shared, *(_IN_PHRASES if are_phrases else _IN_DOCUMENTS))
             kept = np.flatnonzero(entries >= _LEAST_ENTRY)
             matrix = sparse.csr_matrix((entries[kept], (stems[kept, 0], stems[kept, 1])), self.translations[0].shape)
             return largest_in_rows(matrix, _ENTRIES_PER_WORD)
@@ -80,6 +84,12 @@ class WordTable:
         known = (zip(bags.fingerprints.tolist(), fold_of.tolist(), strict=True) for bags in pairs if n_folds > 1)
         folds = {fingerprint: fold for side in known for fingerprint, fold in side}
         return type(self)(self.tfidfs, spelling, in_threads(without, range(n_folds)), folds, self.most_key_words)
+
+    def joined(self, other: Self) -> Self:
+        """With the larger of each two entries, and the mean of the two models of spelling."""
+        spelling = self.spelling._replace(log_odds=(self.spelling.log_odds + other.spelling.log_odds) / 2)
+        translations = [each.maximum(other.translations[0]) for each in self.translations]
+        return replace(self, spelling=spelling, translations=translations)
 
     def fold_of(self, bags: Bags) -> Integers:
         """Which of the `translations` each document takes: one that has not seen its pair."""
@@ -217,6 +227,8 @@ def _model_1(
     priors: Floats,
     stems: Integers,
     width: int,
+    null_odds: float,
+    discount: float,
 ) -> Floats:
     """For each row of `stems`, the root of the share of their occurrences in which they translate each other.
 
@@ -238,7 +250,7 @@ def _model_1(
             n, m, start = len(own), len(theirs), offsets[pair]
             odds, size = np.empty((n, m), np.float32), np.sqrt(n * m)
             # The sums start at the odds that a word has no counterpart.
-            rows, columns = np.full(n, 0.5 * m, np.float32), np.full(m, 0.5 * n, np.float32)
+            rows, columns = np.full(n, null_odds * m, np.float32), np.full(m, null_odds * n, np.float32)
             for a in range(n):
                 for b in range(m):
                     at = start + a * m + b
@@ -255,5 +267,5 @@ def _model_1(
         counts = new_counts
     for row in range(len(stems)):
         occurrences = np.sqrt(totals[stems[row, 0]] * other_totals[stems[row, 1]])
-        counts[row] = min(np.sqrt(counts[row] ** 2 / (counts[row] + _DISCOUNT) / max(occurrences, 1)), 1)
+        counts[row] = min(np.sqrt(counts[row] ** 2 / (counts[row] + discount) / max(occurrences, 1)), 1)
     return counts

@@ -5,13 +5,14 @@ from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.evidence.encoder import EncoderEvidence
 from wikimatch.matching.evidence.layout import Layout
 from wikimatch.matching.evidence.ngrams import NGrams
-from wikimatch.matching.evidence.words import Translations
+from wikimatch.matching.evidence.words import DictionaryWords, Translations
 
 # Model files hold these names.
 TEXT_EVIDENCE: dict[str, type[Evidence]] = {
     "association": Association,
     "n-grams": NGrams,
     "translations": Translations,
+    "dictionary": DictionaryWords,
     "layout": Layout,
     "encoder": EncoderEvidence,
 }

@@ -12,6 +12,7 @@ from wikimatch.features.text import TextCondition
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.products import Matrix, paired_products, products, transposed
 from wikimatch.words.bags import Bags
+from wikimatch.words.dictionary import Dictionary
 from wikimatch.words.translation import WordTable
 
 if TYPE_CHECKING:  # scikit-learn is slow to import, and auto on text needs none of it
@@ -29,6 +30,7 @@ class Settings:
     alpha: float = 0.05
     allow_missing: bool = False
     encoder: str | None = None
+    dictionary: Dictionary | None = None  # from the first side to the second
     landmarks: int | None = None
     seed: int = 0
 
@@ -52,6 +54,8 @@ class Evidence(ABC):
     keeps_vectors: ClassVar[bool] = False
     # For cosines of text, the CSLS penalty should weigh about half as much as the strength. Otherwise that is unknown.
     usual_csls_share: ClassVar[float] = 0.5
+    # A dictionary may hold the titles of held-out pairs, so no accuracy or p-value may rest on such evidence.
+    may_know_answers: ClassVar[bool] = False
     finds_candidates: ClassVar[bool] = True  # False if it only helps to score a shortlist
 
     @classmethod
@@ -102,6 +106,10 @@ class Evidence(ABC):
     def word_table(self) -> WordTable | None:
         """For the reranker and the explanations, if this evidence has learned one."""
         return None
+
+    def kept_settings(self) -> dict[str, Any]:
+        """The `Settings` that a model file holds only here, for training again."""
+        return {}
 
     def matchable(self, objects: Any, side: int) -> Any:
         """False for an object of which this evidence can say nothing."""

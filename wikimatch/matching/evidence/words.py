@@ -1,4 +1,4 @@
-"""The word table as evidence: the cosine between one text and the translation of the other, both ways."""
+"""Word tables as evidence: the cosine between one text and the translation of the other, both ways."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
+from wikimatch.words.dictionary import Dictionary
 from wikimatch.words.tfidf import Terms
 from wikimatch.words.translation import STEMS, WordTable
 
@@ -39,12 +40,14 @@ class Translations(Evidence):
         return cls._of(table.trained([side.bags for side in pairs], _FOLDS) if len(pairs[0]) else table, collections)
 
     @classmethod
-    def _of(cls, table: WordTable, training: Sequence[TextCondition]) -> list[Self]:
-        found = [cls(name="translated words", training=training, table=table, terms=STEMS)]
+    def _of(
+        cls, table: WordTable, training: Sequence[TextCondition], name: str = "translated words", **more: Any
+    ) -> list[Self]:
+        found = [cls(name=name, training=training, table=table, terms=STEMS, **more)]
         if all(side.bags.has_order for side in training):
-            found.append(replace(found[0], name="translated words in the opening", terms=STEMS.in_opening()))
+            found.append(replace(found[0], name=f"{name} in the opening", terms=STEMS.in_opening()))
         if all(side.titles is not None for side in training):
-            found.append(replace(found[0], name="translated words in the title", on_titles=True))
+            found.append(replace(found[0], name=f"{name} in the title", on_titles=True))
         return found
 
     def word_table(self) -> WordTable:
@@ -79,3 +82,31 @@ class Translations(Evidence):
         return super().restore(
             stored | {"table": WordTable.restore(stored["table"]), "terms": Terms(**stored["terms"])}, training
         )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DictionaryWords(Translations):
+    """The same with a dictionary's table, which no pairs change. `source` says which dictionary that is."""
+
+    source: str
+    may_know_answers = True
+
+    @classmethod
+    def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
+        if (dictionary := settings.dictionary) is None:
+            return []
+        table = WordTable.untrained([side.bags for side in training])
+        table = replace(table, spelling=dictionary.spelling, translations=[dictionary.translations])
+        return cls._of(table, training, "dictionary", source=dictionary.name)
+
+    @classmethod
+    def fit_within(
+        cls, collections: Sequence[Any], pairs: Sequence[Any], settings: Settings, earlier: Sequence[Any]
+    ) -> list[Self]:
+        return list(earlier) or cls.fit(collections, settings)
+
+    def kept_settings(self) -> dict[str, Any]:
+        return {"dictionary": Dictionary(self.source, self.table.translations[0], self.table.spelling)}
+
+    def stored(self) -> dict[str, Any]:
+        return super().stored() | {"source": self.source}

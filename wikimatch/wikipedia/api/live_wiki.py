@@ -63,6 +63,10 @@ class LiveWiki:
         )
 
     @property
+    def n_articles(self) -> int:
+        return self._info.get("statistics", {}).get("articles", 0)
+
+    @property
     def _is_small(self) -> bool:
         return self._info.get("statistics", {}).get("pages", 0) <= SMALL_WIKI_PAGES
 
@@ -88,16 +92,16 @@ class LiveWiki:
 
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
         if sample and not self._is_small:
-            return self._randomly_drawn(lang, seed)
+            return (title for title, _ in self.random_links_to(lang, seed))
         self._fully_listed.add(lang)
-        return shuffled((title for title, _ in self._language_links(lang)), seed)
+        return shuffled((title for title, _ in self.links_to(lang)), seed)
 
     def linking_to(self, target: Page, target_site: Site, *, known: Page | None = None) -> Iterator[str]:
         lang = target_site.lang
         if self._is_small or lang in self._fully_listed or self._n_single_questions >= MOST_SINGLE_QUESTIONS:
             if lang not in self._links_by_target:
                 self._links_by_target[lang] = defaultdict(list)
-                for title, link in self._language_links(lang):
+                for title, link in self.links_to(lang):
                     if "#" not in link:
                         self._links_by_target[lang][target_site.page_title(link)].append(title)
             for name in target.names:
@@ -106,7 +110,7 @@ class LiveWiki:
         elif known is None or self.site.page_title(target.langlinks.get(self._lang, "")) not in known.names:
             for name in target.names:
                 self._n_single_questions += known is None
-                yield from (title for title, _ in self._language_links(lang, name))
+                yield from (title for title, _ in self.links_to(lang, name))
 
     def category_members(self, name: str) -> tuple[list[str], list[str]]:
         parameters = {"list": "categorymembers", "cmtitle": f"Category:{name}", "cmnamespace": "0|14", "cmlimit": "max"}
@@ -116,7 +120,7 @@ class LiveWiki:
             [self.site.category_name(member["title"]) for member in members if member["ns"] == CATEGORY],
         )
 
-    def _language_links(self, lang: str, target: str | None = None) -> Iterator[tuple[str, str]]:
+    def links_to(self, lang: str, target: str | None = None) -> Iterator[tuple[str, str]]:
         """Each article's title, and the target of its link to `lang`."""
         parameters = {"list": "langbacklinks", "lbllang": lang, "lblprop": "lltitle", "lbllimit": "max"}
         n_listed = 0
@@ -128,11 +132,14 @@ class LiveWiki:
             if target is None:
                 self._progress(f"Listing the links from {self._lang} to {lang}", n_listed := n_listed + len(rows), None)
 
-    def _randomly_drawn(self, lang: str, seed: int) -> Iterator[str]:
+    def random_links_to(self, lang: str, seed: int) -> Iterator[tuple[str, str]]:
         """The wiki's own random order, which visits each page once. The cache makes it repeatable."""
         drawing: Parameters = {"generator": "random", "grnnamespace": ARTICLE, "grnlimit": "max", "requestid": seed}
         for query in self._listing({**drawing, "prop": "langlinks", "lllang": lang, "lllimit": "max"}):
-            yield from shuffled((page["title"] for page in query.get("pages", ()) if page.get("langlinks")), seed)
+            links = {
+                page["title"]: page["langlinks"][0]["title"] for page in query.get("pages", ()) if page.get("langlinks")
+            }
+            yield from ((title, links[title]) for title in shuffled(links, seed))
 
     def _listing(self, parameters: Parameters) -> Iterator[Reply]:
         def ask_or_recall(asked: Parameters) -> Reply:

@@ -33,7 +33,7 @@ _LINK_INDEXES = """
 CREATE INDEX link_sources ON langlinks (page);
 CREATE INDEX link_targets ON langlinks (target, lang) WHERE target IS NOT NULL;
 """
-_LINKING_ARTICLES = "SELECT title FROM langlinks JOIN pages ON id = page WHERE namespace = 0 AND redirect IS NULL"
+_LINKING_ARTICLES = "FROM langlinks JOIN pages ON id = page WHERE namespace = 0 AND redirect IS NULL"
 _LONGEST_REDIRECT_CHAIN = 5
 
 
@@ -116,14 +116,20 @@ class DumpWiki:
         return [title for (title,) in rows]
 
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
-        rows = self._index.execute(f"{_LINKING_ARTICLES} AND lang = ? ORDER BY offset", (lang,))
+        rows = self._index.execute(f"SELECT title {_LINKING_ARTICLES} AND lang = ? ORDER BY offset", (lang,))
         titles = [title for (title,) in rows]
         # When all will be read, the order of the file is much the fastest.
         return shuffled(titles, seed) if sample else titles
 
+    def links_to(self, lang: str) -> Iterator[tuple[str, str]]:
+        """Each article's title, and the target of its link to `lang`."""
+        return self._index.execute(f"SELECT title, written {_LINKING_ARTICLES} AND lang = ?", (lang,))
+
     def linking_to(self, target: Page, target_site: Site, *, known: Page | None = None) -> Iterator[str]:
         for name in target.names:
-            rows = self._index.execute(f"{_LINKING_ARTICLES} AND target = ? AND lang = ?", (name, target_site.lang))
+            rows = self._index.execute(
+                f"SELECT title {_LINKING_ARTICLES} AND target = ? AND lang = ?", (name, target_site.lang)
+            )
             yield from (title for (title,) in rows.fetchall())
 
     def category_members(self, name: str) -> tuple[list[str], list[str]]:
