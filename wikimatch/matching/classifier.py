@@ -5,14 +5,14 @@ Its prior is classifier.json, which scripts/fit_classifier.py fits on many corpo
 
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 
-from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.choices import conditional_logit
 from wikimatch.stats.p_values import lower_tail, upper_tail
 from wikimatch.stats.pairing import Proposals
@@ -68,35 +68,109 @@ class ComparedScores:
 
 @dataclass(frozen=True)
 class ComparedTexts:
+    """Proposed pairs of texts. An axis of length 3 runs over a pair and its two decoys.
+
+    Most features say how a pair stands to the collection's own best pairs and to its decoys, so that one prior serves
+    languages that share most of their words and languages that share none.
+    """
+
     proposals: Proposals
-    words: Floats
-    contrasts: Floats
-    strengths: Floats
+    words: Floats  # (pairs, 3, the reranker's features)
+    contrasts: Floats  # (pairs, 2 sides, `CONTRASTS`)
+    strengths: Floats  # (pairs, 3, pieces of evidence)
     names: list[str]
-    weights: Floats
-    lengths: Floats
+    weights: Floats  # of the evidence
+    lengths: Floats  # (pairs, 3, 2 sides), in log characters
     has_order: bool
 
     def features(self) -> Floats:
-        proposals, words = self.proposals, self.words[:, 0, 2:]
-        best = np.argsort(-proposals.margins, kind="stable")[: max(int(proposals.surplus()), 5)]
-        decoys = self.words[:, 1:, 2:][proposals.rival_pairs[:, :, 0].T >= 0]
-        decoys = decoys if len(decoys) else 0 * words
-        weights = Reranker.before_adapting().weights[2:]
-        levels, (of_best, of_decoys) = words @ weights, (np.median(each @ weights) for each in (words[best], decoys))
-        standing, n = proposals.features(), len(words)
-        leads = standing[:, 0]  # over the closest rival on either side
-        overall = np.sum(leads > 0) / max(min(*proposals.sizes, 3000), n), np.sinh(leads).clip(-3, 3).mean()
-        return np.c_[
-            standing,
-            words,
-            words - words[best].mean(axis=0),
-            levels,
-            np.tile([of_best, of_decoys, self.has_order], (n, 1)),
-            levels - of_best,
-            levels - of_decoys,
-            np.tile([*overall, np.median(levels - of_decoys)], (n, 1)),
-        ]
+        parts = self._of_words(), self._of_contrasts(), self._of_lengths(), self._of_evidence(), self._of_discriminant()
+        return np.hstack([self._standing, *parts]).astype(np.float32)
+
+    @cached_property
+    def _standing(self) -> Floats:
+        return self.proposals.features()
+
+    @cached_property
+    def _best(self) -> Integers:
+        return np.argsort(-self.proposals.margins, kind="stable")[: max(int(self.proposals.surplus()), 5)]
+
+    def _decoys(self, values: Floats) -> Floats:
+        decoys = values[:, 1:][self.proposals.rival_pairs[:, :, 0].T >= 0]
+        return decoys if len(decoys) else 0 * values[:, 0]
+
+    def _of_words(self) -> Floats:
+        words, weights = self.words[:, 0, 2:], Reranker.before_adapting().weights[2:]
+        levels = words @ weights
+        of_best, of_decoys = np.median(levels[self._best]), np.median(self._decoys(self.words[:, :, 2:]) @ weights)
+        leads = self._standing[:, 0]  # over the closest rival on either side
+        share_leading = np.sum(leads > 0) / max(min(*self.proposals.sizes, 3000), len(words))
+        overall = share_leading, np.sinh(leads).clip(-3, 3).mean(), np.median(levels - of_decoys)
+        own = words, words - words[self._best].mean(axis=0), levels, levels - of_best, levels - of_decoys
+        return _columns(*own, of_best, of_decoys, self.has_order, *overall)
+
+    def _of_contrasts(self) -> Floats:
+        sums = self.contrasts
+        # For each kind of word, whether more of them speak for the partner or for its rivals.
+        odds = np.log((sums[:, :, [1, 3, 5, 7]] + 0.3) / (sums[:, :, [2, 4, 6, 8]] + 0.3))
+        each_side = np.concatenate([np.log1p(sums[:, :, 1:7]), odds], axis=2)
+        both = odds.mean(axis=1)
+        return _columns(each_side.min(axis=1), each_side.max(axis=1), both[:, :3] - both[self._best, :3].mean(axis=0))
+
+    @cached_property
+    def _length_errors(self) -> Floats:
+        """How far each ratio of lengths is from that of the best pairs."""
+        ratios = self.lengths[:, :, 0] - self.lengths[:, :, 1]
+        return np.abs(ratios - np.median(ratios[self._best, 0]))
+
+    def _of_lengths(self) -> Floats:
+        errors, lengths = self._length_errors, self.lengths[:, 0]
+        usual, of_decoys = np.mean(errors[self._best, 0]) + 0.02, np.mean(self._decoys(errors)) + 0.02
+        scaled = np.arcsinh(errors / usual)
+        sizes = lengths.mean(axis=1), (lengths - np.median(lengths, axis=0)).mean(axis=1)
+        return _columns(scaled[:, 0], scaled[:, 1:].min(axis=1), *sizes, np.log(usual), np.log(of_decoys / usual))
+
+    def _of_evidence(self) -> Floats:
+        """Whether the pieces of evidence agree. Each has a say as far as it tells the best pairs from their decoys."""
+        own, decoys = self.strengths[:, 0], self._decoys(self.strengths)
+        high, low = own[self._best].mean(axis=0), decoys.mean(axis=0)
+        spread = np.sqrt((own[self._best].var(axis=0) + decoys.var(axis=0)) / 2) + 0.01
+        separations = np.maximum(high - low, 0) / spread + 0.01
+        says, leads = separations**2 / np.sum(separations**2), (own - self.strengths[:, 1:].max(axis=1)) / spread
+        below_best = (own - high) / spread
+        return _columns(
+            (leads > 0) @ says,
+            *(np.arcsinh(np.clip(leads, *bounds) @ says) for bounds in ((0, None), (None, 0))),
+            *(np.arcsinh(np.clip(below_best, *bounds) @ says) for bounds in ((0, None), (None, 0))),
+            np.arcsinh((own - low) / spread @ says),
+            np.log(separations @ says),
+        )
+
+    def _of_discriminant(self) -> Floats:
+        """Fisher's discriminant of the best pairs and the decoys, as Percolator learns one (Käll et al. 2007)."""
+        values = np.concatenate([self.strengths, self.words[:, :, 2:], np.sqrt(self._length_errors)[:, :, None]], 2)
+        best, decoys = values[self._best, 0], self._decoys(values)
+        within = np.vstack([best - best.mean(axis=0), decoys - decoys.mean(axis=0)])
+        covariance = within.T @ within / len(within)
+        shrinkage = 0.1 + values.shape[2] / len(best)
+        covariance += np.diag(shrinkage * np.diag(covariance) + 1e-4)
+        direction = np.linalg.solve(covariance, best.mean(axis=0) - decoys.mean(axis=0))
+        scores, best, decoys = values @ direction, best @ direction, decoys @ direction
+        spread = decoys.std() + 0.5
+        return np.arcsinh(
+            _columns(
+                (scores[:, 0] - decoys.mean()) / spread,
+                (scores[:, 0] - best.mean()) / (best.std() + 0.5),
+                np.sort(scores[:, :1] - scores[:, 1:]) / spread,
+                scores[:, 0] - (best.mean() + decoys.mean()) / 2,
+                (best.mean() - decoys.mean()) / spread,
+            )
+        )
+
+
+def _columns(first: Floats, *others: Any) -> Floats:
+    """Side by side. A single number fills a column."""
+    return np.column_stack([first, *(np.full(len(first), each) if np.isscalar(each) else each for each in others)])
 
 
 def probabilities(features: Floats, ensemble: dict[str, Any]) -> Floats:
