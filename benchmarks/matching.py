@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.data import TASKS, Task, data_folder
+from benchmarks.data import ENCODER, TASKS, Task, data_folder
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.rivals import p_at_1, rival_accuracies
 from wikimatch import Matcher, evaluate_rank
@@ -16,9 +16,8 @@ from wikimatch.matching.scorer import CSLS_NEIGHBOURS, hubness
 from wikimatch.report.tables import with_interval
 from wikimatch.stats.order import shuffled
 from wikimatch.stats.products import transposed
-from wikimatch.words.encoder import Encoder, load_encoder
+from wikimatch.words.encoder import load_encoder
 
-ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LEADS, HANDBOOK = TASKS[0], TASKS[3]
 ROWS = [Task(LEADS.name, LEADS.langs), *TASKS]
 Texts = list[list[str]]
@@ -94,7 +93,7 @@ def encoder() -> None:
 
 
 def calibration() -> None:
-    """That of `align` is in `benchmarks.mining`."""
+    """That of `align` is in `benchmarks.heaps`."""
     for seed in range(3):
         training, held_out, _ = split(LEADS, seed)
         checks = fitted(LEADS, training, seed=seed).check_pairs(*held_out)
@@ -102,15 +101,17 @@ def calibration() -> None:
 
 
 def speed() -> None:
+    from sentence_transformers import SentenceTransformer
+
     held_out = split(ROWS[0])[1]
     with TemporaryDirectory() as scratch:
         corpus, model = Path(scratch, "training.jsonl"), Path(scratch, "model")
         write_documents(LEADS.training_part(), corpus)
-        run_measured([*WIKIMATCH, "fit", corpus, "-o", model])
+        run_measured([*WIKIMATCH, "fit", corpus, "-o", model, "--dictionary", "none"])
         loading, large = timed(lambda: Matcher.load(model))
-    rival = Encoder(ENCODER, most_windows=1)  # as it is normally used, and fastest
+    rival = SentenceTransformer(ENCODER).encode
     rival(["Warming up."])
-    theirs = timed(lambda: rival(held_out[1])[:, 0] @ rival(held_out[0])[:, 0].T)[0]
+    theirs = timed(lambda: rival(held_out[1]) @ rival(held_out[0]).T)[0]
     print(f"The encoder, loaded: {theirs:.1f} s. Loading the large model: {loading:.1f} s")
     for name, matcher in (("7,095", large), ("1,448", fitted(LEADS, split(LEADS)[0]))):
         first, later = (timed(lambda m=matcher: m.match(held_out[1], held_out[0]))[0] for _ in range(2))  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 It learns from the alignments of trial_alignments.py. The weights of the evidence and of the reranker come first, and
 then the ensembles that give probabilities. build/priors gets the same with each corpus left out, for
-`benchmarks.heaps unseen`. Name `weights`, `ensembles` or `unseen` to run only that step.
+`benchmarks.heaps unseen`. Name `weights`, `aids`, `ensembles` or `unseen` to run only that step.
 """
 
 import json
@@ -38,9 +38,18 @@ def fitted_weights(found: Sequence[Outcome]) -> dict[str, Any]:
     choices = np.vstack([random.permutation(each.choices)[:300] for each in found])
     spreads = choices[:, 1:].std(axis=(0, 1))
     reranker = conditional_logit(choices / spreads, np.zeros(len(spreads)), 20 * np.eye(len(spreads))) / spreads
+    return {"evidence": prior()["evidence"] | median_weights(found), "reranker": reranker, "reranker_spreads": spreads}
+
+
+def median_weights(found: Sequence[Outcome]) -> dict[str, Any]:
     names = dict.fromkeys(name for each in found for name in each.weights)
-    evidence = {name: np.median([each.weights[name] for each in found if name in each.weights]) for name in names}
-    return {"evidence": prior()["evidence"] | evidence, "reranker": reranker, "reranker_spreads": spreads}
+    return {name: np.median([each.weights[name] for each in found if name in each.weights]) for name in names}
+
+
+def update(changes: dict[str, Any]) -> None:
+    write(prior() | changes, PRIOR)
+    prior.cache_clear()
+    get_reusable_executor().shutdown()  # its processes hold the old prior
 
 
 def examples(found: Sequence[Outcome]) -> tuple[Floats, Bools, Floats]:
@@ -145,18 +154,20 @@ def write(contents: dict[str, Any], path: Path) -> None:
 
 def main(steps: Sequence[str]) -> None:
     PRIORS_WITHOUT.mkdir(parents=True, exist_ok=True)
+    half_paired = [job._replace(size=min(job.size, 600)) for job in jobs() if job.share >= 0.5 and job.size >= 140]
     if "weights" in steps:
-        half_paired = [job._replace(size=min(job.size, 600)) for job in jobs() if job.share >= 0.5 and job.size >= 140]
-        write(prior() | fitted_weights(outcomes(aligned_texts, half_paired)), PRIOR)
-        prior.cache_clear()
-        get_reusable_executor().shutdown()  # its processes hold the old prior
+        update(fitted_weights(outcomes(aligned_texts, [job for job in half_paired if not job.aid])))
+    if "aids" in steps:  # the weights of a dictionary and of an encoder, beside those of the other evidence
+        weights = median_weights(outcomes(aligned_texts, [job for job in half_paired if job.aid]))
+        aids = {name: weight for name, weight in weights.items() if name.startswith(("dictionary", "encoder"))}
+        update({"evidence": prior()["evidence"] | aids})
     if "ensembles" in steps:
         texts, matrices = (
             outcomes(aligned_texts, list(jobs())),
             outcomes(aligned_matrices, range(_MATRICES)),
         )
         matrices += outcomes(aligned_scores, [(kind, seed) for kind in ("scores", "rare") for seed in range(_MATRICES)])
-        write(prior() | {"with_words": ensemble(texts), "without_words": ensemble(matrices)}, PRIOR)
+        update({"with_words": ensemble(texts), "without_words": ensemble(matrices)})
     if "unseen" in steps:
         texts = outcomes(aligned_texts, list(jobs()))
         for corpus in sorted({row.corpus for row in rows()} & {each.corpus for each in texts}):
@@ -166,4 +177,4 @@ def main(steps: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["weights", "ensembles", "unseen"])
+    main(sys.argv[1:] or ["weights", "aids", "ensembles", "unseen"])

@@ -14,13 +14,14 @@ import numpy as np
 from joblib import Parallel, delayed, dump, load
 from scipy.spatial.distance import cdist
 
-from benchmarks.data import DATA
+from benchmarks.data import DATA, ENCODER, titles_of
 from benchmarks.debian import libreoffice_help
 from benchmarks.generated import sibling_stubs
 from benchmarks.heaps import PRIORS_WITHOUT, corpus_named, rows
 from wikimatch import Document, InputError, Matcher
 from wikimatch.corpus.collections import as_collection
 from wikimatch.corpus.decisions import Decisions
+from wikimatch.corpus.phrases import read_phrases
 from wikimatch.experiments.models import Model
 from wikimatch.features.text import TextCondition, word_counts
 from wikimatch.matching.alignment import Aligner
@@ -31,6 +32,7 @@ from wikimatch.matching.sides import DocumentSet
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.progress import silent, unheard
 from wikimatch.stats.pairing import Pairs, Proposals
+from wikimatch.words.dictionary import Dictionary
 
 KEPT = PRIORS_WITHOUT.parent / "outcomes"
 WIKI, HELP, SENTENCES = "wiki-leads-en-ko-sk-vi", "help-en-fr-ja-ru", "sentences-en-fr-ru"
@@ -48,19 +50,23 @@ class Source(NamedTuple):
     cropped: int = 0  # with part of each text cut away, like summaries that were written independently
     rare: int = 0  # with very few true pairs
     siblings: int = 0  # of a few documents that are much alike
+    dictionary: int = 0  # with Wikipedia's titles as a dictionary
+    encoder: int = 0
 
 
 SOURCES = [
-    Source("wiki-leads-en-fr", "en,fr", 1500, 14, cropped=6, rare=4),
-    *(Source(WIKI, langs, 1200, 8, cropped=3, rare=1) for langs in ("en,ko", "sk,vi")),
+    Source("wiki-leads-en-fr", "en,fr", 1500, 14, cropped=6, rare=4, dictionary=6),
+    Source(WIKI, "en,ko", 1200, 8, cropped=3, rare=1, dictionary=7, encoder=2),
+    Source(WIKI, "sk,vi", 1200, 8, cropped=3, rare=1),
     *(Source(WIKI, langs, 900, 5, cropped=3, rare=1) for langs in ("ko,vi", "en,sk", "ko,sk")),
     Source("news-en-si", "en,si", 900, 14, cropped=7, rare=4),
-    Source(HELP, "en,fr", 400, 8, cropped=2, siblings=50),
+    Source(HELP, "en,fr", 400, 8, cropped=2, siblings=50, dictionary=3),
     Source(HELP, "en,ru", 300, 10, cropped=2, siblings=30),
     Source(HELP, "en,zh-CN", 550, 14, cropped=2, rare=1, siblings=25),
-    Source("laws-en-fr", "en,fr", 600, 9, cropped=2, siblings=20),
-    *(Source(SENTENCES, langs, 1200, 12, rare=1, siblings=5) for langs in ("en,fr", "en,ru")),
-    Source("passages-en-fa", "en,fa", 700, 7, cropped=11),
+    Source("laws-en-fr", "en,fr", 600, 9, cropped=2, siblings=20, dictionary=2),
+    Source(SENTENCES, "en,fr", 1200, 12, rare=1, siblings=5, dictionary=4),
+    Source(SENTENCES, "en,ru", 1200, 12, rare=1, siblings=5, encoder=4),
+    Source("passages-en-fa", "en,fa", 700, 7, cropped=11, dictionary=7, encoder=3),
     Source("handbook-en-fr-fa", "fr,fa", 140, 6),
     Source("wiki-bios-en-fr", "en,fr", 200, 4),
     Source("stubs", "en,fr", 200, 10, siblings=100),
@@ -81,6 +87,7 @@ class Job(NamedTuple):
     has_unequal_sides: bool
     has_titles: bool
     has_only_counts: bool
+    aid: str = ""  # "dictionary" or "encoder"
 
 
 @dataclass(frozen=True)
@@ -119,6 +126,12 @@ def _jobs_of(source: Source, random: np.random.Generator) -> Iterator[Job]:
         size = np.exp(random.uniform(0.5, 3.7))
         size, shares = (size, (1, 0, 0.5, 1, 0)) if k < 60 else (40 + 3 * size, (0.3, 0.5, 0.7, 0.15, 0))
         yield job(size, shares[k % 5], alike=int(random.choice([2, 3, 2 * int(size) + 1])))
+    for k in range(source.dictionary):
+        size = min(source.most, 900) * random.uniform(0.3, 1)
+        yield job(size, SHARES_PAIRED[k], is_cropped=k % 3 == 2 and source.cropped > 0)._replace(aid="dictionary")
+    for k in range(source.encoder):  # on short texts, since encoding is slow
+        aided = job(300, (0.5, 0.7, 0.1, 0.9)[k], is_cropped=source.cropped > 0)
+        yield aided._replace(aid="encoder", has_model=False, has_only_counts=False)
 
 
 @cache
@@ -188,8 +201,8 @@ def drawn(job: Job, random: np.random.Generator) -> tuple[list[list[Document]], 
     return collections, training, n_true
 
 
-def outcome(corpus: str, aligner: Aligner, n_true: int) -> Outcome | None:
-    aligner.find("auto", Settings(), unheard)
+def outcome(corpus: str, aligner: Aligner, n_true: int, **settings: Any) -> Outcome | None:
+    aligner.find("auto", Settings(**settings), unheard)
     if (found := aligner.found) is None or not len(found.proposals.chosen):
         return None
     proposals, ids = found.proposals, [np.array(side.ids) for side in aligner.inside]
@@ -209,11 +222,20 @@ def aligned_texts(job: Job) -> Outcome | None:
     random = np.random.default_rng([job.seed, job.size])
     collections, training, n_true = drawn(job, random)
     read = [DocumentSet.of_texts(as_collection(dict(enumerate(side)), "side"), "") for side in collections]
-    direction = None
+    direction, settings = None, {"encoder": ENCODER} if job.aid == "encoder" else dict[str, Any]()
+    titles = str(titles_of(job.langs)) if job.aid == "dictionary" else "none"
     if job.has_model and len(training[0]) >= 50:
-        [model] = Matcher(dictionary="none").fit(*(dict(enumerate(side)) for side in training)).models_
-        direction = Direction(model, 0)
-    return outcome(job.corpus, Aligner((read[0], read[1]), direction, Decisions(), silent), n_true)
+        sides = (dict(enumerate(side)) for side in training)
+        direction = Direction(Matcher(dictionary=titles).fit(*sides, langs=job.langs).models_[0], 0)
+    elif job.aid == "dictionary":
+        settings["dictionary"] = _dictionary(job.langs)
+    return outcome(job.corpus, Aligner((read[0], read[1]), direction, Decisions(), silent), n_true, **settings)
+
+
+@cache
+def _dictionary(langs: str) -> Dictionary:
+    titles = read_phrases(titles_of(langs))
+    return Dictionary.learned(langs, [titles[lang] for lang in langs.split(",")])
 
 
 def aligned_matrices(seed: int) -> Outcome | None:
@@ -263,7 +285,8 @@ def aligned_scores(task: tuple[str, int]) -> Outcome | None:
 
 
 def kept_outcome(work: Callable[[Any], Outcome | None], task: Any) -> Outcome | None:
-    if not (path := KEPT / sha256(f"{task!r}{prior()['reranker']}".encode()).hexdigest()).exists():
+    weights = prior()["reranker"], prior()["evidence"] if getattr(task, "aid", "") else None
+    if not (path := KEPT / sha256(f"{task!r}{weights}".encode()).hexdigest()).exists():
         try:
             dump(work(task), path)
         except InputError as error:

@@ -78,8 +78,6 @@ class ComparedTexts:
     words: Floats  # (pairs, 3, the reranker's features)
     contrasts: Floats  # (pairs, 2 sides, `CONTRASTS`)
     strengths: Floats  # (pairs, 3, pieces of evidence)
-    names: list[str]
-    weights: Floats  # of the evidence
     lengths: Floats  # (pairs, 3, 2 sides), in log characters
     has_order: bool
 

@@ -82,8 +82,6 @@ class PairFinder:
             found.features[at],
             PairComparer(found.table, *bags).contrasts(rows, columns),
             self._strengths(found.scorer, candidates.where(at.ravel())).reshape(*at.shape, -1),
-            [each.name for each in found.scorer.evidence],
-            found.scorer.weights,
             np.stack(lengths, axis=2),
             all(each.has_order for each in bags),
         )
