@@ -50,7 +50,7 @@ def on_local_wikis(arguments, wikis):
             wikis.write_dumps(lang, Path())
         if arguments.count("--dump") == 2:
             return arguments
-    wider = [] if {"--all", "--category", "--titles"} & set(arguments) else ["--depth", "20"]
+    wider = [] if {"--all", "--title-pairs", "--category", "--titles"} & set(arguments) else ["--depth", "20"]
     return [*arguments, "--api-url", wikis.api_url, "--min-words", "1", "--min-distinct", "1", *wider]
 
 

@@ -64,7 +64,7 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
         grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, common)
     elif str(options.dictionary).lower() != "none":
         raise InputError(
-            f"Here {option('dictionary')} takes a table, so that the evaluated documents' titles can be taken out of it."
+            f"Here {option('dictionary')} takes a table, so that the evaluated documents' titles can be left out."
         )
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
     conditions, (n_training, n_held_out) = dataset.conditions, map(len, splits[0])

@@ -1,0 +1,118 @@
+"""Dictionaries and encoders, beside margin mining with an encoder alone.
+
+Name parts to run only those: `ranking`, `dictionary`, `encoders` and `speed`. The encoders' vectors are kept in
+build/vectors. They are computed with bfloat16 products, which are three times as fast where the CPU has them.
+"""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from joblib import dump, load
+
+from benchmarks.data import ENCODER, titles_of
+from benchmarks.heaps import Heaps, measured, rows
+from benchmarks.matching import ROWS, fitted, matched_first, split
+from benchmarks.measure import WIKIMATCH, run_measured, timed
+from wikimatch import Document, Matcher
+from wikimatch.corpus.jsonl import write_documents
+from wikimatch.corpus.phrases import read_phrases
+from wikimatch.runtime.arrays import Floats
+from wikimatch.words.encoder import Encoder, load_encoder
+
+LABSE = "sentence-transformers/LaBSE"
+_VECTORS = Path(__file__).parents[1] / "build" / "vectors"
+_NEIGHBOURS, _TIMED_TEXTS = 4, 96
+
+
+@contextmanager
+def remembering(name: str) -> Iterator[Encoder]:
+    import torch
+
+    encoder, path = load_encoder(name), _VECTORS / Path(name).name
+    encoder.known.update(load(path) if path.exists() else {})
+    torch.set_float32_matmul_precision("medium")
+    yield encoder
+    torch.set_float32_matmul_precision("highest")
+    _VECTORS.mkdir(parents=True, exist_ok=True)
+    dump(encoder.known, path)
+
+
+def margin_mining(heaps: Heaps, first: Floats, second: Floats) -> float:
+    """Recall of mutual best ratio margins (Artetxe and Schwenk 2019), at the best cut with a precision of 0.95."""
+    cosines = first @ second.T
+    means = (
+        np.sort(cosines, axis=1)[:, -_NEIGHBOURS:].mean(axis=1),
+        np.sort(cosines, axis=0)[-_NEIGHBOURS:].mean(axis=0),
+    )
+    margins = cosines / np.add.outer(*means)
+    right = margins.argmax(axis=1)
+    left = np.flatnonzero(margins.argmax(axis=0)[right] == np.arange(len(first)))
+    left = left[np.argsort(-margins[left, right[left]])]
+    found = np.cumsum([heaps.ids[0][i] == heaps.ids[1][right[i]] for i in left])
+    return float(found[found >= 0.95 * np.arange(1, len(left) + 1)].max(initial=0) / heaps.n_true)
+
+
+def ranking() -> None:
+    for task in ROWS[1:3]:
+        training, held_out, _ = split(task)
+        print(
+            f"{task.name} ({len(training[0]):,}): P@1",
+            matched_first(fitted(task, training, dictionary="auto"), held_out),
+        )
+
+
+def dictionary() -> None:
+    for heaps in rows("leads-fr", "wiki-fa", "films-fa", "leads-ko", "sentences-fr"):
+        path = titles_of(",".join(heaps.langs))
+        print(
+            "Dictionary", measured(heaps, Matcher(dictionary=path if heaps.name == "leads-ko" else "auto")), flush=True
+        )
+        if heaps.name in ("wiki-fa", "films-fa", "leads-ko"):
+            titles = read_phrases(path)
+            np.random.default_rng(0).shuffle(titles[heaps.langs[1]])
+            print("Shuffled", measured(heaps, Matcher(dictionary=titles)), flush=True)
+
+
+def encoders() -> None:
+    for heaps in rows("films-fa", "sentences-ru", "leads-ko"):
+        with remembering(LABSE) as encoder:
+            first, second = map(encoder, heaps.texts())
+            opening, whole = (margin_mining(heaps, first[:, part], second[:, part]) for part in (0, 1))
+            print(f"LaBSE alone: {opening:.3f} on the opening, {whole:.3f} on the whole")
+            print("With LaBSE", measured(heaps, Matcher(encoder=LABSE)), flush=True)
+
+
+def _seconds_to_encode(name: str, texts: Sequence[str], precision: str) -> float:
+    """As it is normally used, on one window of each text. It is timed on a sample, and without its start-up."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    encode, sample = SentenceTransformer(name).encode, list(texts[:: len(texts) // _TIMED_TEXTS])
+    torch.set_float32_matmul_precision(precision)
+    encode(sample[:2])
+    return timed(lambda: encode(sample, batch_size=8))[0] * len(texts) / len(sample)
+
+
+def speed() -> None:
+    for heaps in rows("films-fa", "leads-ko"):
+        sides = heaps.texts()
+        with TemporaryDirectory() as scratch:
+            paths = [Path(scratch, f"{lang}.jsonl") for lang in heaps.langs]
+            for path, texts in zip(paths, sides, strict=True):
+                write_documents((Document(str(at), path.stem, text) for at, text in enumerate(texts)), path)
+            own = ["--dictionary", titles_of("en,ko")] * (heaps.name == "leads-ko")
+            ours = run_measured([*WIKIMATCH, "align", *paths, *own, "-o", Path(scratch, "pairs.csv")])[0]
+        print(f"{heaps.name}: the whole align takes {ours:.1f} s")
+        for name, precision in ((LABSE, "highest"), (LABSE, "medium"), (ENCODER, "highest")):
+            theirs = _seconds_to_encode(name, sides[0] + sides[1], precision)
+            print(f"  {name}, {precision} precision: {theirs:.0f} s, {theirs / ours:.1f} times as long", flush=True)
+
+
+if __name__ == "__main__":
+    for part in (ranking, dictionary, encoders, speed):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
