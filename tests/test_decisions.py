@@ -12,7 +12,7 @@ from wikimatch import InputError, Matcher
 from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.corpus.documents import canonical_id
 from wikimatch.report.review.contents import page_contents
-from wikimatch.report.spreadsheets import save_csv
+from wikimatch.report.spreadsheets import save_table
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LEFT, RIGHT = ENGLISH[:120], FRENCH[:100]
@@ -29,7 +29,7 @@ def pairs_of(alignment):
 )
 def test_ids_survive_a_round_trip(tmp_path_factory, ids):
     path = tmp_path_factory.mktemp("pairs") / "pairs.csv"
-    save_csv(["left", "right"], zip(ids, reversed(ids), strict=True), path)
+    save_table(["left", "right"], zip(ids, reversed(ids), strict=True), path)
     assert set(as_decisions(path, ids, ids).accepted) == set(zip(ids, reversed(ids), strict=True))
 
 
@@ -100,7 +100,7 @@ def test_the_commands_go_round(wikimatch):
 
 def test_tables_with_no_ids_must_be_equally_long(tmp_path):
     for name, texts in (("a.csv", LEFT), ("b.csv", RIGHT)):
-        save_csv(["text"], zip(texts), tmp_path / name)
+        save_table(["text"], zip(texts), tmp_path / name)
     with pytest.raises(InputError, match="equally long"):
         Matcher().fit(tmp_path / "a.csv", tmp_path / "b.csv")
 
@@ -116,10 +116,10 @@ def test_align_does_not_take_its_own_proposals_for_decisions(wikimatch):
 
 def test_decisions_on_numbered_rows_notice_that_rows_have_moved(tmp_path):
     for name, texts in (("en.csv", LEFT[:40]), ("fr.csv", RIGHT[:40]), ("moved.csv", [RIGHT[50], *RIGHT[:40]])):
-        save_csv(["text"], zip(texts), tmp_path / name)
+        save_table(["text"], zip(texts), tmp_path / name)
     pairs = page_contents(Matcher().align(tmp_path / "en.csv", tmp_path / "fr.csv"))["pairs"]
     header = ["left", "right", "probability", "left_title", "right_title", "decision"]
-    save_csv(header, ([*pair["cells"], "yes"] for pair in pairs), tmp_path / "d.csv")
+    save_table(header, ([*pair["cells"], "yes"] for pair in pairs), tmp_path / "d.csv")
     again = Matcher().align(tmp_path / "en.csv", tmp_path / "fr.csv", pairs=tmp_path / "d.csv")
     assert len(again.decisions.accepted) == len(pairs) > 0
     with pytest.raises(InputError, match="no longer begins"):

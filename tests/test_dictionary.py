@@ -23,7 +23,7 @@ def made_up_words(letters, seed):
 WORDS = {"aa": made_up_words("bcdfghjklmnpqrstvwxz", 0), "bb": made_up_words("бвгджзклмнпрстфхцчшщ", 1)}
 SUBJECTS = np.random.default_rng(0).integers(1500, size=(120, 12))
 # Two languages with nothing in common but what the dictionary says.
-LEFT, RIGHT = ([" ".join(WORDS[lang][at] for at in sorted(own, key=WORDS[lang].__getitem__)) for own in SUBJECTS] for lang in WORDS)  # fmt: skip
+LEFT, RIGHT = ([" ".join(sorted(words[at] for at in own)) for own in SUBJECTS] for words in WORDS.values())
 
 
 def n_right(alignment):

@@ -130,7 +130,7 @@ def test_json_lines(tmp_path, lang, encoding, newline):
 def test_folders(tmp_path, lang, encoding, newline, suffix):
     for (identifier, own), text in expected("en", lang).items():
         if suffix == "html":
-            text = "<nav>Home</nav>" + "".join(f"<p>{html.escape(part)}</p>\n" for part in text.split("\n\n"))
+            text = f"<meta charset={LEGACY[lang] if encoding == 'legacy' else 'utf-8'}><nav>Home</nav>" + "".join(f"<p>{html.escape(part)}</p>\n" for part in text.split("\n\n"))
         save(tmp_path / own.upper() / f"{identifier}.{suffix}", text, lang, encoding, newline)
     for clutter in (".DS_Store", "README.md", "EN/.DS_Store", "EN/._7.txt", "EN/Thumbs.db", "__MACOSX/EN/7.txt"):
         save(tmp_path / clutter, "\0\1")
@@ -193,8 +193,13 @@ def test_a_tsv_with_no_quoting_and_a_cell_of_two_megabytes(tmp_path):
         (b"lang,text\nen,one\nfr,un\n", "no id column"),
         (b"id,text\n1,one\n", "does not say which language"),
         (b"The cat sat on the mat.,Le chat est sur le tapis.\n", "no header"),
-        ("id,en,fr\n1,a,été\n".encode() + "2,b,café\n".encode("cp1252"), r"line 3: .*`reading_as\(encoding="),
-        ("id,en,ru\n1,Moscow,Москва — столица России и город\n".encode("cp1251"), r"unclear.*`reading_as\(encoding="),
+        (b"id,headline,source\n1,Floods in Passau,Reuters\n", "Which column.*id, headline, source.*text_column"),
+        (b"id,abstract,journal\n1,The cat sleeps,Nature\n", "Which column.*text_column"),
+        (b"en,id\nThe cat.,Kucing itu.\n", "ids or Indonesian.*id_column.*text_column"),
+        (b"The cat.,Le chat.\nGood morning,Bonjour\nIt rains.,Il pleut.\n", "no header"),
+        (b"cat,chat\nit,il\ndog,chien\n", "no header.*If line 2 is the header"),
+        (b"cat,chat\ntext,texte\ndog,chien\n", "no header.*If line 2 is the header"),
+        (b'id,text\na,"We left.\nb,A row.\nc,It is 20"\nd,Last\n', "line 2: a quotation mark makes one cell"),
         (bytes(range(256)), "not a text file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -216,11 +221,9 @@ def test_a_named_encoding_settles_it_and_leaves_unicode_alone(tmp_path):
 def test_no_document_of_a_folder_is_passed_over(tmp_path):
     for name in ("a.txt", "2024/b.txt", "c.pdf", "a.docx", "a_files/frame.html"):
         save(tmp_path / name, "words")
-    assert contents(as_collection(tmp_path, "").documents) == {
-        ("2024/b", ""): "words",
-        ("a", ""): "words",
-        ("c", ""): "",
-    }
+    with pytest.warns(UserWarning, match=r"(a\.docx|c\.pdf) is damaged"):
+        found = contents(as_collection(tmp_path, "").documents)
+    assert found == {("2024/b", ""): "words", ("a", ""): "words", ("a.docx", ""): "", ("c", ""): ""}
 
 
 def test_a_page_gives_its_title_and_what_a_reader_sees():
@@ -262,7 +265,7 @@ def test_any_table_reads_back(tmp_path_factory, pairs, delimiter, encoding):
 
 @given(
     st.binary(max_size=60),
-    st.sampled_from(["csv", "jsonl", "xlsx", "html", "csv.gz"]),
+    st.sampled_from(["csv", "jsonl", "xlsx", "html", "csv.gz", "txt", "pdf", "docx", "parquet"]),
     st.sampled_from([b"", b"id,text\n"]),
 )
 def test_any_bytes_give_documents_or_a_message(tmp_path_factory, content, suffix, start):
@@ -366,10 +369,8 @@ def test_subfolders_that_are_not_languages_make_one_collection(tmp_path):
     for name in ("2023/a.txt", "2024/b.rst", "2024/c.xml", "2024/d.png"):
         save(tmp_path / name, "words")
     (tmp_path / "2023" / "loop").symlink_to(tmp_path)
-    assert as_collection(tmp_path, "", "en").ids == ["2023/a", "2024/b", "2024/c"]
-    (tmp_path / "2023" / "a.txt").write_bytes("été\n".encode() + b"l\x92an")
-    with pytest.raises(InputError, match=r"a\.txt, line 2"):
-        as_collection(tmp_path, "")
+    with pytest.warns(UserWarning, match=r"c\.xml was not read"):
+        assert as_collection(tmp_path, "", "en").ids == ["2023/a", "2024/b", "2024/c"]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def align(
     encoder: options.Encoder = None,
     ignore: options.Ignore = "",
     seed: options.Seed = 0,
-    output: options.CsvOutput = None,
+    output: options.TableOutput = None,
     review: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write a page on which to accept or reject the pairs.")
     ] = None,
@@ -33,25 +33,31 @@ def align(
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Pair two collections one to one, leaving alone the documents with no partner."""
-    from wikimatch.io.files import check_outputs
+    from wikimatch.io.files import check_outputs, check_own_format, check_suffix
     from wikimatch.matching.matcher import Matcher
     from wikimatch.matching.training import FEWEST_PAIRS
     from wikimatch.report.bitext import check_export, write_bitext
     from wikimatch.report.matches import alignment_notes, result_table
     from wikimatch.report.review.page import write_review
+    from wikimatch.report.spreadsheets import check_table_paths
 
     if model and seed:
         say("--seed does nothing here: a model keeps the seed that it was fitted with.")
     if model and (dictionary or encoder):
         raise InputError("A model keeps the dictionary and the encoder that it was fitted with. Give those to fit.")
+    check_table_paths(output)
+    check_suffix(review, (".html", ".htm"), "the review page")
+    check_own_format(save_model, "a model")
     check_outputs([output, review, save_model], force=force, inputs=[model, left, right, pairs, dictionary])
     if export:
         check_export(export, force=force, others=[model, left, right, pairs, output, review, save_model])
-    with working(scheduler, encoding, sheet) as progress:
+    with working(scheduler, encoding, sheet, text_column, id_column) as progress:
         matcher = (
             Matcher.load(model, progress=progress, notify=say)
             if model
@@ -59,9 +65,6 @@ def align(
         )
         matcher.ignore = ignore
         alignment = matcher.align(left, right, langs=langs, precision=precision, pairs=pairs, learn=bool(save_model))
-        if review:
-            progress("Writing the review page", 0, None)
-            write_review(alignment, review)
     details = {
         name: getattr(alignment, name)
         for name in (
@@ -78,6 +81,7 @@ def align(
     for note in alignment_notes(alignment, precision):
         say(note)
     if review:
+        write_review(alignment, review)
         say(f"Wrote {review}. Open it in a browser, then give the decisions that it downloads to --pairs.")
     if export:
         write_bitext(alignment, export)

@@ -21,11 +21,13 @@ def check(
     adjust: Annotated[
         str, Option(metavar="NAME", help="For multiple tests: bh (Benjamini-Hochberg), by (-Yekutieli) or holm.")
     ] = "bh",
-    output: options.CsvOutput = None,
+    output: options.TableOutput = None,
     plot: space_outputs.Plot = None,
     coordinates: space_outputs.Coordinates = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -34,10 +36,12 @@ def check(
     from wikimatch.report.checks import check_details, check_lines, check_notes, check_table
     from wikimatch.report.matches import input_notes
     from wikimatch.report.models import sides_for_json
+    from wikimatch.report.spreadsheets import check_table_paths
 
     drawn = space_outputs.SpaceOutputs(plot, coordinates)
+    check_table_paths(output)
     drawn.check_beside(output, force=force, inputs=[model, first, second])
-    with working(None, encoding, sheet) as progress:
+    with working(None, encoding, sheet, text_column, id_column) as progress:
         matcher = Matcher.load(model, progress=progress, notify=say)
         checks = matcher.check_pairs(first, second, langs=langs, alpha=alpha, adjust=adjust)
         if any(drawn):

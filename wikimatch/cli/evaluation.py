@@ -38,6 +38,8 @@ class Evaluation(ABC):
     scheduler: options.Scheduler = None
     encoding: options.Encoding = None
     sheet: options.Sheet = None
+    text_column: options.TextColumn = None
+    id_column: options.IdColumn = None
     force: options.Force = False
     as_json: options.Json = False
 
@@ -54,8 +56,8 @@ class Evaluation(ABC):
         if self.plot:
             from wikimatch.report.figures import check_plot_path, save_plot
 
-            check_plot_path(self.plot, force=self.force)
-        with working(self.scheduler, self.encoding, self.sheet) as progress:
+            check_plot_path(self.plot, force=self.force, inputs=[self.corpus, self.holdout, self.dictionary])
+        with working(self.scheduler, self.encoding, self.sheet, self.text_column, self.id_column) as progress:
             report = self.evaluate(
                 self.corpus if self.graph or self.matrix else options.corpus_or_default(self.corpus),
                 m=self.m,

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from wikimatch.cli import options, space_outputs
 from wikimatch.cli.matrix_hint import naming_a_stray_matrix
 from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.io.files import check_own_format
 from wikimatch.runtime.errors import InputError
 
 
@@ -33,6 +34,8 @@ def fit(
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -46,11 +49,12 @@ def fit(
     drawn = space_outputs.SpaceOutputs(plot, coordinates)
     if any(drawn) and (source or len(split_names(langs or [*matrices, *graphs])) > 2):
         raise InputError("--plot and --coordinates take two matrices or graphs, and no corpus. --sides picks two.")
+    check_own_format(output, "a model")
     drawn.check_beside(
         output, force=force, inputs=[source, right, pairs, dictionary, *graphs.values(), *matrices.values()]
     )
     dimension: Any = int(m) if m.isdecimal() else m.lower()
-    with working(scheduler, encoding, sheet) as progress, naming_a_stray_matrix(source):
+    with working(scheduler, encoding, sheet, text_column, id_column) as progress, naming_a_stray_matrix(source):
         matcher = Matcher(
             method.lower(),
             m=dimension,

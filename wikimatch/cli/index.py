@@ -18,15 +18,18 @@ def index(
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
     force: options.Force = False,
 ) -> None:
     """Prepare candidates once, so that match can search them quickly."""
-    from wikimatch.io.files import check_writable
+    from wikimatch.io.files import check_own_format, check_writable
     from wikimatch.matching.matcher import Matcher
     from wikimatch.report.matches import unreadable_note
 
+    check_own_format(output, "an index")
     check_writable(output, force=force, inputs=[model, candidates])
-    with working(scheduler, encoding, sheet) as progress:
+    with working(scheduler, encoding, sheet, text_column, id_column) as progress:
         made = Matcher.load(model, progress=progress, notify=say).index(candidates, lang=langs)
         made.save(output)
     if made.unreadable:

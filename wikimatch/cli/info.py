@@ -4,19 +4,21 @@ from dataclasses import asdict
 from pathlib import Path
 
 from wikimatch.cli import options
-from wikimatch.cli.output import print_json, print_lines, say
+from wikimatch.cli.output import print_json, print_lines, say, working
 
 
 def info(
     corpus: options.CorpusName = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
     as_json: options.Json = False,
 ) -> None:
     """Describe a corpus, a collection, a model or an index."""
-    from wikimatch.corpus.loading import corpus_or_collection
+    from wikimatch.corpus.loading import as_corpus
     from wikimatch.features.summary import summarize_corpus
-    from wikimatch.io.reading_options import reading_as
+    from wikimatch.io.reading_options import current_options
     from wikimatch.matching.index import Index
     from wikimatch.matching.matcher import Matcher
     from wikimatch.matching.persistence import MODEL_FILE
@@ -32,8 +34,9 @@ def info(
         figures = {"results": [{"lang": index.lang, "candidates": len(index), "unreadable": len(index.unreadable)}]}
         lines = [f"An index of {len(index):,} candidates in {index.lang}."]
     else:
-        with reading_as(encoding=encoding, sheet=sheet):
-            summary = summarize_corpus(corpus_or_collection(options.corpus_or_default(corpus)))
+        with working(None, encoding, sheet, text_column, id_column):
+            read = as_corpus(options.corpus_or_default(corpus), current_options(), needs_langs=False)
+        summary = summarize_corpus(read)
         figures, lines = asdict(summary), corpus_lines(summary)
     if as_json:
         print_json(figures)

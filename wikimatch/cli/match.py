@@ -20,10 +20,12 @@ def match(
     langs: options.TwoSides = None,
     top: Annotated[int, Option(metavar="N", help="Candidates to give for each query.")] = 5,
     ignore: options.Ignore = "",
-    output: options.CsvOutput = None,
+    output: options.TableOutput = None,
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -32,10 +34,12 @@ def match(
     from wikimatch.matching.matcher import Matcher
     from wikimatch.report.matches import input_notes, result_table
     from wikimatch.report.models import sides_for_json
+    from wikimatch.report.spreadsheets import check_table_paths
 
+    check_table_paths(output)
     if output:
         check_writable(output, force=force, inputs=[model, queries, candidates])
-    with working(scheduler, encoding, sheet) as progress:
+    with working(scheduler, encoding, sheet, text_column, id_column) as progress:
         matcher = Matcher.load(model, progress=progress, notify=say)
         matcher.ignore = ignore
         matches = matcher.match(queries, candidates, langs=langs, top=top)

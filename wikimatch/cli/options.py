@@ -89,7 +89,10 @@ ChosenSides = Annotated[
     str | None,
     Option("--langs", "--sides", metavar="A,B", help="The languages, matrices or graphs to use. Default: all."),
 ]
-CsvOutput = Annotated[Path | None, Option("-o", "--output", metavar="FILE.csv", help="Write the rows to a file.")]
+TableOutput = Annotated[
+    Path | None,
+    Option("-o", "--output", metavar="FILE", help="Write the rows as .csv, .tsv, .jsonl, .xlsx or .parquet."),
+]
 Landmarks = Annotated[
     int | None,
     Option(metavar="N", help="Train on N random pairs. Default: all for auto on text, else 5,000 of over 8,000."),
@@ -99,6 +102,12 @@ Encoding = Annotated[
     str | None, Option(metavar="NAME", help="For files that are not Unicode, such as cp1251. Default: detected.")
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read, in a workbook that has several.")]
+TextColumn = Annotated[
+    str | None, Option(metavar="NAME", help="A table's column of texts, or A,B with one for each language or input.")
+]
+IdColumn = Annotated[
+    str | None, Option(metavar="NAME", help="A table's column of ids, or A,B with one for each input.")
+]
 Pairs = Annotated[
     Path | None, Option(metavar="FILE", help="Accepted and rejected pairs, as the review page saves them.")
 ]

@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 
 from wikimatch.io.cells import printable
-from wikimatch.report.spreadsheets import save_csv, write_csv
+from wikimatch.report.spreadsheets import save_table, write_csv
 from wikimatch.report.terminal import counted, table
 from wikimatch.runtime.progress import Progress
 
@@ -30,12 +30,19 @@ def print_json(result: dict[str, Any]) -> None:
 
 
 @contextmanager
-def working(scheduler: str | None, encoding: str | None = None, sheet: str | None = None) -> Iterator[Progress]:
+def working(
+    scheduler: str | None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+) -> Iterator[Progress]:
     """The frame of a long job: its cluster, if any, how it reads files, and its progress."""
     from wikimatch.io.reading_options import reading_as
     from wikimatch.runtime.parallel import on_cluster
 
-    with on_cluster(scheduler), reading_as(encoding=encoding, sheet=sheet), _shown_progress() as progress:
+    reading = reading_as(encoding=encoding, sheet=sheet, text_column=text_column, id_column=id_column, notify=say)
+    with on_cluster(scheduler), reading, _shown_progress() as progress:
         yield progress
 
 
@@ -82,9 +89,9 @@ class _ProgressLog:
 
 
 def deliver(header: list[str], rows: list[list[Any]], path: Path | None, *, as_json: bool, **details: Any) -> None:
-    """Rows go to a CSV file, or to stdout: as a table on a terminal, and as CSV in a pipe."""
+    """Rows go to a file, or to stdout: as a table on a terminal, and as CSV in a pipe."""
     if path:
-        save_csv(header, rows, path)
+        save_table(header, rows, path)
         say(f"Wrote {counted(len(rows), 'row')} to {path}.")
     if as_json:
         print_json({**details, "results": [dict(zip(header, row, strict=True)) for row in rows]})

@@ -20,6 +20,8 @@ def quickstatements(
     ] = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -27,12 +29,14 @@ def quickstatements(
 
     It only writes the commands, and never edits a wiki.
     """
-    from wikimatch.io.files import check_outputs
+    from wikimatch.io.files import check_outputs, check_own_format
     from wikimatch.report.missing_links import batch_notes
     from wikimatch.wikipedia.wikidata.batch import quickstatements as batch_for
 
+    if output and output.suffix.lower() != ".tsv":
+        check_own_format(output, "a list of commands")
     check_outputs([output], force=force, inputs=[left, right, pairs])
-    with working(None, encoding, sheet):
+    with working(None, encoding, sheet, text_column, id_column):
         batch = batch_for(left, right, pairs)
     if output:
         batch.save(output)

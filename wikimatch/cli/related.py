@@ -20,13 +20,15 @@ def related(
     seed: options.Seed = 0,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
     as_json: options.Json = False,
 ) -> None:
     """Test by permutation whether two measurements are related at all."""
     from wikimatch.experiments.related import evaluate_relatedness
 
     source = corpus if graph or matrix else options.corpus_or_default(corpus)
-    with working(None, encoding, sheet) as progress, naming_a_stray_matrix(source):
+    with working(None, encoding, sheet, text_column, id_column) as progress, naming_a_stray_matrix(source):
         results = evaluate_relatedness(
             source,
             matrices=options.named_files(matrix, "--matrix"),

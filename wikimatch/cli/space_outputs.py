@@ -8,6 +8,7 @@ from typer import Option
 
 from wikimatch.cli.output import say
 from wikimatch.io.files import check_outputs
+from wikimatch.report.spreadsheets import check_table_paths
 
 if TYPE_CHECKING:
     from wikimatch.matching.dissimilarity.common_space import CommonSpace
@@ -24,6 +25,7 @@ class SpaceOutputs(NamedTuple):
     coordinates: Path | None
 
     def check_beside(self, output: Path | None, *, force: bool, inputs: Sequence[object]) -> None:
+        check_table_paths(self.coordinates)
         check_outputs([output, *self], force=force, inputs=inputs)
         if self.plot:
             from wikimatch.report.figures import check_plot_path

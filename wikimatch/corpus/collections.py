@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wikimatch.corpus.columns import NoSuchColumn
 from wikimatch.corpus.documents import Corpus, Document, canonical_lang
 from wikimatch.corpus.in_memory import identified
 from wikimatch.corpus.language_names import language_code, same_language
-from wikimatch.corpus.loading import BUILT_IN_CREDITS, built_in_or_path, read_path
-from wikimatch.io.limits import STANDARD_INPUT
+from wikimatch.corpus.loading import BUILT_IN_CREDITS, read_path
+from wikimatch.io.reading_options import ReadingOptions, current_options
+from wikimatch.io.sources import STANDARD_INPUT
 from wikimatch.runtime.errors import InputError, option
 
 
@@ -28,26 +30,44 @@ def as_collections(
     sources: Sequence[Any], roles: Sequence[str], langs: Sequence[str | None]
 ) -> tuple[Collection, Collection]:
     """Of a source with several languages, only the documents in that side's. A file with both is read once."""
-    first = _whole(sources[0], roles[0], langs[0])
-    is_same = (
-        isinstance(sources[0], str | os.PathLike)
-        and isinstance(sources[1], str | os.PathLike)
-        and sources[0] == sources[1]
-    )
-    return _in_lang(first, langs[0]), _in_lang(first if is_same else _whole(sources[1], roles[1], langs[1]), langs[1])
+    options = current_options(langs=list(filter(None, langs)))
+    if all(isinstance(each, str | os.PathLike) for each in sources) and sources[0] == sources[1]:
+        wholes = [_whole(sources[0], roles[0], options)] * 2
+    else:
+        lacking: set[str] = set()
+        wholes = [
+            _whole_of_two(source, role, current_options(langs=lang and [lang]), lacking)
+            for source, role, lang in zip(sources, roles, langs, strict=True)
+        ]
+    return _in_lang(wholes[0], langs[0]), _in_lang(wholes[1], langs[1])
 
 
 def as_collection(source: Any, role: str, lang: str | None = None) -> Collection:
-    return _in_lang(_whole(source, role, lang), lang)
+    return _in_lang(_whole(source, role, current_options(langs=lang and [lang])), lang)
 
 
-def _whole(source: Any, name: str, lang: str | None) -> Collection:
+def _whole_of_two(source: Any, name: str, options: ReadingOptions, lacking: set[str]) -> Collection:
+    """A column that the user names need be in only one of two inputs. `lacking` has the options not met so far."""
+    try:
+        return _whole(source, name, options)
+    except NoSuchColumn as error:
+        if error.keyword in lacking or (isinstance(source, Path) and source == STANDARD_INPUT):
+            raise
+        lacking.add(error.keyword)
+        without: Any = {error.keyword: None}
+        try:
+            return _whole_of_two(source, name, options._replace(**without), lacking)
+        except InputError:
+            raise error from None
+
+
+def _whole(source: Any, name: str, options: ReadingOptions) -> Collection:
     if isinstance(source, Collection):
         return source
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
         name = "standard input" if source == STANDARD_INPUT else str(source)
-        source = Corpus(read_path(built_in_or_path(source), wanted=lang), name=name)
-    items = identified([source] if isinstance(source, str | Document) else source, name)
+        source = Corpus(read_path(Path(source), options), name=name)
+    items = identified([source] if isinstance(source, str | Document) else source, name, options)
     return Collection(name, [identifier for identifier, _ in items], [each for _, each in items], None)
 
 

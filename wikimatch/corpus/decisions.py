@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.documents import RowNumber, canonical_id, cell_id
-from wikimatch.corpus.tables import column_rows, frame_columns, read_rows, under_header
+from wikimatch.corpus.tables import read_table
 from wikimatch.io.cells import as_cell
+from wikimatch.io.reading_options import current_options
 from wikimatch.runtime.errors import InputError
 
 _ACCEPTED = {"accepted", "accept", "yes", "y", "true", "1", "ok"}
@@ -67,10 +67,10 @@ def as_decisions(
 def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any, Sequence[str]]]:
     """Each pair's place for a message, its ids, its decision and its titles. With no decisions, all are accepted."""
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
-        is_file = isinstance(source, str | PathLike)
-        name = str(source) if is_file else "The data frame of pairs"
-        rows = read_rows(Path(source), _is_header) if is_file else column_rows(frame_columns(source))
-        header, body = under_header(rows, [_is_header], name, "the columns left and right")
+        table = read_table(source, current_options(), _header_score, "the columns left and right", "The table of pairs")
+        name, header, body = table[:3]
+        if not _header_score(header):
+            raise InputError(f"{name} has no header with the columns left and right.")
         if reviewed and "probability" in header and "decision" not in header:
             raise InputError(
                 f"{name} holds proposed pairs with no decision column. "
@@ -85,7 +85,7 @@ def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any, 
                     f"{name} may have decisions under {marks[0]!r}. Call that column decision, or remove it."
                 )
             labels = cells.get("left_title", ""), cells.get("right_title", "")
-            yield f"{name}, line {row.line}", cells["left"], cells["right"], cells.get("decision", "accepted"), labels
+            yield table.place(row), cells["left"], cells["right"], cells.get("decision", "accepted"), labels
         return
     for number, entry in enumerate(source if isinstance(source, Iterable) else [source]):
         if not (isinstance(entry, tuple | list) and len(entry) in (2, 3)):
@@ -93,8 +93,8 @@ def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any, 
         yield f"Pair {number}", entry[0], entry[1], entry[2] if len(entry) == 3 else "accepted", ("", "")
 
 
-def _is_header(names: Sequence[str]) -> bool:
-    return {"left", "right"} <= set(names)
+def _header_score(names: Sequence[str]) -> int:
+    return 2 * len(names) * ({"left", "right"} <= set(names))
 
 
 class _IdFinder:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import isnan
 from typing import Self
 
-from wikimatch.io.limits import MOST_DOCUMENT_CHARACTERS
+from wikimatch.io.sources import MOST_DOCUMENT_CHARACTERS
 from wikimatch.runtime.errors import InputError
 
 _LABEL_CHARACTERS = 60
@@ -23,7 +23,18 @@ def cell_id(cell: object) -> str:
     return whole if (whole := identifier.removesuffix(".0")).isdecimal() else identifier
 
 
-class RowNumber(str):
+class FilePath(str):
+    """The id of a file in a folder."""
+
+
+class RowId(str):
+    """An id that a table does not state as such. The row's other `cells` can show that it pairs the wrong rows."""
+
+    cells: Mapping[str, str]
+    follows_gap: bool
+
+
+class RowNumber(RowId):
     """The id of a row in a table with no id column. It says nothing about rows of another table.
 
     Rows move, so its `label` goes with it into a decisions file, to show later that it is still the same row.
@@ -69,6 +80,13 @@ class Document:
     def __post_init__(self) -> None:
         if self.text and len(self.text) > MOST_DOCUMENT_CHARACTERS:
             raise InputError(f"Document {self.id!r} is over the limit of {MOST_DOCUMENT_CHARACTERS:,} characters")
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable(Document):
+    """A file of a folder that gave no text."""
+
+    reason: str = ""
 
 
 def as_document(identifier: object, item: object, lang: str = "") -> Document:

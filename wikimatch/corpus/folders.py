@@ -1,73 +1,72 @@
-"""Documents as files: one file, a folder of them, or a folder with a subfolder for each language."""
+"""A folder of documents, or a folder with a subfolder for each language."""
 
 import mimetypes
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
+from wikimatch.corpus.documents import Document, FilePath, Unreadable, canonical_id, canonical_lang
+from wikimatch.corpus.formats import MANY_DOCUMENTS, ONE_DOCUMENT, read_document
 from wikimatch.corpus.language_names import language_code
-from wikimatch.corpus.web_pages import title_and_text
-from wikimatch.io.decoding import NotTextError, text_lines
-from wikimatch.io.limits import MOST_DOCUMENT_CHARACTERS, STANDARD_INPUT
+from wikimatch.io.files import format_suffix, without_suffix
+from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.progress import warner
 
-_HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
-TEXT_SUFFIXES = {".txt", ".md", ".markdown", ".text", ".rst", *_HTML_SUFFIXES}
 _CLUTTER_SUFFIXES = {".db", ".ini", ".css", ".js", ".webp", ".model"}
 _ABOUT_THE_FOLDER = {"readme", "license", "licence", "notes", "source"}
-_MOST_BYTES = 4 * MOST_DOCUMENT_CHARACTERS
+_MOST_NAMED = 20
 
 
-def read_folder(folder: Path, *, needs_lang: bool = False, wanted: str | None = None) -> Iterator[Document]:
-    """An id is a file's path within its folder, without the extension."""
-    files = list(_files(folder))
-    if not any(path.suffix.lower() in TEXT_SUFFIXES for path in files):
-        raise InputError(f"{folder} holds no .txt, .md or .html files.")
-    by_lang = _is_by_lang(folder, files, wanted, needs_lang=needs_lang)
-    if by_lang:
-        files = [path for path in files if path.parent != folder]
-    named: dict[tuple[str, str], Path] = {}
-    for path in sorted(files, key=lambda path: path.suffix.lower() not in TEXT_SUFFIXES):
-        relative = path.relative_to(folder)
-        first, *rest = (relative if path.suffix[1:].isdecimal() else relative.with_suffix("")).parts
-        lang, parts = (canonical_lang(first), rest) if by_lang else ("", [first, *rest])
-        key = canonical_id("/".join(parts)), lang
-        other = named.setdefault(key, path)
-        if other != path and path.suffix.lower() in TEXT_SUFFIXES:
-            raise InputError(f"{other} and {path} would have the same id. Rename or remove one.")
-    return (_document(path, *key, path.suffix.lower() in TEXT_SUFFIXES) for key, path in named.items())
+def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = False) -> list[Document]:
+    """An id is a file's path within its folder, without the extension unless another file has taken that id."""
+    files, formats = list(_files(folder)), {suffix: at for at, suffix in enumerate(ONE_DOCUMENT)}
+    if not any(format_suffix(path) in formats for path in files):
+        raise InputError(f"{folder} holds no .txt, .md, .html, .pdf or .docx files. A table is given as a file.")
+    by_lang = _is_by_lang(folder, files, options.langs, is_corpus=is_corpus)
+    documents: dict[tuple[str, str], Document] = {}
+    for path in sorted(files, key=lambda path: formats.get(format_suffix(path), len(formats))):
+        if by_lang and path.parent == folder:
+            continue
+        parts = path.relative_to(folder).parts
+        lang, name = (canonical_lang(parts[0]), Path(*parts[1:])) if by_lang else ("", Path(*parts))
+        identifier = canonical_id((name if name.suffix[1:].isdecimal() else without_suffix(name)).as_posix())
+        identifier = canonical_id(name.as_posix()) if (identifier, lang) in documents else identifier
+        if (identifier, lang) in documents:
+            raise InputError(f"{path} would have the same id as another file. Rename or remove one.")
+        documents[identifier, lang] = _document(path, options, FilePath(identifier), lang)
+    reasons = [each.reason for each in documents.values() if isinstance(each, Unreadable)]
+    more = [f"{len(reasons) - _MOST_NAMED:,} more files in {folder} cannot be read."] * (len(reasons) > _MOST_NAMED)
+    for reason in reasons[:_MOST_NAMED] + more:
+        warner(options.notify)(reason)
+    return list(documents.values())
 
 
-def _is_by_lang(folder: Path, files: Sequence[Path], wanted: str | None, *, needs_lang: bool) -> bool:
+def _document(path: Path, options: ReadingOptions, identifier: str, lang: str) -> Document:
+    if (suffix := format_suffix(path)) not in ONE_DOCUMENT:
+        cause = (
+            "a table is read only when it is given by itself" if suffix in MANY_DOCUMENTS else "its format is unknown"
+        )
+        return Unreadable(identifier, lang, "", reason=f"{path} was not read: {cause}.")
+    try:
+        return read_document(path, options, identifier, lang)
+    except InputError as error:
+        return Unreadable(identifier, lang, "", reason=str(error))
+
+
+def _is_by_lang(folder: Path, files: Sequence[Path], wanted: Sequence[str], *, is_corpus: bool) -> bool:
     """Whether the subfolders are languages, and not years or sections."""
     subfolders = {canonical_lang(path.relative_to(folder).parts[0]) for path in files if path.parent != folder}
-    own = [path for path in files if path.parent == folder and path.suffix.lower() in TEXT_SUFFIXES]
-    if needs_lang or not subfolders or any(path.stem.lower() not in _ABOUT_THE_FOLDER for path in own):
-        return needs_lang and bool(subfolders)
+    own = [path for path in files if path.parent == folder and format_suffix(path) in ONE_DOCUMENT]
+    if is_corpus or not subfolders or any(path.stem.lower() not in _ABOUT_THE_FOLDER for path in own):
+        return is_corpus and bool(subfolders)
     langs = set(filter(language_code, subfolders))
-    if wanted in langs and len(langs) == 1 < len(subfolders):
+    if langs & set(wanted) and len(langs) == 1 < len(subfolders):
         raise InputError(
-            f"In {folder}, it is unclear whether only the subfolder {wanted} is in that language. "
+            f"In {folder}, it is unclear whether only the subfolder {min(langs)} is in that language. "
             "If so, give that subfolder. If all are, rename it."
         )
-    return len(langs) > 1 or langs == subfolders or wanted in subfolders
-
-
-def read_file(path: Path) -> Document:
-    return _document(path, "stdin" if path == STANDARD_INPUT else canonical_id(path.stem), "")
-
-
-def _document(path: Path, identifier: str, lang: str, is_text: bool = True) -> Document:
-    """A file that is not text is an empty document, which is then reported as unreadable."""
-    try:
-        text = "".join(text_lines(path, _MOST_BYTES)) if is_text else ""
-    except NotTextError:
-        text = ""
-    if len(text) > MOST_DOCUMENT_CHARACTERS:
-        raise InputError(f"{path} is over the limit of {MOST_DOCUMENT_CHARACTERS:,} characters a document.")
-    title, text = title_and_text(text) if path.suffix.lower() in _HTML_SUFFIXES else (None, text)
-    return Document(identifier, lang, text, title=title)
+    return len(langs) > 1 or langs == subfolders or bool(subfolders & set(wanted))
 
 
 def _files(folder: Path) -> Iterator[Path]:

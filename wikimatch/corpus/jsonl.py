@@ -7,26 +7,35 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
-from wikimatch.io.decoding import numbered_lines
-from wikimatch.io.files import compressing, written_whole
+from wikimatch.corpus.records import Records
+from wikimatch.io.files import compressing, format_suffix, written_whole
+from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.runtime.errors import InputError
 
 _LARGEST_EXACT_FLOAT = 2**53
 
 
-def read_documents(path: Path, *, needs_lang: bool = True) -> Iterator[Document]:
+def is_corpus_record(record: dict[str, Any], options: ReadingOptions) -> bool:
+    is_as_asked = options.text_column in (None, "text") and options.id_column in (None, "id")
+    return is_as_asked and "id" in record and ("text" in record or "counts" in record)
+
+
+def corpus_documents(records: Records, name: str) -> Iterator[Document]:
     first_seen: dict[tuple[str, str], int] = {}
-    for number, line in numbered_lines(path):
+    for number, record in records:
         try:
-            document = _document(_record(line))
-            if needs_lang and not document.lang:
-                raise InputError('"lang" is missing')
+            document = _document(record)
             earlier = first_seen.setdefault((document.id, document.lang), number)
             if earlier != number:
                 raise InputError(f"id {document.id!r} in language {document.lang!r} repeats line {earlier}")
         except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}.") from None
+            raise InputError(f"{name}, line {number}: {error}.") from None
         yield document
+
+
+def check_corpus_path(path: Path) -> None:
+    if format_suffix(path) not in ("", ".jsonl", ".ndjson", ".json"):
+        raise InputError(f"Cannot write {path}: a corpus is written as .jsonl, which may end in .gz, .xz or .bz2.")
 
 
 def write_documents(documents: Iterable[Document], path: Path) -> None:
@@ -39,30 +48,18 @@ def write_documents(documents: Iterable[Document], path: Path) -> None:
             stream.write(line.encode("utf-8", "backslashreplace"))
 
 
-def _record(line: str) -> dict[str, Any]:
-    try:
-        record = json.loads(line, strict=False)
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        raise InputError(f"broken JSON ({cause}). Each line must be one whole JSON object") from None
-    except (RecursionError, ValueError):
-        raise InputError("broken JSON (nested too deeply, or a number too long)") from None
-    if not isinstance(record, dict):
-        raise InputError('each line must be one JSON object, like {"id": "a", "lang": "en", "text": "…"}')
-    return record
-
-
 def _document(record: dict[str, Any]) -> Document:
     if "text" not in record and "counts" not in record:
         raise InputError('the document has neither "text" nor "counts"')
     text, title, links = record.get("text"), record.get("title"), record.get("links")
+    lang = record.get("lang", _if_of_type(record.get("language"), str) or None)
     if not isinstance(text, str | None):
         raise InputError('"text" must be a string')
     if not isinstance(links, list | None):
         raise InputError('"links" must be a list of ids')
     return Document(
         id=_label(record.get("id"), '"id"'),
-        lang=canonical_lang(_label(record["lang"], '"lang"')) if "lang" in record else "",
+        lang="" if lang is None and "lang" not in record else canonical_lang(_label(lang, '"lang"')),
         text=text,
         counts=_counts(record.get("counts")),
         title=None if title is None else str(title),

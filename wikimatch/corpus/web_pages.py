@@ -1,24 +1,65 @@
-"""The text of an HTML page, as a reader sees it."""
+"""The title and the main text of an HTML page, in paragraphs."""
+
+import re
+from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-_UNSEEN = "script, style, template, noscript, svg, iframe, nav, aside, footer, body > header, [hidden]"
-_BLOCKS = (
-    "address, article, blockquote, br, dd, div, dt, figcaption, h1, h2, h3, h4, h5, h6, li, p, pre, section, td, th"
+_UNSEEN = (
+    "script, style, template, noscript, svg, iframe, select, dialog, rt, rp, [hidden]:not([hidden=until-found i]), "
+    "[style*='display:none' i], [style*='display: none' i]"
 )
+_MENUS = "nav, [role=navigation], [role=search], [role=menu], [role=menubar]"
+_MARGINS = "aside, footer, [role=complementary], [role=contentinfo]"
+_INLINE = (
+    "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q rb ruby s samp small span "
+    "strike strong sub sup time tt u var wbr img input"
+)
+_BLOCKS = f":not({', '.join(_INLINE.split())})"  # so that words never fuse across an unknown element
+# XHTML may close any element in its start tag. An HTML parser would take the rest of the page for its contents.
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*)((?:\s[^<>]*)?)/>")
 _BREAK = "\u2029"
 
 
 def title_and_text(html: str) -> tuple[str | None, str]:
-    """Menus and footers are left out, since every page of a site shares them."""
-    page = LexborHTMLParser(html)
-    title = page.css_first("head title")
-    for node in reversed(page.css(_UNSEEN)):  # inner ones first
-        node.decompose()
-    if (body := page.css_first("main") or page.body) is None:
-        return None, ""
+    page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
+    title = " ".join(node.text().split()) if (node := page.css_first("head title")) else ""
+    if (body := page.body) is None:
+        return title or None, ""
+    _remove([each for each in body.css(_UNSEEN) if each.tag != "body"])
+    for selector in (_MENUS, _MARGINS):  # unless they are all that there is
+        nodes = [each for each in body.css(selector) if each.tag != "body" and not each.css_first("h1, main")]
+        if _length(_outermost(nodes)) < _length([body]):
+            _remove(nodes)
+    parts = _outermost(body.css("main, [role=main], article, h1")) if body.css_first("main, [role=main]") else [body]
+    if 5 * _length(parts) < _length([body]):  # what is marked as the main part is only a notice
+        parts = [body]
+    for node in body.css("img, input"):
+        node.insert_before(" ")
     for node in body.css(_BLOCKS):
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
-    paragraphs = (" ".join(part.split()) for part in body.text().split(_BREAK))
-    return " ".join(title.text().split()) or None if title else None, "\n\n".join(filter(None, paragraphs))
+    paragraphs = (" ".join(each.split()) for part in parts for each in part.text().split(_BREAK))
+    return title or None, "\n\n".join(filter(None, paragraphs))
+
+
+def _remove(nodes: list[Any]) -> None:
+    for node in _outermost(nodes):
+        node.replace_with("" if node.tag in _INLINE.split() or node.tag in ("rt", "rp") else _BREAK)
+
+
+def _outermost(nodes: list[Any]) -> list[Any]:
+    """Each once, and none that lies within another."""
+    by_id = {node.mem_id: node for node in nodes}
+
+    def is_within(node: Any) -> bool:
+        while (node := node.parent) is not None:
+            if node.mem_id in by_id:
+                return True
+        return False
+
+    return [node for node in by_id.values() if not is_within(node)]
+
+
+def _length(nodes: list[Any]) -> int:
+    return sum(len(node.text(strip=True).replace(_BREAK, "")) for node in nodes)

@@ -3,10 +3,10 @@
 from functools import partial
 from itertools import combinations_with_replacement
 
-import numba
 import numpy as np
 
 from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.compiled import compiled
 from wikimatch.runtime.parallel import in_threads
 
 _TILE = 256
@@ -29,7 +29,7 @@ def stress_and_gradient(points: Floats, delta: Floats, weights: Floats | None = 
     return sum(stress for stress, _ in parts), _gradient(points, np.asarray(sum(pulls for _, pulls in parts)))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _over_tiles(
     left: Floats, right: Floats, delta: Floats, weights: Floats | None, tiles: Integers
 ) -> tuple[float, Floats]:
@@ -49,7 +49,7 @@ def _over_tiles(
     return stress, pulls
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _add(totals: Floats, terms: Floats) -> None:
     for i in range(len(terms)):
         for j in range(terms.shape[1]):
@@ -90,7 +90,7 @@ def _gradient(points: Floats, pulls: Floats) -> Floats:
     return 2 * (pulls[:, -1:] * points - pulls[:, :-2])
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(nogil=True, fastmath=True, error_model="numpy")
 def _squares_to_ratios(tile: Floats, delta: Floats, weights: Floats | None, top: int, first: int) -> float:
     """Replace each squared distance d² by w·(d − δ)/d, and return the tile's stress."""
     zero = tile.dtype.type(0)

@@ -11,7 +11,7 @@ from wikimatch.corpus.documents import canonical_id, cell_id
 from wikimatch.experiments.options import Options
 from wikimatch.experiments.variants import Grid, Variant
 from wikimatch.features.dataset import Dataset, Source, as_dataset
-from wikimatch.io.decoding import numbered_lines
+from wikimatch.io.sources import numbered_lines
 from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.methods import Method, idle_options

@@ -27,11 +27,10 @@ def checked_square(
     matrix: ArrayLike, name: str, *, allow_missing: bool = False, labels: Sequence[str] | None = None
 ) -> Floats:
     """A symmetric, hollow, non-negative float64 copy of `matrix` or its one triangle, or an error that says why not."""
-    delta, both = _table(matrix, name), (labels, labels)
+    delta, both = _table(_expanded_if_condensed(matrix), name), (labels, labels)
     if delta.shape[0] != delta.shape[1]:
         raise InputError(f"{name} is not square: it has {delta.shape[0]} rows and {delta.shape[1]} columns.")
-    if np.isnan(delta.max()):
-        delta = _mirrored_if_triangular(delta)
+    delta = _mirrored_if_triangular(delta)
     _check_finite(delta, name, allow_missing, both)
     if not np.isnan(delta.max()):
         return _checked_complete(delta, name, both, judge_rows=True)
@@ -47,11 +46,20 @@ def checked_square(
     return symmetric
 
 
+def _expanded_if_condensed(matrix: Any) -> Any:
+    is_flat = len(getattr(matrix, "shape", ())) == 1 and np.asarray(matrix).dtype.kind in "fiu"
+    if is_flat and len(matrix) > 1 and scipy.spatial.distance.is_valid_y(np.asarray(matrix)):
+        return scipy.spatial.distance.squareform(matrix)
+    return matrix
+
+
 def _mirrored_if_triangular(delta: Floats) -> Floats:
-    above = ~np.tri(len(delta), dtype=bool)
+    """The other triangle may be empty or 0, and the diagonal empty."""
+    if np.isnan(np.diag(delta)).all():
+        delta = np.where(np.eye(len(delta), dtype=bool), 0, delta)
     for lower in (delta, delta.T):
-        if np.isnan(lower[above]).all():
-            whole = np.where(above, lower.T, lower)
+        if not np.nan_to_num(lower[0, 1:]).any() and not np.nan_to_num(np.triu(lower, 1)).any():
+            whole = np.where(np.tri(len(delta), dtype=bool), lower, lower.T)
             np.fill_diagonal(whole, np.nan_to_num(np.diag(whole)))
             return whole
     return delta

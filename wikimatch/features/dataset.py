@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from wikimatch.corpus.documents import Corpus, canonical_lang
-from wikimatch.corpus.loading import load_corpus
+from wikimatch.corpus.loading import as_corpus
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.conditions import Condition
+from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import text_conditions
 from wikimatch.features.views import LINKS, View, graph_view, links_view, matrix_view, text_view
+from wikimatch.io.reading_options import current_options
 from wikimatch.runtime.errors import InputError
 
 Source = Corpus | str | PathLike[str] | Mapping[str, Any] | Iterable[Any] | None
@@ -35,10 +37,16 @@ class Dataset:
     corpus: Corpus | None
 
 
+def corpus_for(source: Any, options: ViewOptions) -> Corpus:
+    return as_corpus(
+        source, current_options(langs=options.langs and list(map(canonical_lang, split_names(options.langs))))
+    )
+
+
 def as_dataset(source: Source, options: ViewOptions, *, titles: bool = False) -> Dataset:
     """With `titles`, the conditions of text hold those too."""
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
-        source = load_corpus(source)
+        source = corpus_for(source, options)
     corpus = source if isinstance(source, Corpus) else None
     matrices = {} if source is None or corpus is not None else named_matrices(source)
     given: list[tuple[str, Callable[[], View]]] = [
@@ -93,6 +101,11 @@ def _joined(name: str, views: list[View], corpus: Corpus | None) -> Dataset:
     other_ids = {identifier for lang in corpus.langs for identifier in corpus.in_lang(lang)} if corpus else set()
     ids = _common_ids(name, views)
     conditions = [view.condition(ids) for view in views]
+    for one, other in combinations((each for each in conditions if isinstance(each, MatrixCondition)), 2):
+        if np.array_equal(*(each.matrix[each.rows[0], each.rows] for each in (one, other))) and np.array_equal(
+            one.dissimilarities(one), other.dissimilarities(other)
+        ):
+            raise InputError(f"The matrices {one.name} and {other.name} are the same. Give each side its own.")
     empty = [each.bags.lengths == 0 for each in text_conditions(conditions)]
     usable = np.flatnonzero(~np.any([np.zeros(len(ids), dtype=bool), *empty], axis=0))
     usable_ids = [ids[position] for position in usable]

@@ -15,6 +15,23 @@ from wikimatch.runtime.errors import InputError, option
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
 
+_DOCUMENT_SUFFIXES = {".html", ".htm", ".pdf", ".txt", ".md"}
+_DATA_SUFFIXES = {".csv", ".tsv", ".jsonl", ".json", ".xlsx", ".xls", ".ods", ".parquet", ".docx", ".pdf", ".html"}
+
+
+def format_suffix(path: Path) -> str:
+    """In lower case, and before any suffix of compression."""
+    return _unpacked(path).suffix.lower()
+
+
+def without_suffix(path: Path) -> Path:
+    return _unpacked(path).with_suffix("")
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+
+
 def open_bytes(path: Path) -> Any:
     """Open a file for reading, through the compression that its suffix names."""
     return COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb")
@@ -45,10 +62,10 @@ def check_writable(path: Path, *, force: bool, inputs: Iterable[object] = ()) ->
     sources = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
     if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
         raise InputError(f"{path} is also an input. Choose another name for the output.")
-    if path.suffix.lower() == ".html" and any(path.resolve().is_relative_to(each.resolve()) for each in sources):
-        raise InputError(f"{path} would be read as a document next time. Write it outside the input folders.")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"Cannot write {path}: tables are written as .csv, which any spreadsheet opens.")
+    is_in_input = any(each.is_dir() and path.resolve().is_relative_to(each.resolve()) for each in sources)
+    if is_in_input and (path.exists() or path.suffix.lower() in _DOCUMENT_SUFFIXES):
+        cause = "is also an input" if path.exists() else "would be read as a document next time"
+        raise InputError(f"{path} {cause}. Write the output outside the input folders.")
     if path.exists() and not force:
         raise InputError(
             f"{path} already exists. Choose another name, or replace it with {option('force=True', '--force')}."
@@ -57,6 +74,17 @@ def check_writable(path: Path, *, force: bool, inputs: Iterable[object] = ()) ->
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: its folder is read-only.")
+
+
+def check_suffix(path: Path | None, suffixes: Sequence[str], kind: str) -> None:
+    if path and path.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot write {path}: {kind} can be written as {', '.join(suffixes)}.")
+
+
+def check_own_format(path: Path | None, kind: str) -> None:
+    """A model, an index or a list of edits may have any name that does not promise another format."""
+    if path and format_suffix(path) in _DATA_SUFFIXES:
+        raise InputError(f"Cannot write {path}: {kind} is no {format_suffix(path)} file. Choose another suffix.")
 
 
 def check_outputs(paths: Iterable[Path | None], *, force: bool, inputs: Sequence[object] = ()) -> None:

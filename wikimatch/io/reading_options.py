@@ -1,34 +1,60 @@
-"""`--encoding` and `--sheet`, which hold for every file read within a block."""
+"""What the user has said about how to read files. A public call looks it up once, and passes it on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.progress import Notify, unheard
 
 
 class ReadingOptions(NamedTuple):
     encoding: str | None = None
     sheet: str | None = None
+    text_column: str | Sequence[str] | None = None
+    id_column: str | None = None
+    langs: Sequence[str] = ()  # the languages that were asked for: a column or folder of such a name is that language
+    notify: Notify = unheard
 
 
 _options: ContextVar[ReadingOptions] = ContextVar("reading_options")
 
 
-def current_options() -> ReadingOptions:
-    return _options.get(ReadingOptions())
+def current_options(**changes: Any) -> ReadingOptions:
+    """Those of the enclosing `reading_as`, with each of the `changes` that is set."""
+    given = {name: value for name, value in changes.items() if value and value is not unheard}
+    try:
+        b" ".decode(given.get("encoding", "ascii"), "ignore")
+    except LookupError:
+        raise InputError(f"Unknown encoding {given['encoding']!r}. Examples are utf-8, cp1252 and cp1256.") from None
+    return _options.get(ReadingOptions())._replace(**given)
 
 
 @contextmanager
-def reading_as(*, encoding: str | None = None, sheet: str | None = None) -> Iterator[None]:
-    """Within this block, files that are not Unicode are in `encoding`, and workbooks are read from `sheet`."""
-    try:
-        b" ".decode(encoding or "ascii", "ignore")
-    except LookupError:
-        raise InputError(f"Unknown encoding {encoding!r}. Examples are utf-8, cp1252 and cp1256.") from None
-    outer = current_options()
-    token = _options.set(ReadingOptions(encoding or outer.encoding, sheet or outer.sheet))
+def reading_as(
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    text_column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
+    notify: Notify = unheard,
+) -> Iterator[None]:
+    """How to read the files and data frames within this block.
+
+    Parameters
+    ----------
+    encoding : str, optional
+        For files that are not Unicode.
+    sheet : str, optional
+        For workbooks that have several.
+    text_column, id_column : str, optional
+        A column's name, or several with commas between them.
+    notify : callable, optional
+        Is told which columns were read, and which files could not be.
+    """
+    changes = {"encoding": encoding, "sheet": sheet, "text_column": text_column, "id_column": id_column}
+    token = _options.set(current_options(**changes, notify=notify))
     try:
         yield
     finally:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from os import PathLike
 from typing import Any
 
@@ -45,10 +45,6 @@ class DictionaryChoice:
     def name(self) -> str:
         return f"the dictionary {self.given}" if isinstance(self.given, str | PathLike) else "the given dictionary"
 
-    @cached_property
-    def _columns(self) -> dict[str, list[str]]:
-        return read_phrases(self.given)
-
     def for_sides(self, conditions: Sequence[Condition], *, is_needed: bool = True) -> Dictionary | None:
         """From the first side to the second. Unless it `is_needed`, the user's may be for other languages."""
         sides = text_conditions(conditions)
@@ -71,22 +67,24 @@ class DictionaryChoice:
     def _phrases(self, conditions: Sequence[Condition], *, is_needed: bool) -> list[list[str]]:
         if not len(sides := text_conditions(conditions)) == len(conditions) == 2:
             raise InputError(f"{option('dictionary')} is for text in two languages.")
-        labels = [self._column_of(side) for side in sides]
+        columns = read_phrases(self.given, [canonical_lang(side.name) for side in sides])
+        labels = [_column_of(side, columns) for side in sides]
         if None not in labels and labels[0] != labels[1]:
-            return [self._columns[str(label)] for label in labels]
+            return [columns[str(label)] for label in labels]
         if not is_needed:
             return []
         found = " and ".join(language_of_side(side) or "an unknown language" for side in sides)
         raise InputError(
-            f"{self.name[0].upper()}{self.name[1:]} has the columns {', '.join(self._columns)}, but the documents are "
+            f"{self.name[0].upper()}{self.name[1:]} has the columns {', '.join(columns)}, but the documents are "
             f"in {found}. Its header must name their languages, which {option('langs')} states."
         )
 
-    def _column_of(self, side: TextCondition) -> str | None:
-        if named := [label for label in self._columns if same_language(label, canonical_lang(side.name))]:
-            return named[0]
-        lang = language_of_side(side)
-        return next((label for label in self._columns if lang and base_language(label) == lang), None)
+
+def _column_of(side: TextCondition, labels: Iterable[str]) -> str | None:
+    if named := [label for label in labels if same_language(label, canonical_lang(side.name))]:
+        return named[0]
+    lang = language_of_side(side)
+    return next((label for label in labels if lang and base_language(label) == lang), None)
 
 
 @cache

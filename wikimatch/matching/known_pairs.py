@@ -11,12 +11,13 @@ import numpy as np
 
 from wikimatch.corpus.collections import Collection, named_sides
 from wikimatch.corpus.decisions import as_decisions
+from wikimatch.corpus.document_tables import check_paired_rows
 from wikimatch.corpus.documents import Corpus, Document, is_numbered
-from wikimatch.corpus.loading import load_corpus
 from wikimatch.features.checks import named_matrices
-from wikimatch.features.dataset import Dataset, as_dataset
+from wikimatch.features.dataset import Dataset, as_dataset, corpus_for
 from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import TextCondition, text_conditions
+from wikimatch.io.reading_options import current_options
 from wikimatch.matching.inputs import two_langs
 from wikimatch.matching.model import fingerprinted
 from wikimatch.matching.training import FEWEST_PAIRS
@@ -45,7 +46,7 @@ def training_sets(
             raise InputError(
                 f"{option('pairs')} names documents of two collections. Give both, the left and the right."
             )
-        return _datasets(None if source is None else load_corpus(source), options, titles), rejections
+        return _datasets(None if source is None else corpus_for(source, options), options, titles), rejections
     sides = named_sides(source, second, two_langs(options.langs))
     (_, left), (_, right) = sides
     if pairs is None:
@@ -55,6 +56,7 @@ def training_sets(
                 "With no ids, two lists of matching texts must be equally long, "
                 f"not {len(left.ids):,} and {len(right.ids):,}."
             )
+        check_paired_rows(left.documents, right.documents, f"{left.name} and {right.name}", current_options().notify)
         documents = [replace(each, lang=name) for name, side in sides for each in side.documents]
     else:
         decisions = as_decisions(pairs, left.ids, right.ids)
@@ -83,7 +85,7 @@ def _matrices_in(source: Any) -> dict[str, Any]:
     def is_matrix(each: Any) -> bool:
         if isinstance(each, list) and each and isinstance(each[0], list):
             return all(isinstance(cell, Real) for cell in each[0])
-        return len(getattr(each, "shape", ())) == 2 and np.asarray(each).dtype.kind in "fiu"
+        return len(getattr(each, "shape", ())) in (1, 2) and np.asarray(each).dtype.kind in "fiu"
 
     named = named_matrices(source) if isinstance(source, list | tuple | Mapping | np.ndarray) else {}
     return named if all(map(is_matrix, named.values())) else {}

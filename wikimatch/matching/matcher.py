@@ -10,10 +10,12 @@ from typing import Any, Literal, Self
 
 from wikimatch.corpus.collections import named_sides
 from wikimatch.corpus.decisions import as_decisions
+from wikimatch.corpus.document_tables import check_paired_rows
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import text_conditions
 from wikimatch.io.files import check_writable
+from wikimatch.io.reading_options import reading_as
 from wikimatch.matching.alignment import Aligner
 from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.dissimilarity.common_space import CommonSpace
@@ -142,7 +144,8 @@ class Matcher:
         view = ViewOptions(**options)
         models: list[PairModel] = []
         self.progress("Reading", 0, None)
-        datasets, rejections = training_sets(corpus, second, pairs, view, titles=not _ignores_titles(self.ignore))
+        with reading_as(notify=self.notify):
+            datasets, rejections = training_sets(corpus, second, pairs, view, titles=not _ignores_titles(self.ignore))
         choice = self._dictionary_choice()
         for dataset, following in pairwise(chain(datasets, [None])):
             assert dataset
@@ -246,9 +249,9 @@ class Matcher:
         if self.models_:
             direction, first, second, guessed = self._read((left, right), ("left", "right"), langs)
         else:
-            first, second = (
-                DocumentSet.of_texts(each, name) for name, each in named_sides(left, right, two_langs(langs))
-            )
+            with reading_as(notify=self.notify):
+                sides = named_sides(left, right, two_langs(langs))
+            first, second = (DocumentSet.of_texts(each, name) for name, each in sides)
         decisions = as_decisions(pairs, first.ids, second.ids, reviewed=True)
         if _ignores_titles(self.ignore):
             first, second = first.without_titles(), second.without_titles()
@@ -289,6 +292,8 @@ class Matcher:
         """
         alpha, adjust = checked_alpha(alpha), checked_adjustment(adjust)
         direction, *read, guessed = self._read((first, second), _CHECKED, langs)
+        if len(read[0]) > 1:
+            check_paired_rows(read[0].documents, read[1].documents, f"{read[0].name} and {read[1].name}", self.notify)
         model, pairs = direction.model, in_step(*(each.without_titles() for each in read))
         null, reasons, conditions = model.null_scores, ("", ""), direction.ordered([each.condition for each in pairs])
         scorer = model.scorer.without_answers()
@@ -370,7 +375,8 @@ class Matcher:
         for source in sources:
             if isinstance(source, Index) or (isinstance(source, str | PathLike) and Index.is_named_by(source)):
                 raise InputError("An index can only be the candidates of match. Give the documents themselves here.")
-        inputs = read_inputs(self._fitted(), sources, roles, langs)
+        with reading_as(notify=self.notify):
+            inputs = read_inputs(self._fitted(), sources, roles, langs)
         one, other = inputs.direction.sides
         for doubt in one.doubts(other, inputs.first, inputs.second, guessed=inputs.guessed):
             self.notify(doubt)

@@ -7,11 +7,11 @@ names and the other does not, and whether a shared name is the subject of both.
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import blocks_of, slices
+from wikimatch.runtime.compiled import compiled
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.words.bags import Bags
 from wikimatch.words.translation import KeyWords, WordTable, spelling_similarities
@@ -121,7 +121,7 @@ class PairComparer:
         return in_threads(of_block, blocks), [each.vocabulary.words for each in sides]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _with_translations(spelt: Floats, stems: Integers, other_stems: Integers, translations: Any) -> Floats:
     alike, (starts, columns, values, _, _) = spelt.copy(), translations
     for a, stem in enumerate(stems):
@@ -132,7 +132,7 @@ def _with_translations(spelt: Floats, stems: Integers, other_stems: Integers, tr
     return alike
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _features(
     first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any
 ) -> Floats:
@@ -151,7 +151,7 @@ def _features(
     return features
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _measures(
     words: KeyWords, own: Any, other_positions: Floats, alike: Floats, spelt: Floats, starts: Integers, values: Floats
 ) -> Floats:
@@ -206,7 +206,7 @@ def _measures(
     return sums
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _contrasts(
     first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any
 ) -> Floats:
@@ -240,7 +240,7 @@ def _contrasts(
     return contrasts
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _links(first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any) -> Integers:
     """For each pair, the words of its best links by spelling and then by translation, with −1 in empty places."""
     links = np.full((len(rows), 2 * _LINKS_SHOWN, 2), -1, np.int32)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wikimatch.matching.results import Alignment
-from wikimatch.report.spreadsheets import save_csv
+from wikimatch.report.spreadsheets import save_table
 from wikimatch.runtime.errors import InputError
 from wikimatch.words.sentences import in_sentences
 
@@ -66,4 +66,4 @@ def _write(alignment: Alignment, folder: Path) -> None:
         for name, lang, document in zip(names, alignment.langs, pair.documents, strict=True):
             (folder / name).write_text(in_sentences(document.text or "", lang), encoding="utf-8", newline="\n")
         rows.append([*names, pair.left, pair.right, round(pair.probability, 4)])
-    save_csv(_HEADER, rows, folder / _INDEX)
+    save_table(_HEADER, rows, folder / _INDEX)

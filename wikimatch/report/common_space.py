@@ -15,7 +15,7 @@ from wikimatch.io.cells import printable
 from wikimatch.io.files import check_writable
 from wikimatch.matching.dissimilarity.common_space import CommonSpace
 from wikimatch.matching.results import Checks
-from wikimatch.report.spreadsheets import save_csv
+from wikimatch.report.spreadsheets import save_table
 from wikimatch.runtime.arrays import Floats
 
 # The sides differ in shape and fill too, for print in grey.
@@ -39,7 +39,7 @@ def save_coordinates(space: CommonSpace, path: str | PathLike[str]) -> None:
         for at, subject in enumerate(ids)
         for side, own in zip(space.sides, points, strict=True)
     )
-    save_csv(header, rows, Path(path))
+    save_table(header, rows, Path(path))
 
 
 def plot_common_space(space: CommonSpace, checks: Checks | None = None) -> Figure:

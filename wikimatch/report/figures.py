@@ -29,10 +29,10 @@ _COLOURS = {"jofc": "#0072B2", "pom": "#E69F00", "cca": "#009E73", "cca-paper": 
 _OTHER_COLOURS = ("#D55E00", "#56B4E9", "#000000", "#8C8C00", "#999999")
 
 
-def check_plot_path(path: Path, *, force: bool) -> None:
+def check_plot_path(path: Path, *, force: bool, inputs: Sequence[object] = ()) -> None:
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"The name of a plot must end in one of {', '.join(_FORMATS)}, unlike {path}.")
-    check_writable(path, force=force)
+    check_writable(path, force=force, inputs=inputs)
 
 
 def save_plot(figure: Figure, path: str | PathLike[str]) -> None:

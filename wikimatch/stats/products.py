@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.compiled import compiled
 
 # A CSR matrix or a two-dimensional array.
 Matrix = Any
@@ -70,7 +70,7 @@ def largest_in_rows(matrix: Matrix, count: int) -> sparse.csr_matrix:
     return sparse.csr_matrix((matrix.ravel()[kept], kept % width, starts), matrix.shape)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _add_products(first: Any, second: Any, totals: Floats) -> None:
     (starts, columns, values), (other_starts, other_columns, other_values) = first, second
     for row, own in enumerate(totals):
@@ -81,7 +81,7 @@ def _add_products(first: Any, second: Any, totals: Floats) -> None:
                 own[np.uint32(their_columns[k])] += value * their_values[k]  # unsigned, so never counted from the end
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _zero_all_but_largest(starts: Integers, values: Floats, count: int) -> None:
     for row in range(len(starts) - 1):
         if starts[row + 1] - starts[row] > count:
@@ -90,7 +90,7 @@ def _zero_all_but_largest(starts: Integers, values: Floats, count: int) -> None:
             own[np.argpartition(own, len(own) - count)[: len(own) - count]] = 0
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _paired_dense(first: Floats, rows: Integers, second: Floats, other_rows: Integers) -> Floats:
     totals = np.zeros(len(rows), np.float32)
     for k in range(len(rows)):
@@ -101,7 +101,7 @@ def _paired_dense(first: Floats, rows: Integers, second: Floats, other_rows: Int
     return totals
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _paired_sparse(first: Any, rows: Integers, second: Any, other_rows: Integers, width: int) -> Floats:
     (starts, columns, values), (other_starts, other_columns, other_values) = first, second
     totals, dense_row, held = np.zeros(len(rows), np.float32), np.zeros(width, np.float32), slice(0, 0)

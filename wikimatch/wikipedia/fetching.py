@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from wikimatch.corpus.jsonl import write_documents
+from wikimatch.corpus.jsonl import check_corpus_path, write_documents
 from wikimatch.io.files import check_writable
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard
@@ -41,6 +41,7 @@ def fetch_corpus(
 ) -> FetchReport:
     """Write a corpus of matched Wikipedia articles. The options are those of `FetchOptions`."""
     settings, path = FetchOptions(**options), Path(output)
+    check_corpus_path(path)
     check_writable(path, force=force, inputs=settings.input_files)
     titles = None if settings.titles is None else selection.listed_titles(settings.titles)
     with _wikis(settings, progress, notify) as wikis, closing(Spool([wiki.site for wiki in wikis])) as spool:

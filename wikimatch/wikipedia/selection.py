@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from urllib.parse import unquote
 
-from wikimatch.io.decoding import numbered_lines
+from wikimatch.io.sources import numbered_lines
 from wikimatch.runtime.batches import batches
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Progress

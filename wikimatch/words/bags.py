@@ -7,13 +7,13 @@ from functools import cached_property
 from threading import RLock
 from typing import Any, Self, TypeVar
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from wikimatch.io.archives import Strings
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import batches
+from wikimatch.runtime.compiled import compiled
 from wikimatch.runtime.parallel import in_parallel
 from wikimatch.words.spellings import SPELLINGS
 from wikimatch.words.tokens import tokenize
@@ -209,7 +209,7 @@ class Bags:
         return bags
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _word_hashes(characters: Integers, starts: Integers) -> Integers:
     hashes = np.full(len(starts) - 1, FNV_OFFSET)
     for word in range(len(hashes)):

@@ -6,10 +6,10 @@ Translations keep their paragraphs and most of their sentences, whatever the scr
 import re
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 
 from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.compiled import compiled
 
 LINES, SENTENCES = slice(0, 32), slice(32, 48)
 STEPS_PER_LOG = 20
@@ -33,7 +33,7 @@ def layouts(texts: Sequence[str]) -> Integers:
     return np.rint(lengths, out=lengths).astype(np.uint8)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _log_odds(one: Floats, other: Floats, noise: float, gap: float, above: Floats, below: Floats) -> float:
     """Of the best alignment of two rows: the number of segments, and then their standardised log lengths."""
     n, m = int(one[0]), int(other[0])
@@ -56,7 +56,7 @@ def _log_odds(one: Floats, other: Floats, noise: float, gap: float, above: Float
     return max(above[m], -gap * _BAND)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def paired_log_odds(
     first: Floats, rows: Integers, second: Floats, other_rows: Integers, noise: float, gap: float
 ) -> Floats:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import blocks_of
+from wikimatch.runtime.compiled import compiled
 from wikimatch.words.bags import FNV_OFFSET, FNV_PRIME, Bags, Vocabulary
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads a hash over all its bits
@@ -108,7 +108,7 @@ class TfIdf:
         return cls(terms, stored["idf"].reshape(1 << terms.hash_bits))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _weighted_terms(bags: Any, spelt: Any, lengths: Any, shares: Any, idf: Floats) -> tuple[Floats, Integers, Integers]:
     """The data, indices and index pointers of the CSR matrix."""
     (starts, words, counts, openings), (characters, word_starts), (shortest, longest) = bags, spelt, lengths

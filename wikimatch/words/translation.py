@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.compiled import compiled
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.stats.products import largest_in_rows, transposed
 from wikimatch.words.bags import NO_POSITION, Bags, Vocabulary
@@ -142,7 +142,7 @@ def _is_number(vocabulary: Vocabulary) -> Bools:
     return np.diff(vocabulary.characters("number")[1]) > 0
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def spelling_similarities(first: KeyWords, i: int, second: KeyWords, j: int, model: SpellingModel) -> Floats:
     """Between each key word of document i and each of document j. Numbers must be equal."""
     own, theirs = slice(first.starts[i], first.starts[i + 1]), slice(second.starts[j], second.starts[j + 1])
@@ -174,7 +174,7 @@ def spelling_similarities(first: KeyWords, i: int, second: KeyWords, j: int, mod
     return alike
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _spelt_alike(first: KeyWords, second: KeyWords, n_pairs: int, model: SpellingModel) -> tuple[Integers, Floats]:
     """Rare words with their likeliest counterparts. Equal words would teach the model only to copy."""
     words, weights = np.empty((first.starts[n_pairs], 2), np.int32), np.zeros(first.starts[n_pairs])
@@ -189,7 +189,7 @@ def _spelt_alike(first: KeyWords, second: KeyWords, n_pairs: int, model: Spellin
     return words[weights > 0.05], weights[weights > 0.05]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _cells(first: KeyWords, second: KeyWords, offsets: Integers, model: SpellingModel, width: int) -> Any:
     """A cell is a word of each half of a pair. Gives each cell's row in a list of two stems, that list, and priors."""
     n_pairs = len(offsets) - 1
@@ -217,7 +217,7 @@ def _cells(first: KeyWords, second: KeyWords, offsets: Integers, model: Spelling
     return cells, stems[:count].copy(), priors
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _model_1(
     first: KeyWords,
     second: KeyWords,

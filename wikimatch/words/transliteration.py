@@ -7,10 +7,10 @@ mining, Sajjad, Fraser and Schmid 2012).
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.compiled import compiled
 from wikimatch.words.bags import Vocabulary
 
 _LETTERS = "-abcdefghijklmnopqrstuvwxyz0"  # the first is a gap, and the last any digit
@@ -75,7 +75,7 @@ class SpellingModel(NamedTuple):
         return self._replace(log_odds=np.log(counts / counts.sum() / chance).astype(np.float32))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _signatures(classes: Integers, starts: Integers) -> Integers:
     signatures = np.zeros(len(starts) - 1, np.uint64)
     for word in range(len(signatures)):
@@ -87,7 +87,7 @@ def _signatures(classes: Integers, starts: Integers) -> Integers:
     return signatures
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@compiled(nogil=True, inline="always")
 def bit_count(bits: Any) -> int:
     count = 0
     while bits:
@@ -96,13 +96,13 @@ def bit_count(bits: Any) -> int:
     return count
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@compiled(nogil=True, inline="always")
 def letters_of(spelt: Spelt, word: int) -> Integers:
     start = spelt.starts[word] + 1
     return spelt.letters[start : max(min(spelt.starts[word + 1] - 1, start + LONGEST_WORD), start)]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _viterbi(log_odds: Floats, ending: float, one: Integers, other: Integers, table: Floats) -> tuple[float, int, int]:
     """The log odds of the best alignment, and where in each word it ends. It fills `table`."""
     table[0, 0] = 0
@@ -123,14 +123,14 @@ def _viterbi(log_odds: Floats, ending: float, one: Integers, other: Integers, ta
     return best, end, other_end
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def match_probability(model: SpellingModel, one: Integers, other: Integers, table: Floats) -> float:
     """`table` is room to work in, with `LONGEST_WORD` + 1 rows and columns."""
     score = _viterbi(model.log_odds, model.ending, one, other, table)[0]
     return 1 / (1 + np.exp(model.threshold + model.per_letter * max(len(one), len(other)) - score))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _aligned_letters(model: SpellingModel, first: Spelt, second: Spelt, words: Integers, weights: Floats) -> Floats:
     log_odds, table = model.log_odds, np.empty((LONGEST_WORD + 1, LONGEST_WORD + 1), np.float32)
     counts = np.zeros(log_odds.shape)

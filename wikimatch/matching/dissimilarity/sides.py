@@ -17,7 +17,7 @@ from wikimatch.corpus.matrix_labels import only_counts, restored
 from wikimatch.features.checks import checked_block
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
-from wikimatch.io.decoding import numbered_lines
+from wikimatch.io.sources import numbered_lines
 from wikimatch.matching.sides import DocumentSet, Side
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.errors import InputError, option
@@ -75,6 +75,8 @@ class MatrixSide(Side):
 
     def doubts(self, other: Any, first: DocumentSet, second: DocumentSet, *, guessed: bool) -> Iterator[str]:
         """Blocks that are swapped, in other units or in another order would give wrong answers quietly."""
+        if type(other) is MatrixSide and np.array_equal(first.condition.matrix, second.condition.matrix):
+            raise InputError(f"{first.name} and {second.name} are the same block. Give each side its own.")
         if type(other) is MatrixSide and len(self.training) >= _FEWEST_TO_JUDGE:
             yield from _doubts([self.training, other.training], first, second, guessed)
 

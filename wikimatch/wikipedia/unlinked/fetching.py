@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wikimatch.corpus.jsonl import write_documents
+from wikimatch.corpus.jsonl import check_corpus_path, write_documents
 from wikimatch.io.files import check_outputs, written_whole
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard
@@ -49,6 +49,7 @@ def fetch_unlinked(
         fetch, name = option("fetch_unlinked", "--unlinked"), option("output", "-o")
         raise InputError(f"{fetch} writes a file a language, so {name} needs {{lang}} in it, like {DEFAULT_OUTPUT}")
     paths = [Path(str(output).replace("{lang}", lang)) for lang in settings.languages]
+    check_corpus_path(paths[0])
     check_outputs(paths, force=force, inputs=settings.input_files)
     listed = {lang: selection.listed_titles(titles) for lang, titles in settings.titles.items()}
     with _wikis(settings, progress, notify) as wikis, ExitStack() as stack:

@@ -1,0 +1,116 @@
+"""An input file's bytes, read once and within the limits, and the text that they hold."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO, TextIOWrapper
+from os import PathLike
+from pathlib import Path
+from typing import Self
+from zipfile import ZipFile
+
+import chardet
+
+from wikimatch.io.files import COMPRESSIONS, format_suffix, open_bytes, reading
+from wikimatch.io.reading_options import ReadingOptions, current_options
+from wikimatch.runtime.errors import InputError, option
+from wikimatch.runtime.memory import require_memory
+
+STANDARD_INPUT = Path("-")
+MOST_DOCUMENT_CHARACTERS = 16_000_000
+MOST_LINE_CHARACTERS = 100_000_000  # JSON may spend six on each of a document's
+MOST_FILE_BYTES = 4_000_000_000
+# Text shrinks about fivefold. A file that swells far more is refused long before the limit above.
+_MOST_SWELLING, _ALWAYS_ALLOWED_BYTES = 200, 128_000_000
+_CHUNK = 1 << 22
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    data: bytes
+    options: ReadingOptions
+
+    @classmethod
+    def read(cls, path: str | PathLike[str], options: ReadingOptions, most_bytes: int = MOST_FILE_BYTES) -> Self:
+        """A file is measured before it is held, so that refusing it takes no memory."""
+        path = Path(path)
+        if path != STANDARD_INPUT and path.is_file():
+            is_packed = path.suffix.lower() in COMPRESSIONS
+            size = sum(map(len, _chunks(path, most_bytes))) if is_packed else path.stat().st_size
+            _check_size(path, size, size, most_bytes)
+            if size > _CHUNK:
+                require_memory(3 * size, f"Reading {path}", "Split it.")
+        contents = BytesIO()
+        contents.writelines(_chunks(path, most_bytes))
+        return cls(path, contents.getvalue(), options)
+
+    def __str__(self) -> str:
+        return "standard input" if self.path == STANDARD_INPUT else str(self.path)
+
+    @property
+    def suffix(self) -> str:
+        return format_suffix(self.path)
+
+    @cached_property
+    def encoding(self) -> str:
+        era, everything = chardet.EncodingEra.MODERN_WEB, len(self.data) + 1
+        found = chardet.detect(self.data, encoding_era=era, max_bytes=everything)["encoding"] or "utf-8"
+        return found if found.lower().startswith("utf") else self.options.encoding or found
+
+    def lines(self) -> Iterator[str]:
+        """With any line ending as a plain newline."""
+        stream = TextIOWrapper(BytesIO(self.data), self.encoding)
+        try:
+            for number, line in enumerate(iter(lambda: stream.readline(MOST_LINE_CHARACTERS + 1), ""), start=1):
+                if len(line) > MOST_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{self}, line {number}: over the limit of {MOST_LINE_CHARACTERS:,} characters a line."
+                    )
+                if "\0" in line:
+                    raise InputError(f"{self} is not a text file, or is damaged: line {number} holds zero bytes.")
+                yield line.lstrip("\ufeff")  # files joined with `cat` keep a byte-order mark at each seam
+        except UnicodeError as error:
+            how = option("reading_as(encoding=...)", "--encoding")
+            raise InputError(
+                f"{self} is not a text file in {self.encoding}. Save it as UTF-8, or name its encoding with {how}."
+            ) from error
+
+    def text(self) -> str:
+        return "".join(self.lines())
+
+    def check_unpacked(self, size: int) -> None:
+        """For a format that is itself compressed, before `size` bytes are taken from it."""
+        _check_size(self.path, size, len(self.data), MOST_FILE_BYTES)
+        if size > _CHUNK:
+            require_memory(3 * size, f"Reading {self}", "Split it.")
+
+    def zipped(self) -> BytesIO:
+        """The bytes of an Office file, once its parts have been measured."""
+        self.check_unpacked(sum(entry.file_size for entry in ZipFile(BytesIO(self.data)).infolist()))
+        return BytesIO(self.data)
+
+
+def numbered_lines(source: Source | Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, stripped, with their numbers."""
+    source = source if isinstance(source, Source) else Source.read(source, current_options())
+    for number, line in enumerate(source.lines(), start=1):
+        if content := line.strip():
+            yield number, content
+
+
+def _check_size(path: Path, size: int, stored: int, most: int) -> None:
+    """`size` is what the file holds, and `stored` what it takes on disk."""
+    if size > most:
+        raise InputError(f"{path} is over the limit of {most / 1e6:,.0f} MB. Split it.")
+    if size > max(_ALWAYS_ALLOWED_BYTES, _MOST_SWELLING * stored):
+        raise InputError(f"{path} unpacks to over {_MOST_SWELLING} times its size, which is the limit.")
+
+
+def _chunks(path: Path, most: int) -> Iterator[bytes]:
+    with reading(path), sys.stdin.buffer if path == STANDARD_INPUT else open_bytes(path) as stream:
+        size, stored = 0, path.stat().st_size if path.suffix.lower() in COMPRESSIONS else most
+        while chunk := stream.read(_CHUNK):
+            _check_size(path, size := size + len(chunk), stored, most)
+            yield chunk
