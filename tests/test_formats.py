@@ -28,7 +28,7 @@ from tests.test_inputs import contents, delimited, save, workbook
 from wikimatch import InputError, Matcher, evaluate_relatedness, load_corpus, reading_as
 from wikimatch.corpus.collections import as_collection
 from wikimatch.corpus.edge_lists import read_edges
-from wikimatch.corpus.web_pages import title_and_text
+from wikimatch.corpus.web_pages import page_contents
 from wikimatch.features.options import ViewOptions
 from wikimatch.features.views import matrix_view
 from wikimatch.report.spreadsheets import save_table
@@ -71,7 +71,7 @@ def test_legacy_encodings(tmp_path, encoding, text):
     ids=range(9),
 )
 def test_the_main_text_of_a_page(page, paragraphs):
-    assert title_and_text(page)[1].split("\n\n") == [*paragraphs, RIVER]
+    assert page_contents(page)[1].split("\n\n") == [*paragraphs, RIVER]
 
 
 def write_pdf(path, pages):

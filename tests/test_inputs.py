@@ -18,7 +18,7 @@ from openpyxl import Workbook
 
 from wikimatch import InputError, load_corpus, reading_as
 from wikimatch.corpus.collections import as_collection
-from wikimatch.corpus.web_pages import title_and_text
+from wikimatch.corpus.web_pages import page_contents
 
 IDS = ["007", "7", "12"]
 TEXTS = {
@@ -130,7 +130,9 @@ def test_json_lines(tmp_path, lang, encoding, newline):
 def test_folders(tmp_path, lang, encoding, newline, suffix):
     for (identifier, own), text in expected("en", lang).items():
         if suffix == "html":
-            text = f"<meta charset={LEGACY[lang] if encoding == 'legacy' else 'utf-8'}><nav>Home</nav>" + "".join(f"<p>{html.escape(part)}</p>\n" for part in text.split("\n\n"))
+            text = f"<meta charset={LEGACY[lang] if encoding == 'legacy' else 'utf-8'}><nav>Home</nav>" + "".join(
+                f"<p>{html.escape(part)}</p>\n" for part in text.split("\n\n")
+            )
         save(tmp_path / own.upper() / f"{identifier}.{suffix}", text, lang, encoding, newline)
     for clutter in (".DS_Store", "README.md", "EN/.DS_Store", "EN/._7.txt", "EN/Thumbs.db", "__MACOSX/EN/7.txt"):
         save(tmp_path / clutter, "\0\1")
@@ -229,7 +231,7 @@ def test_no_document_of_a_folder_is_passed_over(tmp_path):
 def test_a_page_gives_its_title_and_what_a_reader_sees():
     page = "<title>A &amp; B</title><style>p{}</style><nav><aside>x</aside></nav>"
     page += "<h1>Ca<b>t</b></h1>one<br>two<script>y</script>"
-    assert title_and_text(page) == ("A & B", "Cat\n\none\n\ntwo")
+    assert page_contents(page)[:2] == ("A & B", "Cat\n\none\n\ntwo")
 
 
 @pytest.mark.parametrize("shape", [wide, long])

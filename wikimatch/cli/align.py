@@ -13,7 +13,10 @@ from wikimatch.runtime.errors import InputError
 
 def align(
     left: Annotated[Path, Argument(metavar="LEFT", help="A file or folder of documents.")],
-    right: Annotated[Path, Argument(metavar="RIGHT", help="The same, in another language.")],
+    right: Annotated[
+        Path | None,
+        Argument(metavar="[RIGHT]", help="The same, in another language. Without it, LEFT is split by --langs."),
+    ] = None,
     model: Annotated[Path | None, Option("--model", metavar="MODEL", help="Without one, it teaches itself.")] = None,
     langs: options.TwoLangs = None,
     precision: Annotated[float, Option(metavar="P", help="The share of reported pairs that should be right.")] = 0.95,
@@ -27,6 +30,8 @@ def align(
         Path | None, Option(metavar="FILE.html", help="Write a page on which to accept or reject the pairs.")
     ] = None,
     save_model: Annotated[Path | None, Option(metavar="MODEL", help="Keep what it learned, for later runs.")] = None,
+    unmatched: Annotated[Path | None, Option(metavar="FILE", help="List each document with no pair, and why.")] = None,
+    sentences: Annotated[Path | None, Option(metavar="FILE.tmx|.tsv", help="Write the pairs of sentences.")] = None,
     export: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write the paired texts, a sentence a line, for a sentence aligner.")
     ] = None,
@@ -41,22 +46,26 @@ def align(
     """Pair two collections one to one, leaving alone the documents with no partner."""
     from wikimatch.io.files import check_outputs, check_own_format, check_suffix
     from wikimatch.matching.matcher import Matcher
+    from wikimatch.matching.results import Unpaired
     from wikimatch.matching.training import FEWEST_PAIRS
     from wikimatch.report.bitext import check_export, write_bitext
     from wikimatch.report.matches import alignment_notes, result_table
     from wikimatch.report.review.page import write_review
-    from wikimatch.report.spreadsheets import check_table_paths
+    from wikimatch.report.spreadsheets import check_table_paths, save_table
+    from wikimatch.report.translation_memory import check_sentences_path, write_sentences
 
     if model and seed:
         say("--seed does nothing here: a model keeps the seed that it was fitted with.")
     if model and (dictionary or encoder):
         raise InputError("A model keeps the dictionary and the encoder that it was fitted with. Give those to fit.")
-    check_table_paths(output)
+    check_table_paths(output, unmatched)
+    check_sentences_path(sentences)
     check_suffix(review, (".html", ".htm"), "the review page")
     check_own_format(save_model, "a model")
-    check_outputs([output, review, save_model], force=force, inputs=[model, left, right, pairs, dictionary])
+    outputs = [output, review, save_model, unmatched, sentences]
+    check_outputs(outputs, force=force, inputs=[model, left, right, pairs, dictionary])
     if export:
-        check_export(export, force=force, others=[model, left, right, pairs, output, review, save_model])
+        check_export(export, force=force, others=[model, left, right, pairs, *outputs])
     with working(scheduler, encoding, sheet, text_column, id_column) as progress:
         matcher = (
             Matcher.load(model, progress=progress, notify=say)
@@ -80,6 +89,11 @@ def align(
     deliver(*result_table(alignment), output, as_json=as_json, **details)
     for note in alignment_notes(alignment, precision):
         say(note)
+    if unmatched:
+        save_table(Unpaired._fields, alignment.unpaired, unmatched)
+        say(f"Wrote {counted(len(alignment.unpaired), 'document')} with no pair to {unmatched}.")
+    if sentences:
+        say(f"Wrote {counted(write_sentences(alignment, sentences), 'pair')} of sentences to {sentences}.")
     if review:
         write_review(alignment, review)
         say(f"Wrote {review}. Open it in a browser, then give the decisions that it downloads to --pairs.")

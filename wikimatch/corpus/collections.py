@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.columns import NoSuchColumn
 from wikimatch.corpus.documents import Corpus, Document, canonical_lang
 from wikimatch.corpus.in_memory import identified
-from wikimatch.corpus.language_names import language_code, same_language
+from wikimatch.corpus.language_names import base_language, language_code, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, read_path
+from wikimatch.corpus.sites import versions
 from wikimatch.io.reading_options import ReadingOptions, current_options
 from wikimatch.io.sources import STANDARD_INPUT
 from wikimatch.runtime.errors import InputError, option
@@ -31,7 +32,7 @@ def as_collections(
 ) -> tuple[Collection, Collection]:
     """Of a source with several languages, only the documents in that side's. A file with both is read once."""
     options = current_options(langs=list(filter(None, langs)))
-    if all(isinstance(each, str | os.PathLike) for each in sources) and sources[0] == sources[1]:
+    if is_same_file(*sources):
         wholes = [_whole(sources[0], roles[0], options)] * 2
     else:
         lacking: set[str] = set()
@@ -40,6 +41,33 @@ def as_collections(
             for source, role, lang in zip(sources, roles, langs, strict=True)
         ]
     return _in_lang(wholes[0], langs[0]), _in_lang(wholes[1], langs[1])
+
+
+def split_collection(source: Any, langs: Sequence[str | None]) -> tuple[Collection, Collection, list[Document]]:
+    """The two sides of one input that holds both, and its documents in other languages."""
+    whole = _whole(source, "the documents", current_options(langs=list(filter(None, langs))))
+    stated = sorted(
+        {canonical_lang(each.lang) for each in whole.documents} - {""}, key=lambda lang: (lang != "en", lang)
+    )
+    if None in langs and len(stated) != 2:
+        raise InputError(f"To pair documents within {whole.name}, name two of their languages with {option('langs')}.")
+    names = stated if None in langs else list(map(str, langs))
+    if not all(each.lang for each in whole.documents):
+        found = versions(whole.documents, names)
+        documents = [replace(each, lang=each.lang or lang) for each, lang in zip(whole.documents, found, strict=True)]
+        whole = replace(whole, documents=documents)
+    first, second = (_in_lang(whole, name) for name in names)
+    taken = {each.lang for each in first.documents + second.documents}
+    return first, second, [each for each in whole.documents if each.lang not in taken]
+
+
+def is_same_file(first: Any, second: Any) -> bool:
+    paths = [
+        each
+        for each in (first, second)
+        if isinstance(each, os.PathLike) or (isinstance(each, str) and _names_a_file(each))
+    ]
+    return len(paths) == 2 and Path(first).resolve() == Path(second).resolve()
 
 
 def as_collection(source: Any, role: str, lang: str | None = None) -> Collection:
@@ -107,6 +135,8 @@ def _declared_lang(documents: Sequence[Document], wanted: str | None, name: str)
     if wanted is not None and langs and wanted not in langs:
         if alike := [each for each in langs if same_language(each, wanted)]:
             return alike[0]
+        if len(alike := [each for each in langs if base_language(each) == language_code(wanted) is not None]) == 1:
+            return alike[0]  # en-US for en
         raise InputError(f"{name} has no documents in {wanted}, only in {', '.join(langs)}.")
     if wanted is None and not all(same_language(each, langs[0]) for each in langs):
         raise InputError(f"{name} has documents in {', '.join(langs)}. Say which to use with {option('langs')}.")

@@ -1,13 +1,14 @@
 """Pairs that a person has accepted or rejected, as the review page writes them or a spreadsheet saves them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from wikimatch.corpus.documents import RowNumber, canonical_id, cell_id
+from wikimatch.corpus.matrix_files import as_number
 from wikimatch.corpus.tables import read_table
 from wikimatch.io.cells import as_cell
 from wikimatch.io.reading_options import current_options
@@ -16,15 +17,39 @@ from wikimatch.runtime.errors import InputError
 _ACCEPTED = {"accepted", "accept", "yes", "y", "true", "1", "ok"}
 _REJECTED = {"rejected", "reject", "no", "n", "false", "0"}
 _UNDECIDED = {"", "undecided"}
-_OUR_COLUMN = re.compile(r"(left|right)(_(title|copies|url|file))?|probability|(shared|associated)_words")
+_OUR_COLUMN = re.compile(r"(left|right)(_(title|copies|url|file))?|probability|accepted|(shared|associated)_words")
+
+
+class Entry(NamedTuple):
+    """A row as it was written, with its place for a message."""
+
+    place: str
+    ids: tuple[Any, Any]
+    decision: Any
+    titles: Sequence[str] = ("", "")
+    probability: str = ""
+    is_typed: bool = False  # into a file, with nothing to show that `align` or the page wrote it
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """Pairs of a left and a right id."""
+    """Pairs of a left and a right id.
+
+    `probabilities` are those that the pairs had when they were decided. `absent` has the rejected rows that name a
+    document which is no longer there. `saved_at` is the time of their file.
+    """
 
     accepted: list[tuple[Any, Any]] = field(default_factory=list)
     rejected: list[tuple[Any, Any]] = field(default_factory=list)
+    probabilities: dict[tuple[Any, Any], float] = field(default_factory=dict, compare=False)
+    absent: list[Entry] = field(default_factory=list, compare=False)
+    saved_at: float | None = field(default=None, compare=False)
+
+    @property
+    def judged(self) -> list[tuple[float, bool]]:
+        """Each known probability, and whether its pair was accepted."""
+        accepted = set(self.accepted)
+        return sorted((chance, pair in accepted) for pair, chance in self.probabilities.items())
 
 
 def as_decisions(
@@ -37,38 +62,71 @@ def as_decisions(
 ) -> Decisions:
     """From a table or data frame with the columns left, right and perhaps decision, or from such tuples.
 
-    An unknown id is an error, unless it begins with its side's prefix. `reviewed` refuses the bare output of `align`.
+    An unknown id in an accepted pair is an error, unless it begins with its side's prefix. `reviewed` refuses the bare
+    output of `align`.
     """
     if source is None:
         return Decisions()
-    left, right = _IdFinder(left_ids, "left", absent_prefixes[0]), _IdFinder(right_ids, "right", absent_prefixes[1])
+    finders = _IdFinder(left_ids, "left", absent_prefixes[0]), _IdFinder(right_ids, "right", absent_prefixes[1])
     verdicts: dict[tuple[Any, Any], bool] = {}
-    for place, first, second, written, labels in _entries(source, reviewed):
-        if (word := cell_id(written).lower()) not in _ACCEPTED | _REJECTED | _UNDECIDED:
-            raise InputError(f"{place}: a decision is accepted, rejected or blank, not {word!r:.40}.")
-        if word not in _UNDECIDED:
-            pair = left.find(first, place), right.find(second, place)
-            for identifier, label in zip(pair, labels, strict=True):
-                if isinstance(identifier, RowNumber) and label and not identifier.fits(label):
-                    raise InputError(
-                        f"{place}: row {identifier} no longer begins {label!r:.40}. The table has no id column, "
-                        "so put its rows back in their order, or number them as they were in a column called id."
-                    )
-            if verdicts.setdefault(pair, word in _ACCEPTED) != (word in _ACCEPTED):
-                raise InputError(f"{place}: the pair {first!r} and {second!r} is both accepted and rejected.")
+    first_accepted: dict[tuple[int, Any], Entry] = {}
+    probabilities, absent = {}, []
+    for entry in _entries(source, reviewed):
+        if (word := cell_id(entry.decision).lower()) not in _ACCEPTED | _REJECTED | _UNDECIDED:
+            raise InputError(f"{entry.place}: a decision is accepted, rejected or blank, not {word!r:.40}.")
+        if word in _UNDECIDED:
+            continue
+        if word in _REJECTED and _has_left(entry, finders):
+            absent.append(entry)
+            continue
+        pair = finders[0].find(entry.ids[0], entry.place), finders[1].find(entry.ids[1], entry.place)
+        _check_row_numbers(pair, entry)
+        is_new = pair not in verdicts
+        if verdicts.setdefault(pair, word in _ACCEPTED) != (word in _ACCEPTED):
+            raise InputError(
+                f"{entry.place}: the pair {entry.ids[0]!r} and {entry.ids[1]!r} is both accepted and rejected."
+            )
+        for side in (0, 1) if word in _ACCEPTED and is_new else ():
+            if (earlier := first_accepted.setdefault((side, pair[side]), entry)) is not entry:
+                raise InputError(
+                    f"{earlier.place} accepts {entry.ids[side]!r} with {earlier.ids[1 - side]!r}, and {entry.place} "
+                    f"with {entry.ids[1 - side]!r}. A document can have only one partner."
+                )
+        if 0 < (chance := as_number(entry.probability) or 0) < 1:
+            probabilities[pair] = chance
     accepted, rejected = (sorted((p for p in verdicts if verdicts[p] == wanted), key=str) for wanted in (True, False))
-    for side in zip(*accepted, strict=True):
-        [(commonest, count)] = Counter(side).most_common(1)
-        if count > 1:
-            raise InputError(f"{commonest!r} is in {count} accepted pairs, and a document can have only one partner.")
-    return Decisions(accepted, rejected)
+    is_file = isinstance(source, str | PathLike) and Path(source).is_file()
+    return Decisions(accepted, rejected, probabilities, absent, Path(source).stat().st_mtime if is_file else None)
 
 
-def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any, Sequence[str]]]:
-    """Each pair's place for a message, its ids, its decision and its titles. With no decisions, all are accepted."""
+def _has_left(entry: Entry, finders: Sequence["_IdFinder"]) -> bool:
+    """Whether one of the documents is no longer there, as opposed to the sides being swapped."""
+    own, swapped = (
+        [finder.get(each) for finder, each in zip(way, entry.ids, strict=True)] for way in (finders, finders[::-1])
+    )
+    return None in own and None in swapped
+
+
+def _check_row_numbers(pair: Sequence[Any], entry: Entry) -> None:
+    for identifier, title in zip(pair, entry.titles, strict=True):
+        if isinstance(identifier, RowNumber) and title and not identifier.fits(title):
+            raise InputError(
+                f"{entry.place}: row {identifier} no longer begins {title!r:.40}. The table has no id column, "
+                "so put its rows back in their order, or number them as they were in a column called id."
+            )
+        if isinstance(identifier, RowNumber) and not title and entry.is_typed:
+            raise InputError(
+                f"{entry.place}: the table has no id column, so {identifier} could be a spreadsheet's row number, or "
+                f"count from the row below the header, where it is {identifier.label!r:.40}. Add an id column to the "
+                "table, or give each document's first words under left_title and right_title."
+            )
+
+
+def _entries(source: Any, reviewed: bool) -> Iterator[Entry]:
+    """With no decisions, all are accepted."""
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
         table = read_table(source, current_options(), _header_score, "the columns left and right", "The table of pairs")
-        name, header, body = table[:3]
+        name, header = table.name, table.header
         if not _header_score(header):
             raise InputError(f"{name} has no header with the columns left and right.")
         if reviewed and "probability" in header and "decision" not in header:
@@ -78,19 +136,28 @@ def _entries(source: Any, reviewed: bool) -> Iterator[tuple[str, Any, Any, Any, 
             )
         # An unnamed first column is a data frame's index.
         others = [key for at, key in enumerate(header) if not _OUR_COLUMN.fullmatch(key) and (key or at)]
-        for row in body:
+        others += ["accepted"] * ("accepted" in header and "probability" not in header)
+        for row in table.rows:
             cells = dict(zip(header, row.cells, strict=True))
             if "decision" not in cells and (marks := [key for key in others if cells[key]]):
                 raise InputError(
                     f"{name} may have decisions under {marks[0]!r}. Call that column decision, or remove it."
                 )
-            labels = cells.get("left_title", ""), cells.get("right_title", "")
-            yield table.place(row), cells["left"], cells["right"], cells.get("decision", "accepted"), labels
+            titles, chance = (cells.get("left_title", ""), cells.get("right_title", "")), cells.get("probability", "")
+            ids, decision = (cells["left"], cells["right"]), cells.get("decision", "accepted")
+            yield Entry(
+                table.place(row),
+                ids,
+                decision,
+                titles,
+                chance,
+                is_typed=not chance and isinstance(source, str | PathLike),
+            )
         return
     for number, entry in enumerate(source if isinstance(source, Iterable) else [source]):
         if not (isinstance(entry, tuple | list) and len(entry) in (2, 3)):
             raise InputError(f"pairs takes a file, or (left, right) or (left, right, decision), not {entry!r:.60}.")
-        yield f"Pair {number}", entry[0], entry[1], entry[2] if len(entry) == 3 else "accepted", ("", "")
+        yield Entry(f"Pair {number}", (entry[0], entry[1]), entry[2] if len(entry) == 3 else "accepted")
 
 
 def _header_score(names: Sequence[str]) -> int:
@@ -109,15 +176,18 @@ class _IdFinder:
             if (text := str(each)).isdecimal():
                 self._by_number.setdefault(text.lstrip("0"), []).append(each)
 
-    def find(self, written: object, place: str) -> Any:
+    def get(self, written: object) -> Any:
         for text in (canonical_id(str(written)), cell_id(written)):
             if text in self._exact:
                 return self._exact[text]
         if text.isdecimal() and len(alike := self._by_number.get(text.lstrip("0"), [])) == 1:
             return alike[0]
-        if self._absent_prefix and text.startswith(self._absent_prefix):
-            return text
-        raise InputError(
-            f"{place}: no {self._role} document has the id {text!r:.80}. "
-            "Are the sides swapped, or did a spreadsheet turn it into a number or a date?"
-        )
+        return text if self._absent_prefix and text.startswith(self._absent_prefix) else None
+
+    def find(self, written: object, place: str) -> Any:
+        if (found := self.get(written)) is None:
+            raise InputError(
+                f"{place}: no {self._role} document has the id {cell_id(written)!r:.80}. "
+                "Are the sides swapped, or did a spreadsheet turn it into a number or a date?"
+            )
+        return found

@@ -24,7 +24,9 @@ def cell_id(cell: object) -> str:
 
 
 class FilePath(str):
-    """The id of a file in a folder."""
+    """The id of a file in a folder. A web page's `frame` has its lang attribute and the names of its links."""
+
+    frame: frozenset[str] = frozenset()
 
 
 class RowId(str):

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from wikimatch.corpus.columns import header_score
 from wikimatch.corpus.document_tables import delimited_documents, table_documents, workbook_documents
-from wikimatch.corpus.documents import Document, canonical_id
+from wikimatch.corpus.documents import Document, FilePath, canonical_id
 from wikimatch.corpus.jsonl import corpus_documents, is_corpus_record
 from wikimatch.corpus.office import word_text
 from wikimatch.corpus.records import Records, json_records
 from wikimatch.corpus.tables import RECORD_READERS, WORKBOOK_SUFFIXES, header_names, table_of_records
-from wikimatch.corpus.web_pages import title_and_text
+from wikimatch.corpus.web_pages import Contents, page_contents
 from wikimatch.io.files import format_suffix, without_suffix
 from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.io.sources import MOST_DOCUMENT_CHARACTERS, MOST_FILE_BYTES, STANDARD_INPUT, Source, numbered_lines
@@ -25,22 +25,22 @@ _HEADER_WITHIN_LINES = 5
 _EXTRACTED = re.compile(r'^<doc id="([^"]*)" url="([^"]*)" title="(.*)">\n((?s:.*?))^</doc>', re.MULTILINE)
 
 
-def _plain_text(source: Source) -> tuple[str | None, str]:
-    return None, source.text()
+def _plain_text(source: Source) -> Contents:
+    return Contents(None, source.text())
 
 
-def _web_page(source: Source) -> tuple[str | None, str]:
-    return title_and_text(source.text())
+def _web_page(source: Source) -> Contents:
+    return page_contents(source.text())
 
 
-def _pdf(source: Source) -> tuple[str | None, str]:
+def _pdf(source: Source) -> Contents:
     from wikimatch.corpus.pdf import pdf_text  # slow to import
 
-    return None, pdf_text(source)
+    return Contents(None, pdf_text(source))
 
 
-def _word(source: Source) -> tuple[str | None, str]:
-    return None, word_text(source)
+def _word(source: Source) -> Contents:
+    return Contents(None, word_text(source))
 
 
 def _record_documents(read: Callable[[Source], Records], source: Source) -> Iterable[Document]:
@@ -58,8 +58,7 @@ def _wikiextractor(source: Source) -> Iterator[Document]:
         yield Document(identifier, "", unescape(text).strip(), title=unescape(title), url=url)
 
 
-# Each gives the title and the text of a file that is one document.
-ONE_DOCUMENT: dict[str, Callable[[Source], tuple[str | None, str]]] = {
+ONE_DOCUMENT: dict[str, Callable[[Source], Contents]] = {
     **dict.fromkeys((".txt", ".md", ".markdown", ".text", ".rst"), _plain_text),
     **dict.fromkeys((".html", ".htm", ".xhtml"), _web_page),
     ".docx": _word,
@@ -98,7 +97,9 @@ def read_document(path: Path, options: ReadingOptions, identifier: str, lang: st
 
 
 def _document(source: Source, identifier: str, lang: str) -> Document:
-    title, text = ONE_DOCUMENT.get(source.suffix, _plain_text)(source)
+    title, text, frame = ONE_DOCUMENT.get(source.suffix, _plain_text)(source)
+    if isinstance(identifier, FilePath):
+        identifier.frame = frame
     if len(text) > MOST_DOCUMENT_CHARACTERS:
         raise InputError(f"{source} is over the limit of {MOST_DOCUMENT_CHARACTERS:,} characters a document.")
     return Document(identifier, lang, text, title=title)

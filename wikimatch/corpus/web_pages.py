@@ -1,7 +1,7 @@
 """The title and the main text of an HTML page, in paragraphs."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -9,7 +9,10 @@ _UNSEEN = (
     "script, style, template, noscript, svg, iframe, select, dialog, rt, rp, [hidden]:not([hidden=until-found i]), "
     "[style*='display:none' i], [style*='display: none' i]"
 )
-_MENUS = "nav, [role=navigation], [role=search], [role=menu], [role=menubar]"
+_MENUS = (
+    "nav, [role=navigation], [role=search], [role=menu], [role=menubar], #nav, #menu, #navigation, "
+    ".nav, .navbar, .navigation, .navheader, .navfooter, .docnav, .breadcrumb, .breadcrumbs"
+)
 _MARGINS = "aside, footer, [role=complementary], [role=contentinfo]"
 _INLINE = (
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q rb ruby s samp small span "
@@ -19,13 +22,25 @@ _BLOCKS = f":not({', '.join(_INLINE.split())})"  # so that words never fuse acro
 # XHTML may close any element in its start tag. An HTML parser would take the rest of the page for its contents.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*)((?:\s[^<>]*)?)/>")
 _BREAK = "\u2029"
+_LONGEST_LINK = 40
 
 
-def title_and_text(html: str) -> tuple[str | None, str]:
+class Contents(NamedTuple):
+    """Of a file that is one document. `frame` is as for `FilePath`."""
+
+    title: str | None
+    text: str
+    frame: frozenset[str] = frozenset()
+
+
+def page_contents(html: str) -> Contents:
     page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
     title = " ".join(node.text().split()) if (node := page.css_first("head title")) else ""
     if (body := page.body) is None:
-        return title or None, ""
+        return Contents(title or None, "")
+    names = [*(node.text() for node in body.css("a")), *(node.attrs.get("alt") or "" for node in body.css("a img"))]
+    lang = (page.root and page.root.attrs.get("lang")) or ""
+    frame = frozenset([f"lang={lang}", *(name.strip() for name in names if 0 < len(name) < _LONGEST_LINK)])
     _remove([each for each in body.css(_UNSEEN) if each.tag != "body"])
     for selector in (_MENUS, _MARGINS):  # unless they are all that there is
         nodes = [each for each in body.css(selector) if each.tag != "body" and not each.css_first("h1, main")]
@@ -40,7 +55,7 @@ def title_and_text(html: str) -> tuple[str | None, str]:
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
     paragraphs = (" ".join(each.split()) for part in parts for each in part.text().split(_BREAK))
-    return title or None, "\n\n".join(filter(None, paragraphs))
+    return Contents(title or None, "\n\n".join(filter(None, paragraphs)), frame)
 
 
 def _remove(nodes: list[Any]) -> None:

@@ -5,7 +5,7 @@ import re
 import regex
 
 # Control characters, lone surrogates, and the marks that reorder the rest of a line.
-_ACTIVE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]")
+_ACTIVE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 # A leading apostrophe keeps a formula as text. One that is already there is doubled, so that it can be undone.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,17 +16,20 @@ from wikimatch.runtime.errors import InputError, option
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
 
+_MIRRORED_PAGE = re.compile(
+    r"\.html?(\?(?!.*\.html$).*|\.(?!md|js)[a-z]{2}(-[a-zA-Z]{2})?)$"
+)  # a.html?lang=fr, a.html.fr
 _DOCUMENT_SUFFIXES = {".html", ".htm", ".pdf", ".txt", ".md"}
 _DATA_SUFFIXES = {".csv", ".tsv", ".jsonl", ".json", ".xlsx", ".xls", ".ods", ".parquet", ".docx", ".pdf", ".html"}
 
 
 def format_suffix(path: Path) -> str:
     """In lower case, and before any suffix of compression."""
-    return _unpacked(path).suffix.lower()
+    return ".html" if _MIRRORED_PAGE.search(_unpacked(path).name) else _unpacked(path).suffix.lower()
 
 
 def without_suffix(path: Path) -> Path:
-    return _unpacked(path).with_suffix("")
+    return path if _MIRRORED_PAGE.search(_unpacked(path).name) else _unpacked(path).with_suffix("")
 
 
 def _unpacked(path: Path) -> Path:

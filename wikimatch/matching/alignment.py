@@ -1,5 +1,6 @@
 """`align`: pairing two collections one to one, with a model or by self-training."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -7,15 +8,20 @@ from typing import Any, Self
 import numpy as np
 
 from wikimatch.corpus.decisions import Decisions
+from wikimatch.corpus.documents import Document
+from wikimatch.corpus.language_names import language_code
+from wikimatch.corpus.sites import ANOTHER_LANGUAGE
 from wikimatch.features.text import all_text
-from wikimatch.matching.dictionaries import language_of_side
+from wikimatch.matching.classifier import recalibrated
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.hypothesis import NullScores
 from wikimatch.matching.inputs import Direction
 from wikimatch.matching.methods import Auto, make_method
 from wikimatch.matching.model import PairModel, fingerprinted, fit_model
 from wikimatch.matching.pair_features import Link, PairComparer
-from wikimatch.matching.results import Alignment, Pair, PairMap
+from wikimatch.matching.paths import likelihood_ratios, same_paths, with_paths
+from wikimatch.matching.results import Alignment, Pair, PairMap, Unpaired
+from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.self_training import Found, PairFinder
 from wikimatch.matching.sides import DocumentSet
 from wikimatch.matching.training import FEWEST_PAIRS
@@ -26,6 +32,9 @@ from wikimatch.words.duplicates import representatives
 
 _MOST_WORDS_OF_PLACEHOLDER = 4
 _PRECISION_OF_A_MODEL = 0.95  # of the pairs that a saved model is fitted on
+_CANDIDATES, _LEAST_SUGGESTED, _MOST_SUGGESTED = 5, 0.02, 2000
+_ROLES = "left", "right"
+NO_PARTNER, COPY, UNREADABLE = "no partner found", "copy", "unreadable"
 _SURE, _SHARE_SURE_IF_STRONG = 0.9, 0.85
 
 
@@ -33,17 +42,17 @@ _SURE, _SHARE_SURE_IF_STRONG = 0.9, 0.85
 class Grouped:
     """One side with each group of copies reduced to a representative, and with no placeholders.
 
-    `group_of` has the position among the `kept` for each document that was `read`, or −1.
+    `group_of` has the position among the `kept` for each document that was `read`, or −1. `positions` goes back.
     """
 
     read: DocumentSet
     kept: DocumentSet
     group_of: Integers
-    copies: dict[Any, list[Any]]
+    positions: Integers
 
     @classmethod
     def of(cls, read: DocumentSet, chosen: Integers) -> Self:
-        """A person has paired the `chosen` documents, so each represents its group, whatever it is like."""
+        """A person has paired the `chosen` documents, so each is kept. It leaves its group, unless it is an exact copy."""
         usable, representative = np.flatnonzero(read.usable), np.full(len(read), -1)
         representative[usable] = usable
         text = read.condition if all_text([read.condition]) else None
@@ -55,19 +64,41 @@ class Grouped:
             representative[usable] = usable[representatives(part.bags, part.texts)]
         # −1 marks a document that takes no part. As an index it reaches the extra last entry, which is −1 too.
         replacement = np.append(np.arange(len(read)), -1)
-        replacement[representative[chosen]], replacement[-1] = chosen, -1
+        is_exact = text is None or text.bags.fingerprints[chosen] == text.bags.fingerprints[representative[chosen]]
+        replacement[representative[chosen]], replacement[-1] = np.where(is_exact, chosen, representative[chosen]), -1
         representative = replacement[representative]
         representative[chosen] = chosen
         is_usable = representative >= 0
-        copies: dict[Any, list[Any]] = {}
-        for position in np.flatnonzero(is_usable & (representative != np.arange(len(read)))).tolist():
-            copies.setdefault(read.ids[representative[position]], []).append(read.ids[position])
         kept = np.unique(representative[is_usable])
         if text is not None:  # an order that depends on the words alone
             kept = kept[np.argsort(text.bags.fingerprints[kept], kind="stable")]
         places = np.full(len(read) + 1, -1)
         places[kept] = np.arange(len(kept))
-        return cls(replace(read, usable=is_usable), read.take(kept), places[representative], copies)
+        return cls(replace(read, usable=is_usable), read.take(kept), places[representative], kept)
+
+    def unpaired(self, paired: Integers, side: str, candidates: Mapping[Any, list[Any]]) -> list[Unpaired]:
+        """Why each document is in no pair, in the order in which they were read."""
+        read, found = self.read, []
+        for at in np.setdiff1d(np.arange(len(read)), paired).tolist():
+            identifier, document, group = read.ids[at], read.documents[at], self.group_of[at]
+            other, detail = None, ""
+            if group >= 0 and self.positions[group] == at:
+                reason, other = NO_PARTNER, next(iter(candidates.get(identifier, ())), None)
+            elif group >= 0:
+                reason, other = COPY, self.kept.ids[group]
+            elif identifier in read.reasons:
+                reason, detail = read.reasons[identifier]
+            elif (
+                n_words := read.condition.bags.lengths[at] if all_text([read.condition]) else 0
+            ) > _MOST_WORDS_OF_PLACEHOLDER:
+                reason = ANOTHER_LANGUAGE
+            else:
+                reason, detail = (
+                    UNREADABLE,
+                    getattr(document, "reason", "It has too few words." if n_words else "It is empty."),
+                )
+            found.append(Unpaired(side, identifier, reason, other, detail, document.title or "", document.url or ""))
+        return found
 
 
 class Aligner:
@@ -82,7 +113,10 @@ class Aligner:
         direction: Direction | None,
         decisions: Decisions,
         progress: Progress,
+        *,
+        uses_paths: bool = False,
     ) -> None:
+        self._uses_paths = uses_paths
         self._decisions, self._progress, self._direction = decisions, progress, direction
         accepted, self._rejected = (
             np.c_[read[0].positions([a for a, _ in each]), read[1].positions([b for _, b in each])]
@@ -93,6 +127,7 @@ class Aligner:
             rejected = np.vstack(
                 [rejected, direction.model.rejected(read[0].condition, read[1].condition, direction.first_side)]
             )
+        self._barred = Pairs(rejected[:, 0], rejected[:, 1], np.ones(len(rejected)))
         progress("Grouping copies", 0, None)
         self._groups = one, other = Grouped.of(read[0], accepted[:, 0]), Grouped.of(read[1], accepted[:, 1])
         self._is_swapped = bool(direction.first_side if direction else _key(one.kept) > _key(other.kept))
@@ -127,65 +162,148 @@ class Aligner:
             self.found = self.finder.self_trained(replace(settings, dictionary=dictionary))
 
     @cached_property
-    def _new(self) -> Pairs:
-        """The proposed pairs with their probabilities, other than the accepted."""
+    def _proposed(self) -> Pairs:
+        """With their probabilities, as positions among the documents that were read. The accepted may be among them."""
         if self.found is None:
             return self._accepted.where(np.empty(0, int))
-        return self.finder.with_probabilities(self.found, self.null_scores)
+        by_text = self._oriented(self.finder.with_probabilities(self.found, self.null_scores))
+        by_text = by_text._replace(values=recalibrated(by_text.values, self._decisions.judged))
+        return self._with_paths(by_text) if self._uses_paths and self.found.table else self._as_read(by_text)
 
-    def results(self, precision: float, *, guessed: bool) -> Alignment:
-        (left, right), direction, found = (each.kept for each in self._groups), self._direction, self.found
-        # The precision is that of the new pairs: those that a person accepted would hide their mistakes.
-        reported = self._accepted.joined(self._oriented(at_precision(self._new, precision)))
-        links: list[list[Link]] = [[] for _ in reported.left]
-        if found and found.table:
-            comparer = PairComparer(found.table, left.condition.bags, right.condition.bags, self._is_swapped)
-            links = comparer.links(reported.left, reported.right)
-        chances = self._new.values
-        partners = chances[chances >= 0.5].sum()  # the many unlikely pairs would add mostly noise
-        n_partners, most = (
-            max(round(partners) + len(self._accepted.left), len(reported.left)),
-            min(len(left), len(right)),
+    def _as_read(self, pairs: Pairs) -> Pairs:
+        return Pairs(self._groups[0].positions[pairs.left], self._groups[1].positions[pairs.right], pairs.values)
+
+    def _with_paths(self, by_text: Pairs) -> Pairs:
+        """Each of a group of copies can have a partner of its own by its path."""
+        (one, other), accepted = self._groups, self._as_read(self._accepted)
+        found = same_paths([one.read.documents, other.read.documents], [*self._langs, *self._languages])
+        is_taken = np.isin(found.left, accepted.left) | np.isin(found.right, accepted.right)
+        found = found.where(~is_taken | np.isin(found.keys, accepted.keys))
+        grouped = Pairs(one.group_of[found.left], other.group_of[found.right], found.values)
+        kept = (np.minimum(grouped.left, grouped.right) >= 0) & ~np.isin(found.keys, self._barred.keys)
+        if not kept.any():
+            return self._as_read(by_text)
+        found, grouped = found.where(kept), grouped.where(kept)
+        assert self._scorer
+        ratios = likelihood_ratios(self._scorer, one.kept.condition, other.kept.condition, grouped)
+        places = {key: at for at, key in enumerate(by_text.keys.tolist())}
+        agreeing = [places.get(key, -1) for key in grouped.keys.tolist()]
+        is_touched = np.isin(by_text.left, grouped.left) | np.isin(by_text.right, grouped.right)
+        size = max(len(one.kept), len(other.kept))
+        return with_paths(self._as_read(by_text), found._replace(values=ratios), agreeing, is_touched, size)
+
+    @property
+    def _scorer(self) -> Scorer | None:
+        """From left to right."""
+        return self.found and (self.found.scorer.reversed() if self._is_swapped else self.found.scorer)
+
+    @property
+    def _langs(self) -> tuple[str, str]:
+        return (
+            self._direction.langs
+            if self._direction
+            else (self._groups[0].read.condition.name, self._groups[1].read.condition.name)
         )
-        is_weak = chances[chances >= _SURE].sum() <= _SHARE_SURE_IF_STRONG * partners
-        scorer = (found.scorer.reversed() if self._is_swapped else found.scorer) if found else None
-        dictionary = scorer.kept_settings.get("dictionary") if scorer else None
-        unmatched = (_unmatched(group, reported.side(k)) for k, group in enumerate(self._groups))
+
+    @property
+    def _languages(self) -> tuple[str | None, ...]:
+        """As the label states it, with any region, or else as it was identified."""
+        return tuple(
+            language_code(label) or group.read.language for label, group in zip(self._langs, self._groups, strict=True)
+        )
+
+    def _reported(self, precision: float) -> tuple[Pairs, Pairs]:
+        """The accepted pairs and then the new ones that reach the precision, and the other new ones, likeliest first.
+
+        An accepted pair counts towards the precision with its own probability, and only if that helps. So accepting the
+        surest pairs neither hides the rest nor lets worse ones in.
+        """
+        accepted, proposed = self._as_read(self._accepted), self._proposed
+        is_new = ~np.isin(proposed.left, accepted.left) & ~np.isin(proposed.right, accepted.right)
+        chosen = at_precision(proposed.where(is_new | (proposed.values >= precision)), precision)
+        reported = accepted.joined(chosen.where(np.isin(chosen.keys, proposed.keys[is_new])))
+        rest = proposed.where(is_new & ~np.isin(proposed.keys, chosen.keys))
+        return reported, rest.where(np.argsort(-rest.values, kind="stable"))
+
+    def results(self, precision: float, *, guessed: bool, others: Sequence[Document] = ()) -> Alignment:
+        """`others` are the documents of the input that belong to neither side."""
+        (left, right), direction, found = (each.read for each in self._groups), self._direction, self.found
+        reported, rest = self._reported(precision)
+        chances = np.r_[reported.values[len(self._accepted.left) :], rest.values]
+        partners = chances[chances >= 0.5].sum()  # the many unlikely pairs would add mostly noise
+        n_partners = max(round(partners) + len(self._accepted.left), len(reported.left))
+        is_weak = chances[chances >= _SURE].sum() + len(self._accepted.left) <= _SHARE_SURE_IF_STRONG * (
+            partners + len(self._accepted.left)
+        )
+        dictionary = self._scorer.kept_settings.get("dictionary") if self._scorer else None
+        candidates = self._candidates()
+        accounts = [group.unpaired(reported.side(k), _ROLES[k], candidates[k]) for k, group in enumerate(self._groups)]
+        elsewhere = [
+            Unpaired("", each.id, ANOTHER_LANGUAGE, None, each.lang, each.title or "", each.url or "")
+            for each in others
+        ]
         return Alignment(
-            results=[
-                Pair(
-                    left=left.ids[i],
-                    right=right.ids[j],
-                    probability=float(p),
-                    documents=(left.documents[i], right.documents[j]),
-                    links=own,
-                )
-                for i, j, p, own in zip(*reported, links, strict=True)
-            ],
-            langs=direction.langs if direction else (left.condition.name, right.condition.name),
+            results=self._pairs(reported, len(self._accepted.left)),
+            langs=self._langs,
             guessed_langs=guessed,
-            unreadable=(self._groups[0].read.unusable_ids, self._groups[1].read.unusable_ids),
+            unreadable=(left.unusable_ids, right.unusable_ids),
             has_text=direction is None or direction.model.has_text,
-            unmatched=(next(unmatched), next(unmatched)),
-            copies=(self._groups[0].copies, self._groups[1].copies),
+            unmatched=(_with_no_partner(accounts[0]), _with_no_partner(accounts[1])),
+            copies=(_copies(accounts[0]), _copies(accounts[1])),
             estimated_partners=n_partners,
-            partners_at_least=bool(is_weak and n_partners < most),
+            partners_at_least=bool(is_weak and n_partners < min(len(each.kept) for each in self._groups)),
             self_taught_on=None if direction else found.learned_from if found else 0,
             decisions=self._decisions,
             dictionary=dictionary and dictionary.name,
-            languages=tuple(language_of_side(side.condition) for side in (left, right) if found and found.table),
-            map=PairMap(scorer, left.condition.take(reported.left), right.condition.take(reported.right)),
+            languages=self._languages,
+            unpaired=[*accounts[0], *accounts[1], *elsewhere],
+            suggestions=self._pairs(rest.where(np.flatnonzero(rest.values >= _LEAST_SUGGESTED)[:_MOST_SUGGESTED])),
+            documents=tuple(dict(zip(side.ids, side.documents, strict=True)) for side in (left, right)),
+            candidates=candidates,
+            translations=found.table.from_side[self._is_swapped][0] if found and found.table else None,
+            map=PairMap(self._scorer, left.condition.take(reported.left), right.condition.take(reported.right)),
         )
+
+    def _pairs(self, pairs: Pairs, n_accepted: int = 0) -> list[Pair]:
+        left, right = (each.read for each in self._groups)
+        links: list[list[Link]] = [[] for _ in pairs.left]
+        if self.found and self.found.table:
+            comparer = PairComparer(self.found.table, left.condition.bags, right.condition.bags, self._is_swapped)
+            links = comparer.links(pairs.left, pairs.right)
+        return [
+            Pair(
+                left=left.ids[i],
+                right=right.ids[j],
+                probability=float(p),
+                accepted=at < n_accepted,
+                documents=(left.documents[i], right.documents[j]),
+                links=own,
+            )
+            for at, (i, j, p, own) in enumerate(zip(*pairs, links, strict=True))
+        ]
+
+    def _candidates(self) -> tuple[dict[Any, list[Any]], ...]:
+        """For each side, the ids of each document's best candidates."""
+        if self.found is None:
+            return {}, {}
+        pairs, ids = self._oriented(self.found.proposals.candidates), [group.kept.ids for group in self._groups]
+        found = []
+        for side in (0, 1):
+            best = np.append(pairs.side(1 - side), -1)[pairs.best_of(side, _CANDIDATES, len(ids[side]))].tolist()
+            found.append(
+                {own: [ids[1 - side][at] for at in row if at >= 0] for own, row in zip(ids[side], best, strict=True)}
+            )
+        return tuple(found)
 
     def model(self, settings: Settings) -> PairModel | None:
         """All that was learned, the rejections included. None if there are too few sure pairs to learn from."""
         rejected = [side.read.condition.take(own) for side, own in zip(self._groups, self._rejected.T, strict=True)]
         if self._direction:
             return self._direction.model.rejecting(fingerprinted(self._direction.ordered(rejected)))
-        sure = self._accepted.joined(self._oriented(at_precision(self._new, _PRECISION_OF_A_MODEL)))
+        sure, _ = self._reported(_PRECISION_OF_A_MODEL)
         if len(sure.left) < FEWEST_PAIRS:
             return None
-        training = [group.kept.condition.take(own) for group, own in zip(self._groups, sure, strict=False)]
+        training = [group.read.condition.take(own) for group, own in zip(self._groups, sure, strict=False)]
         model = fit_model(training, Auto(settings), self._progress).rejecting(fingerprinted(rejected))
         return replace(model, is_self_trained=len(sure.left) > len(self._accepted.left))
 
@@ -209,8 +327,13 @@ def _key(documents: DocumentSet) -> list[int]:
     return documents.condition.bags.fingerprints.tolist()
 
 
-def _unmatched(group: Grouped, paired: Integers) -> list[Any]:
-    """In the order in which they were read."""
-    copies = {each for own in group.copies.values() for each in own}
-    is_left_over = (group.group_of >= 0) & ~np.isin(group.group_of, paired)
-    return [group.read.ids[at] for at in np.flatnonzero(is_left_over).tolist() if group.read.ids[at] not in copies]
+def _with_no_partner(accounts: Sequence[Unpaired]) -> list[Any]:
+    return [each.id for each in accounts if each.reason == NO_PARTNER]
+
+
+def _copies(accounts: Sequence[Unpaired]) -> dict[Any, list[Any]]:
+    copies: dict[Any, list[Any]] = {}
+    for each in accounts:
+        if each.reason == COPY:
+            copies.setdefault(each.other, []).append(each.id)
+    return copies

@@ -4,13 +4,14 @@ Its prior is classifier.json, which scripts/fit_classifier.py fits on many corpo
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.choices import conditional_logit
@@ -18,6 +19,7 @@ from wikimatch.stats.p_values import lower_tail, upper_tail
 from wikimatch.stats.pairing import Proposals
 
 _ADAPTATION_STIFFNESS = 30
+_FEWEST_REJECTED = 5
 
 
 @cache
@@ -182,6 +184,19 @@ def probabilities(features: Floats, ensemble: dict[str, Any]) -> Floats:
     ]
     by_trees = sum(_leaf_values(features, *map(np.array, tree)) for tree in ensemble["trees"])
     return np.minimum(expit((np.mean(by_perceptron, axis=0) + by_trees) / 2 - ensemble["caution"]), 0.999)
+
+
+def recalibrated(chances: Floats, judged: Sequence[tuple[float, bool]]) -> Floats:
+    """With the log odds shifted to fit a person's verdicts on earlier probabilities, as in Platt scaling.
+
+    They are raised only for a person who also rejects pairs. One who merely skips the wrong ones shows nothing.
+    """
+    if not judged:
+        return chances
+    earlier, is_right = np.array(judged).T
+    log_odds, shifts = logit(earlier.clip(0.001, 0.999)), np.linspace(-3, np.sum(is_right == 0) >= _FEWEST_REJECTED, 81)
+    losses = np.logaddexp(0, (1 - 2 * is_right) * (log_odds + shifts[:, None])).sum(axis=1) + 2 * shifts**2
+    return np.minimum(expit(logit(chances) + shifts[losses.argmin()]), 0.999)
 
 
 def _leaf_values(features: Floats, columns: Any, values: Floats, left: Any, right: Any) -> Floats:

@@ -8,12 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from wikimatch.corpus.collections import named_sides
+from wikimatch.corpus.collections import is_same_file, named_sides, split_collection
 from wikimatch.corpus.decisions import as_decisions
 from wikimatch.corpus.document_tables import check_paired_rows
+from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions, split_names
-from wikimatch.features.text import text_conditions
+from wikimatch.features.text import all_text, text_conditions
 from wikimatch.io.files import check_writable
 from wikimatch.io.reading_options import reading_as
 from wikimatch.matching.alignment import Aligner
@@ -24,6 +25,7 @@ from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.hypothesis import checked, in_step, null_for_texts
 from wikimatch.matching.index import Index
 from wikimatch.matching.inputs import (
+    Direction,
     Inputs,
     Langs,
     direction_of,
@@ -38,6 +40,7 @@ from wikimatch.matching.methods import METHODS, Method, idle_options, make_metho
 from wikimatch.matching.model import PairModel, fit_model
 from wikimatch.matching.persistence import load_models, save_models
 from wikimatch.matching.results import Alignment, Check, Checks, Match, Results
+from wikimatch.matching.screening import screened_sides
 from wikimatch.matching.sides import DocumentSet
 from wikimatch.matching.training import FEWEST_PAIRS
 from wikimatch.runtime.errors import InputError, check_whole_number, option
@@ -50,10 +53,10 @@ _ARE_TEXTS_PAIRS = "Are documents with the same id or file name really about the
 _CHECKED = ("the first input", "the second input")
 
 
-def _ignores_titles(ignore: str | Sequence[str]) -> bool:
-    if unknown := set(split_names(ignore)) - {"titles", "paths"}:  # paths are never evidence
+def _ignores(ignore: str | Sequence[str], kind: str) -> bool:
+    if unknown := set(split_names(ignore)) - {"titles", "paths"}:
         raise InputError(f"{option('ignore')} takes titles or paths, not {min(unknown)!r}.")
-    return "titles" in split_names(ignore)
+    return kind in split_names(ignore)
 
 
 class Matcher:
@@ -75,8 +78,9 @@ class Matcher:
     landmarks : int, optional
         Train on a random sample of this many pairs. "auto" on text otherwise uses them all. The other methods, and
         matrices and graphs, use 5,000 if there are over 8,000.
-    ignore : "titles", optional
-        Titles are evidence where both sides have them, unless this says otherwise. `check` never uses them.
+    ignore : "titles", "paths" or both, optional
+        Titles are evidence where both sides have them, and so are paths and addresses in `align`, unless this says
+        otherwise. `check` uses neither.
     seed : int
         The same seed gives the same result.
     progress : callable, optional
@@ -107,7 +111,7 @@ class Matcher:
         self.dictionary, self.ignore, self.progress, self.notify = dictionary, ignore, progress, notify
         self.models_: list[PairModel] = []
         self._method()
-        _ignores_titles(ignore)
+        _ignores(ignore, "titles")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters, as scikit-learn's `clone` takes them."""
@@ -145,7 +149,9 @@ class Matcher:
         models: list[PairModel] = []
         self.progress("Reading", 0, None)
         with reading_as(notify=self.notify):
-            datasets, rejections = training_sets(corpus, second, pairs, view, titles=not _ignores_titles(self.ignore))
+            datasets, rejections = training_sets(
+                corpus, second, pairs, view, titles=not _ignores(self.ignore, "titles")
+            )
         choice = self._dictionary_choice()
         for dataset, following in pairwise(chain(datasets, [None])):
             assert dataset
@@ -210,7 +216,7 @@ class Matcher:
         else:
             inputs = self._read((queries, candidates), ("queries", "candidates"), langs)
             index = Index.of(inputs.second.only_usable(), inputs.second.unusable_ids, [inputs.direction], self.progress)
-        first = inputs.first.without_titles() if _ignores_titles(self.ignore) else inputs.first
+        first = inputs.first.without_titles() if _ignores(self.ignore, "titles") else inputs.first
         return Results(
             results=index.matches(inputs.direction, first.only_usable(), top, self.progress),
             langs=inputs.direction.langs,
@@ -222,7 +228,7 @@ class Matcher:
     def align(
         self,
         left: Any,
-        right: Any,
+        right: Any = None,
         *,
         langs: Langs = None,
         precision: float = 0.95,
@@ -234,6 +240,7 @@ class Matcher:
         Parameters
         ----------
         left, right : collections
+            Without `right`, `left` holds both languages, and is split by `langs`.
         langs : str or two str, optional
             As for `match`.
         precision : float
@@ -245,19 +252,15 @@ class Matcher:
         """
         if not (isinstance(precision, int | float) and 0 < precision < 1):
             raise InputError(f"precision must lie between 0 and 1, like 0.95, not {precision!r}.")
-        direction, guessed = None, False
-        if self.models_:
-            direction, first, second, guessed = self._read((left, right), ("left", "right"), langs)
-        else:
-            with reading_as(notify=self.notify):
-                sides = named_sides(left, right, two_langs(langs))
-            first, second = (DocumentSet.of_texts(each, name) for name, each in sides)
+        direction, first, second, guessed, others = self._read_to_align(left, right, langs)
         decisions = as_decisions(pairs, first.ids, second.ids, reviewed=True)
-        if _ignores_titles(self.ignore):
+        if _ignores(self.ignore, "titles"):
             first, second = first.without_titles(), second.without_titles()
-        choice, conditions = self._dictionary_choice(), [first.condition, second.condition]
+        choice, conditions = self._dictionary_choice(), [first.only_usable().condition, second.only_usable().condition]
         settings = self._method(None if direction else choice.for_sides(conditions)).settings
-        aligner = Aligner((first, second), direction, decisions, self.progress)
+        aligner = Aligner(
+            (first, second), direction, decisions, self.progress, uses_paths=not _ignores(self.ignore, "paths")
+        )
         if direction is None and (self.method != "auto" or self.landmarks):
             warner(self.notify)("With no model, align uses auto and all the pairs that it finds, whatever was set.")
         aligner.find(self.method, settings, self.notify)
@@ -266,7 +269,7 @@ class Matcher:
             self.models_ = [model if each.names == model.names else each for each in self.models_] or [model]
         elif learn:
             warner(self.notify)(f"Nothing was learned: a model needs {FEWEST_PAIRS} sure or accepted pairs.")
-        return aligner.results(precision, guessed=guessed)
+        return aligner.results(precision, guessed=guessed, others=others)
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
         """Test whether two documents, or two measurements of a subject, match. See `check_pairs`."""
@@ -381,6 +384,25 @@ class Matcher:
         for doubt in one.doubts(other, inputs.first, inputs.second, guessed=inputs.guessed):
             self.notify(doubt)
         return inputs
+
+    def _read_to_align(
+        self, left: Any, right: Any, langs: Langs
+    ) -> tuple[Direction | None, DocumentSet, DocumentSet, bool, list[Document]]:
+        """As `Inputs`, and the documents of a single input that are in neither language."""
+        direction, guessed, others = None, False, list[Document]()
+        self.progress("Reading", 0, None)
+        with reading_as(notify=self.notify):
+            if right is None or (is_same_file(left, right) and all(each.has_text for each in self.models_)):
+                langs = langs or (self.models_[0].names if len(self.models_) == 1 else None)
+                left, right, others = split_collection(left, two_langs(langs))
+            if self.models_:
+                direction, *sides, guessed = self._read((left, right), ("left", "right"), langs)
+            else:
+                sides = [DocumentSet.of_texts(each, name) for name, each in named_sides(left, right, two_langs(langs))]
+        if all_text([side.condition for side in sides]):
+            self.progress("Identifying languages", 0, None)
+            sides = screened_sides(sides, direction.langs if direction else [side.condition.name for side in sides])
+        return direction, sides[0], sides[1], guessed, others
 
     def _read_for(self, index: Index, queries: Any, langs: Langs) -> Inputs:
         """An index knows its own language, so `langs` may name that of the queries alone."""

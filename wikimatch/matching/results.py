@@ -1,8 +1,8 @@
 """What `match`, `align` and `check` return. Ids are as they were given; those of a list are its positions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.pair_features import Link, described
 from wikimatch.matching.scorer import Scorer
+from wikimatch.matching.sentence_pairs import SentencePair, sentence_pairs
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
 from wikimatch.stats.products import unit_rows
@@ -82,6 +83,19 @@ class Pair(Evidenced):
     left: Any
     right: Any
     probability: float
+    accepted: bool = False  # by a person
+
+
+class Unpaired(NamedTuple):
+    """A document with no pair, and why. `other` is its best candidate, or the document that it is a copy of."""
+
+    side: str
+    id: Any
+    reason: str
+    other: Any
+    detail: str
+    title: str
+    url: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,6 +201,8 @@ class Alignment(Results[Pair]):
     `partners_at_least` is true where the evidence is weak, so that `estimated_partners` is only a lower bound.
     `decisions` are those that were given. Their accepted pairs come first among the results.
     `dictionary` says which was used, if any. `languages` has each side's code, as stated or as identified.
+    `unpaired` accounts for every document that is in no pair. `suggestions` are the likeliest pairs below the
+    precision. `documents` and their best `candidates` are by side and id.
     """
 
     unmatched: tuple[list[Any], list[Any]]
@@ -196,13 +212,29 @@ class Alignment(Results[Pair]):
     self_taught_on: int | None
     dictionary: str | None = None
     languages: tuple[str | None, ...] = ()
+    unpaired: list[Unpaired] = field(default_factory=list)
+    suggestions: list[Pair] = field(default_factory=list)
+    documents: tuple[Mapping[Any, Document], ...] = ({}, {})
+    candidates: tuple[Mapping[Any, list[Any]], ...] = ({}, {})
+    translations: Any = field(default=None, compare=False)  # the word table's matrix, from left to right
     decisions: Decisions = field(repr=False)
     map: PairMap = field(repr=False, compare=False)
 
     @property
     def columns(self) -> list[str]:
         titles, copies, urls = ([f"left_{each}", f"right_{each}"] for each in ("title", "copies", "url"))
-        return ["left", "right", "probability", *titles, *_WORDS, *copies, *urls]
+        return ["left", "right", "probability", *titles, *_WORDS, *copies, *urls, "accepted"]
+
+    def sentence_pairs(self) -> list[SentencePair]:
+        """Those of the paired documents, less the untranslated, the repeated and the doubtful."""
+        self.check_has_running_text()
+        texts = [[pair.documents[side].text or "" for pair in self] for side in (0, 1)]
+        langs = [lang or "" for lang in self.languages]
+        return sentence_pairs([(pair.left, pair.right) for pair in self], texts, langs, self.translations)
+
+    def check_has_running_text(self) -> None:
+        if not self.has_text or any(each.counts and not each.text for pair in self for each in pair.documents):
+            raise InputError("There is no text to export: these documents are word counts, or not text at all.")
 
     def _cells(self, row: Pair) -> dict[str, Any]:
         cells = vars(row) | row.words_and_titles("left", "right")

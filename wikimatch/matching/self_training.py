@@ -58,12 +58,12 @@ class PairFinder:
     progress: Progress
 
     def with_probabilities(self, found: Found, null: NullScores | None = None) -> Pairs:
-        """The proposed pairs, other than the accepted."""
+        """The proposed pairs. An accepted one among them has the probability that it would have had."""
         pairs = found.proposals.pairs
         if len(pairs.left):
             ensemble = prior()["with_words" if found.table else "without_words"]
             pairs = pairs._replace(values=probabilities(self.compared(found, null).features(), ensemble))
-        return pairs.where(~np.isin(pairs.left, self.accepted.left))
+        return pairs
 
     def compared(self, found: Found, null: NullScores | None) -> ComparedScores | ComparedTexts:
         """All that the classifier is told about the proposed pairs."""

@@ -1,8 +1,8 @@
 """The two sides of a model: what it keeps of each condition, and how it reads new objects of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -12,23 +12,30 @@ import scipy
 from wikimatch.corpus.collections import Collection, as_collection
 from wikimatch.corpus.documents import Document
 from wikimatch.features.text import TextCondition, text_conditions
-from wikimatch.runtime.arrays import Bools, Integers
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.errors import InputError
+from wikimatch.words.bags import Bags
 from wikimatch.words.duplicates import has_copy_in
-from wikimatch.words.languages import Language
+from wikimatch.words.identification import language_of, languages_of_sample, usual_language, words_as_text
 
+_COMMON_WORDS, _ENOUGH_EXPECTED, _NEARLY_ALL = 40, 10, 0.9
 _PLAIN_DIFFERENCE, _BY_CHANCE = 0.3, 1e-3
 
 
 @dataclass(frozen=True)
 class DocumentSet:
-    """New documents, or subjects, of one side. `usable` is False for those that are empty or unreadable."""
+    """New documents, or subjects, of one side. `usable` is False for those that are empty or unreadable.
+
+    `align` gives those that it leaves out `reasons`, by id, each with a language. It also identifies their `language`.
+    """
 
     name: str
     ids: Sequence[Any]
     documents: Sequence[Document]
     condition: Any
     usable: Bools
+    reasons: Mapping[Any, tuple[str, str]] = field(default_factory=dict)
+    language: str | None = None
 
     @classmethod
     def of_texts(cls, collection: Collection, lang: str) -> Self:
@@ -102,18 +109,41 @@ class TextSide(Side):
     is_text = True
 
     @cached_property
-    def language(self) -> Language:
-        return Language.of(self.training.bags)
+    def language(self) -> str | None:
+        return usual_language(languages_of_sample(self.training.bags))
+
+    @cached_property
+    def _common_words(self) -> tuple[Integers, float]:
+        """The hashes of the words that the most training documents have, and their share of all its words."""
+        bags = self.training.bags
+        common = np.lexsort((bags.vocabulary.hashes, -bags.document_frequencies()))[:_COMMON_WORDS]
+        return bags.vocabulary.hashes[common], bags.counts[np.isin(bags.words, common)].sum() / bags.counts.sum()
+
+    def _found_and_expected(self, bags: Bags) -> tuple[Floats, Floats]:
+        hashes, share = self._common_words
+        return bags.sums(bags.counts * np.isin(bags.vocabulary.hashes, hashes)[bags.words]), share * bags.sums(
+            bags.counts
+        )
 
     def fit_of(self, documents: DocumentSet) -> float:
-        return self.language.share(documents.condition.bags)
+        found, expected = self._found_and_expected(documents.condition.bags)
+        return float(found.sum() / max(expected.sum(), 1e-9))
 
     def read(self, source: Any, role: str, other: Side) -> DocumentSet:
-        """Documents in another language are unusable. If most are, that is an error."""
+        """Documents in another language are unusable. If nearly all are, that is an error."""
         if not isinstance(source, DocumentSet):
             source = DocumentSet.of_texts(as_collection(source, role, self.name), self.name)
-        is_foreign = self.language.in_another_language(source.condition.bags, getattr(other, "language", None))
-        if self.language.rules_out(source.condition.bags) or 2 * is_foreign.sum() > source.usable.sum():
+        bags, is_foreign = source.condition.bags, np.zeros(len(source), bool)
+        found, expected = self._found_and_expected(bags)
+        # The identifier is slow, so it sees only the documents that have few of the common words.
+        for row in np.flatnonzero((2 * found < expected) & (2 * expected >= _ENOUGH_EXPECTED)).tolist():
+            text = source.condition.texts[row] or words_as_text(bags, row)
+            is_foreign[row] = bool(self.language and language_of(text, unless=[self.language]))
+        is_the_other = expected.sum() >= _ENOUGH_EXPECTED and self.fit_of(source) < 0.05 < 0.6 < other.fit_of(source)
+        if (
+            is_the_other
+            or is_foreign.sum() > _NEARLY_ALL * np.sum(2 * expected >= _ENOUGH_EXPECTED) >= source.usable.sum() / 3
+        ):
             swapped = f"It looks like {other.name}: are the sides swapped?"
             hint = swapped if other.fit_of(source) > 0.6 else "Its common words are missing."
             raise InputError(f"The text of {source.name} is not in the model's language {self.name}. {hint}")

@@ -42,8 +42,7 @@ def _exported_files(folder: Path) -> set[str]:
 def write_bitext(alignment: Alignment, folder: Path) -> None:
     """Whole or not at all. Files are numbered, since an id need not be a name that a file can have."""
     check_export(folder, force=True)
-    if not alignment.has_text or any(each.counts and not each.text for pair in alignment for each in pair.documents):
-        raise InputError("There is no text to export: these documents are word counts, or not text at all.")
+    alignment.check_has_running_text()
     target = folder.resolve()
     try:
         with TemporaryDirectory(dir=target.parent, prefix=".export-") as scratch:
@@ -63,7 +62,7 @@ def _write(alignment: Alignment, folder: Path) -> None:
     rows = []
     for number, pair in enumerate(alignment, start=1):
         names = [f"{side}/{number:06}.txt" for side in sides]
-        for name, lang, document in zip(names, alignment.langs, pair.documents, strict=True):
-            (folder / name).write_text(in_sentences(document.text or "", lang), encoding="utf-8", newline="\n")
+        for name, lang, document in zip(names, alignment.languages, pair.documents, strict=True):
+            (folder / name).write_text(in_sentences(document.text or "", lang or ""), encoding="utf-8", newline="\n")
         rows.append([*names, pair.left, pair.right, round(pair.probability, 4)])
     save_table(_HEADER, rows, folder / _INDEX)

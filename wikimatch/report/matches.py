@@ -1,10 +1,14 @@
 """The results of `match` and `align` as rows and sentences."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from math import isnan
 from typing import Any
 
+from wikimatch.corpus.sites import ANOTHER_LANGUAGE, UNTRANSLATED
+from wikimatch.matching.alignment import COPY, UNREADABLE
 from wikimatch.matching.results import Alignment, Results
 from wikimatch.report.terminal import counted
 from wikimatch.runtime.errors import option
@@ -12,6 +16,17 @@ from wikimatch.runtime.errors import option
 Table = tuple[list[str], list[list[Any]]]
 
 _LISTED, _LISTED_GROUPS = 5, 10
+_LEFT_OUT = {
+    UNTRANSLATED: "as untranslated",
+    ANOTHER_LANGUAGE: "as in another language",
+    UNREADABLE: "as empty or unreadable",
+}
+_COUNTED = {
+    COPY: "Copies",
+    UNTRANSLATED: "Untranslated",
+    ANOTHER_LANGUAGE: "In another language",
+    UNREADABLE: "Unreadable",
+}
 
 
 def result_table(results: Results[Any], *, rounded: Sequence[str] = ()) -> Table:
@@ -38,7 +53,15 @@ def unreadable_note(role: str, ids: Sequence[Any]) -> str:
 
 
 def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
-    notes, noun = input_notes(alignment, ("left", "right")), "document" if alignment.has_text else "subject"
+    notes = input_notes(replace(alignment, unreadable=([], [])), ("left", "right"))
+    noun, ids = "document" if alignment.has_text else "subject", defaultdict[tuple[str, str], list[Any]](list)
+    for each in alignment.unpaired:
+        ids[each.reason, each.side].append(each.id)
+    notes += [
+        f"Left out, {_LEFT_OUT[reason]}{f' ({side})' * bool(side)}: {len(own):,} ({_some(own)})."
+        for (reason, side), own in ids.items()
+        if reason in _LEFT_OUT
+    ]
     for role, copies in zip(("left", "right"), alignment.copies, strict=True):
         notes += [
             f"Near-duplicates on the {role}: {leader} stands for {_some(others)}."
@@ -70,8 +93,7 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
             f"wikimatch fetch --title-pairs --langs {','.join(map(str, alignment.languages))} -o titles.tsv"
         )
     left, right = map(len, alignment.unmatched)
-    n_copies = [sum(map(len, side.values())) for side in alignment.copies]
-    others = (("Copies", n_copies), ("Unreadable", list(map(len, alignment.unreadable))))
+    others = [(name, [len(ids[reason, side]) for side in ("left", "right")]) for reason, name in _COUNTED.items()]
     return [
         *notes,
         f"{counted(len(alignment), 'pair')} at precision {precision:g}. Unmatched: {left:,} left and {right:,} right."

@@ -79,11 +79,12 @@ _WRITERS: dict[str, Callable[[Sequence[str], Rows, Path], None]] = {
     ".xlsx": _workbook,
     ".parquet": _parquet,
 }
+TABLE_SUFFIXES = list(_WRITERS)
 
 
 def check_table_paths(*paths: Path | None) -> None:
     for path in filter(None, paths):
-        check_suffix(path, list(_WRITERS), "rows")
+        check_suffix(path, TABLE_SUFFIXES, "rows")
         if path.suffix.lower() == ".parquet":
             _pyarrow(path)
 

@@ -1,19 +1,39 @@
 """Dividing a text into paragraphs and sentences."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from sentencex import segment
 
 _SENTENCE_END = re.compile(r"""[.!?:…؟。！？]["'»”’)\s]*$""")
+# sentencex ends a sentence after the number of a heading, as in "Figure 4.4.", and after the French "M."
+_UNFINISHED = re.compile(r"^(\w+\s)?((\d{1,3}|[A-Z]|[IVX]+)\.)+$|(^|[\s(«])(M|MM|Mme|Mlle)\.$")
 _NARROWEST, _WIDEST = 30, 132
 _FULL_LINE = 0.6  # of the width
 
 
 def in_sentences(text: str, lang: str) -> str:
     """A line a sentence, and an empty line between paragraphs."""
-    sentences = (filter(None, map(str.strip, segment(lang, paragraph))) for paragraph in _paragraphs(text))
-    return "\n\n".join(map("\n".join, sentences)) + "\n"
+    return "\n\n".join(map("\n".join, sentences_by_paragraph(text, lang))) + "\n"
+
+
+def sentences_by_paragraph(text: str, lang: str) -> list[list[str]]:
+    return [_sentences(paragraph, lang) for paragraph in _paragraphs(text) if paragraph]
+
+
+def joined(sentences: Sequence[str]) -> str:
+    return re.sub(r"(?<=[。！？]) ", "", " ".join(sentences))
+
+
+def _sentences(paragraph: str, lang: str) -> list[str]:
+    pieces: list[str] = []
+    for piece in segment(lang, paragraph):
+        if pieces and (_UNFINISHED.search(pieces[-1].strip()[-30:]) or not any(map(str.isalnum, piece))):
+            pieces[-1] += piece
+        else:
+            pieces.append(piece)
+    return list(filter(None, map(str.strip, pieces)))
 
 
 def _paragraphs(text: str) -> list[str]:

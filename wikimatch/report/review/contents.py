@@ -2,75 +2,129 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
+from time import time
 from typing import Any
 from urllib.parse import unquote
 
 from wikimatch.corpus.documents import Document, RowNumber
 from wikimatch.io.cells import as_cell, printable
-from wikimatch.matching.results import Alignment, Pair
-from wikimatch.report.review.excerpts import displayable, excerpt, longest_excerpt
+from wikimatch.matching.results import Alignment, Pair, Unpaired
+from wikimatch.report.review.excerpts import Excerpt, displayable, excerpt, longest_excerpt, marks_in
+
+MOST_UNPAIRED = 20_000
+_SIDES = "left", "right"
 
 
 def page_contents(alignment: Alignment) -> dict[str, Any]:
-    placed = sorted(zip(alignment, alignment.map.coordinates(), strict=True), key=lambda each: _ids(each[0]))
-    pairs = [pair for pair, _ in placed]
-    limit = longest_excerpt([document for pair in pairs for document in pair.documents])
-    accepted, rejected = (
-        [(str(left), str(right)) for left, right in each]
-        for each in (alignment.decisions.accepted, alignment.decisions.rejected)
-    )
-    accepted_earlier, shown = set(accepted), set(map(_ids, pairs))
-    entries = [
-        {
-            "key": _fingerprint(pair),
-            "probability": pair.probability,
-            "acceptedEarlier": _ids(pair) in accepted_earlier,
-            "links": [[printable(first), printable(second), shared] for first, second, shared in pair.links],
-            "sides": [_side(pair, side, limit) for side in (0, 1)],
-            "points": [[round(float(value), 3) for value in point] for point in points],
-            "cells": _cells(_ids(pair), f"{pair.probability:.3f}", list(map(_label, pair.documents))),
-        }
-        for pair, points in placed
+    """Pairs and candidates name a document by its position among those of its side."""
+    decisions, documents = alignment.decisions, alignment.documents
+    rejected = [
+        Pair(left=a, right=b, probability=0, documents=(documents[0][a], documents[1][b]), links=[])
+        for a, b in decisions.rejected
     ]
+    placed = sorted(zip(alignment, alignment.map.coordinates().tolist(), strict=True), key=lambda each: _order(each[0]))
+    pairs = [
+        *((pair, "accepted" if pair.accepted else "proposed", points) for pair, points in placed),
+        *((pair, "rejected", None) for pair in rejected),
+        *((pair, "suggested", None) for pair in alignment.suggestions),
+    ]
+    unpaired = [each for each in alignment.unpaired if each.side]
+    kept = _most_promising(unpaired, alignment)
+    ids = [
+        [*(_ids(pair)[k] for pair, *_ in pairs), *(each.id for each in kept if each.side == _SIDES[k])] for k in (0, 1)
+    ]
+    places = [{identifier: at for at, identifier in enumerate(dict.fromkeys(own))} for own in ids]
+    limit = longest_excerpt([documents[k][identifier] for k in (0, 1) for identifier in places[k]])
+    excerpts = [{identifier: excerpt(documents[k][identifier], limit) for identifier in places[k]} for k in (0, 1)]
+    sides = [
+        [_document(identifier, documents[k][identifier], shown) for identifier, shown in excerpts[k].items()]
+        for k in (0, 1)
+    ]
+    for k in (0, 1):
+        for identifier, entry in zip(places[k], sides[k], strict=True):
+            candidates = alignment.candidates[k].get(identifier, ())
+            entry["candidates"] = [places[1 - k][each] for each in candidates if each in places[1 - k]]
+    for promise, each in enumerate(kept):
+        k = _SIDES.index(each.side)
+        sides[k][places[k][each.id]] |= {"reason": each.reason, "detail": printable(each.detail), "promise": promise}
+        if each.reason == "copy" and each.other in places[k]:
+            sides[k][places[k][each.id]]["copyOf"] = places[k][each.other]
+    decided_at = (decisions.saved_at or time()) if decisions.accepted or decisions.rejected or decisions.absent else 0
     return {
         "langs": list(map(printable, alignment.langs)),
-        "pairs": sorted(entries, key=lambda entry: (entry["acceptedEarlier"], entry["probability"])),
-        "carried": [
-            {"decision": decision, "cells": _cells(ids, "", ["", ""])}
-            for decision, earlier in (("accepted", accepted), ("rejected", rejected))
-            for ids in earlier
-            if ids not in shown
+        "sides": sides,
+        "pairs": [
+            {
+                "ends": [places[k][identifier] for k, identifier in enumerate(_ids(pair))],
+                "origin": origin,
+                "releasedKey": _fingerprint(_ids(pair), pair.documents)[:14],
+                "probability": decisions.probabilities.get(_ids(pair), pair.probability or None),
+                "links": [[printable(first), printable(second), shared] for first, second, shared in pair.links],
+                "marks": [marks_in(excerpts[k][_ids(pair)[k]].text, [link[k] for link in pair.links]) for k in (0, 1)],
+                "points": points and [[round(value, 3) for value in point] for point in points],
+            }
+            for pair, origin, points in pairs
+        ],
+        "absent": [
+            [
+                *(_as_written(str(each)) for each in entry.ids),
+                "rejected",
+                *map(_as_written, (entry.probability, *entry.titles)),
+            ]
+            for entry in decisions.absent
+        ],
+        "leftOut": sum(each.id not in places[_SIDES.index(each.side)] for each in unpaired),
+        "decidedAt": round(1000 * decided_at),
+        "round": sha256(f"{decided_at}{sorted(each['key'] for side in sides for each in side)}".encode()).hexdigest()[
+            :6
         ],
     }
 
 
-def _ids(pair: Pair) -> tuple[str, str]:
-    return str(pair.left), str(pair.right)
+def _ids(pair: Pair) -> tuple[Any, Any]:
+    return pair.left, pair.right
 
 
-def _side(pair: Pair, side: int, limit: int) -> dict[str, Any]:
-    document = pair.documents[side]
+def _order(pair: Pair) -> tuple[bool, float, str, str]:
+    return pair.accepted, pair.probability, str(pair.left), str(pair.right)
+
+
+def _most_promising(unpaired: Sequence[Unpaired], alignment: Alignment) -> list[Unpaired]:
+    """First those that are high among the candidates of one of their own candidates, best if that is unpaired too."""
+    free = {(each.side, each.id) for each in unpaired}
+
+    def distance(each: Unpaired) -> int:
+        k = _SIDES.index(each.side)
+        distances = [100]
+        for rank, other in enumerate(alignment.candidates[k].get(each.id, ())):
+            back = alignment.candidates[1 - k].get(other, [])
+            distances.append(rank + [*back, each.id].index(each.id) + 5 * ((_SIDES[1 - k], other) not in free))
+        return min(distances)
+
+    return sorted(unpaired, key=distance)[:MOST_UNPAIRED]
+
+
+def _document(identifier: Any, document: Document, shown: Excerpt) -> dict[str, Any]:
+    label = document.title or (document.id.label if isinstance(document.id, RowNumber) else "")
     return {
-        "id": printable(_ids(pair)[side]),
+        "key": _fingerprint([identifier], [document])[:10],
+        "id": printable(str(identifier)),
         "title": " ".join(displayable(document.title or "").split()),
         **({"url": printable(document.url), "address": printable(unquote(document.url))} if document.url else {}),
-        **excerpt(document, [link.second if side else link.first for link in pair.links], limit)._asdict(),
+        **shown._asdict(),
+        "cells": list(map(as_cell, (str(identifier), label, document.url or ""))),
     }
 
 
-def _cells(ids: Sequence[str], probability: str, titles: Sequence[str]) -> list[str]:
-    """A row of the decisions file, all but the decision."""
-    return [*map(as_cell, ids), probability, *map(as_cell, titles)]
+def _as_written(cell: str) -> str:
+    """A cell that was read from a decisions file may have its apostrophe already."""
+    return printable(cell) if cell.startswith("'") else as_cell(cell)
 
 
-def _label(document: Document) -> str:
-    return document.title or (document.id.label if isinstance(document.id, RowNumber) else "")
-
-
-def _fingerprint(pair: Pair) -> str:
-    """A pair's key in the browser's storage. Of the texts too, since unrelated collections often have the same ids."""
+def _fingerprint(ids: Sequence[Any], documents: Sequence[Document]) -> str:
+    """A key in the browser's storage. Of the texts too, since unrelated collections often have the same ids."""
     digest = sha256()
-    for identifier, document in zip(_ids(pair), pair.documents, strict=True):
+    for identifier, document in zip(ids, documents, strict=True):
         words = document.text or str(sorted((document.counts or {}).items()))
-        digest.update(f"{identifier!r}{len(words)}:{words}".encode(errors="surrogatepass"))
-    return digest.hexdigest()[:14]
+        digest.update(f"{str(identifier)!r}{len(words)}:{words}".encode(errors="surrogatepass"))
+    return digest.hexdigest()

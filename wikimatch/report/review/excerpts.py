@@ -1,7 +1,7 @@
 """As much of each document as the page has room for, with the places of its evidence words."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,9 +9,9 @@ import regex
 
 from wikimatch.corpus.documents import Document
 from wikimatch.features.text import word_counts
-from wikimatch.report.review.marks import Span, evidence_spans
+from wikimatch.report.review.marks import evidence_spans
 
-_MOST_CHARACTERS_IN_ALL = 30_000_000
+_MOST_CHARACTERS_IN_ALL = 24_000_000
 _SHORTEST_LIMIT, _LONGEST_LIMIT = 300, 20_000
 _CHARACTERS_A_WORD = 9
 
@@ -22,11 +22,8 @@ _LAST_WORD = regex.compile(r"(?r)\s\S{0,40}\Z")
 
 
 class Excerpt(NamedTuple):
-    """`marks` holds a start, an end and the number of a link for each mark, counted as JavaScript counts."""
-
     kind: Literal["text", "words"]
     text: str
-    marks: list[int]
     cut: bool
 
 
@@ -38,12 +35,13 @@ def longest_excerpt(documents: Sequence[Document]) -> int:
     return limits[max(fitting - 1, 0)]
 
 
-def excerpt(document: Document, evidence: Sequence[str], limit: int) -> Excerpt:
+def excerpt(document: Document, limit: int) -> Excerpt:
+    """Word counts are shown as their words, from the commonest down."""
     whole = (document.text or "").strip()
     if not whole and document.counts:
-        return _word_list(document, evidence, limit)
-    text = displayable(_shortened(whole, limit))
-    return Excerpt("text", text, _in_utf16(text, evidence_spans(text, evidence)), len(whole) > limit)
+        words = " ".join(word for word, _ in word_counts(document).most_common())
+        return Excerpt("words", _shortened(words, limit), len(words) > limit)
+    return Excerpt("text", displayable(_shortened(whole, limit)), len(whole) > limit)
 
 
 def displayable(text: str) -> str:
@@ -57,27 +55,11 @@ def _shortened(text: str, limit: int) -> str:
     return text[: last_word.start() if last_word else limit]
 
 
-def _word_list(document: Document, evidence: Sequence[str], limit: int) -> Excerpt:
-    """The evidence, then the other words from the commonest down."""
-    counts = word_counts(document)
-    found = [word for word in dict.fromkeys(evidence) if word in counts]
-    whole = " ".join(dict.fromkeys([*found, *sorted(counts, key=lambda word: -counts[word])]))
-    text = _shortened(whole, limit)
-
-    def spans() -> Iterator[Span]:
-        start = 0
-        for word in found:
-            if (end := start + len(word)) <= len(text):
-                yield Span(start, end, evidence.index(word))
-            start = end + 1
-
-    return Excerpt("words", text, _in_utf16(text, spans()), len(whole) > limit)
-
-
-def _in_utf16(text: str, spans: Iterable[Span]) -> list[int]:
+def marks_in(text: str, evidence: Sequence[str]) -> list[int]:
+    """A start, an end and a position in `evidence` for each mark, counted as JavaScript counts."""
     marks: list[int] = []
     done = units = 0
-    for start, end, word in spans:
+    for start, end, word in evidence_spans(text, evidence):
         for position in (start, end):
             units += len(text[done:position].encode("utf-16-le")) // 2
             done = position

@@ -13,13 +13,13 @@ from wikimatch.matching.results import Alignment
 from wikimatch.report.review.contents import page_contents
 
 # They become one module, in this order.
-_SCRIPTS = ["text.js", "decisions.js", "download.js", "search.js", "list.js", "pair.js", "map.js", "keys.js", "main.js"]
+_SCRIPTS = "text collection decisions download search list pair candidates map keys main"
 
 
 def write_review(alignment: Alignment, path: str | PathLike[str]) -> None:
     """Write a page on which to accept or reject the pairs, whole or not at all, over any file of that name."""
     check_writable(Path(path), force=True)
-    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    style, script = _asset("page.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
     contents = json.dumps(page_contents(alignment), ensure_ascii=False, separators=(",", ":"))
     page = Template(_asset("page.html")).substitute(
         style=style,

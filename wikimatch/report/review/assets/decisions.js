@@ -1,20 +1,31 @@
 // The decisions, kept in localStorage with an entry for each pair, so that two tabs never write over each other.
+//
+// An entry is a click: its decision, the round of the page that it was made on, and its time. The decisions file that
+// this page was made from overrules the clicks that are older than it, if it has that pair or they were downloaded.
+
+const CLICK = "wm2:";
+const DOWNLOADED = "wm2-downloaded:";
+const HISTORY = "wm2-history";
+const BY_LETTER = { a: "accepted", r: "rejected", u: "undecided" };
+const MOST_CHANGES_REMEMBERED = 30_000;
 
 class Decisions {
-  #pairs;
-  #decided = new Map();
+  #collection;
+  #round;
+  #decidedAt;
   #unsaved = new Set();
   #history = [];
   #storageWorks = true;
 
-  constructor(pairs, onChangeElsewhere) {
-    this.#pairs = pairs;
-    try {
+  constructor(collection, { round, decidedAt }, onChangeElsewhere) {
+    [this.#collection, this.#round, this.#decidedAt] = [collection, round, decidedAt];
+    this.#withStorage(() => {
       localStorage.setItem("wikimatch", "");
       localStorage.removeItem("wikimatch");
-    } catch {
-      this.#storageWorks = false;
-    }
+      const saved = JSON.parse(localStorage.getItem(HISTORY));
+      if (saved?.round === round) this.#history = saved.steps;
+      this.#takeOverFirstFormat();
+    });
     this.reread();
     // Not every browser sends storage events between local files.
     let waiting;
@@ -38,59 +49,107 @@ class Decisions {
     return this.#history.length > 0;
   }
 
-  of(pair) {
-    return this.#decided.get(pair) ?? this.#initial(pair);
-  }
-
+  // One step. To accept a pair rejects the others of its documents, and the documents that this frees are returned.
   set(pairs, decision) {
-    const before = pairs.map((pair) => [pair, this.of(pair)]).filter(([, earlier]) => earlier !== decision);
-    if (before.length) this.#history.push({ before, decision });
-    for (const [pair] of before) this.#write(pair, decision);
+    const step = [];
+    const freed = [];
+    const change = (pair, to) => {
+      if (pair.decision !== to) step.push([pair.key, pair.decision[0], to[0]]);
+      this.#write(pair, to);
+    };
+    for (const pair of pairs) {
+      if (pairs.length > 1 && !isUndecided(pair)) continue; // an earlier one has taken one of its documents
+      change(pair, decision);
+      for (const rival of decision === "accepted" ? rivalsOf(pair) : []) {
+        if (holds(rival)) freed.push(...rival.sides);
+        if (holds(rival) || rival.origin === "suggested") change(rival, "rejected");
+      }
+    }
+    if (step.length) this.#remember([...this.#history, step]);
+    return freed.filter((each) => !isPaired(each));
   }
 
   // Returns the pairs of the last step. One that another tab has changed since is left alone.
   undo() {
-    const { before, decision } = this.#history.pop();
-    for (const [pair, earlier] of before) {
-      if (this.of(pair) === decision) this.#write(pair, earlier);
-    }
-    return before.map(([pair]) => pair);
+    const step = this.#history.at(-1);
+    this.#remember(this.#history.slice(0, -1));
+    return step.map(([key, before, after]) => {
+      const pair = this.#collection.pairWithKey(key);
+      if (pair.decision[0] === after) this.#write(pair, BY_LETTER[before]);
+      return pair;
+    });
+  }
+
+  noteDownload() {
+    this.#withStorage(() => localStorage.setItem(DOWNLOADED + this.#round, Date.now()));
   }
 
   // Returns whether anything has changed.
   reread() {
-    let changed = false;
-    try {
-      for (const pair of this.#pairs) {
-        if (this.#unsaved.has(pair)) continue;
-        const stored = { a: "accepted", r: "rejected", u: "undecided" }[localStorage.getItem(this.#key(pair))];
-        const decision = stored ?? this.#initial(pair);
-        changed ||= decision !== this.of(pair);
-        this.#decided.set(pair, decision);
+    const clicks = new Map();
+    this.#withStorage(() => {
+      for (const name of Object.keys(localStorage)) {
+        const pair = name.startsWith(CLICK) && this.#collection.pairWithKey(name.slice(CLICK.length));
+        const click = pair && this.#clickOn(pair);
+        if (click) clicks.set(pair, click);
       }
-    } catch {
-      this.#storageWorks = false;
+    });
+    if (!this.#storageWorks) return false;
+    const wanted = (pair) => clicks.get(pair)?.decision ?? pair.inFile;
+    const timeOf = (pair) => clicks.get(pair)?.time ?? this.#decidedAt;
+    let changed = false;
+    for (const pair of this.#collection.pairs) {
+      // Pages of different rounds can have accepted one document twice. The later decision stands.
+      const isOutdone = clicks.size && wanted(pair) === "accepted" && rivalsOf(pair).some((rival) => wanted(rival) === "accepted" && timeOf(rival) >= timeOf(pair));
+      const decision = this.#unsaved.has(pair) ? pair.decision : isOutdone ? "undecided" : wanted(pair);
+      changed ||= decision !== pair.decision;
+      pair.decision = decision;
     }
     return changed;
   }
 
-  #initial(pair) {
-    return pair.acceptedEarlier ? "accepted" : "undecided";
+  #clickOn(pair) {
+    const [letter, round, written] = localStorage.getItem(CLICK + pair.key).split(" ");
+    const time = Number(written);
+    const isOlderThanFile = round !== this.#round && time < this.#decidedAt;
+    const isOverruled = isOlderThanFile && (pair.inFile !== "undecided" || time <= Number(localStorage.getItem(DOWNLOADED + round)));
+    return isOverruled ? undefined : { decision: BY_LETTER[letter], time };
   }
 
-  // Short, since all local files may share one quota. The suffix keeps an old click from overruling a newer file.
-  #key(pair) {
-    return `wm:${pair.key}${pair.acceptedEarlier ? "+" : ""}`;
+  // The first release kept only a letter, under a key of its own.
+  #takeOverFirstFormat() {
+    for (const pair of localStorage.length ? this.#collection.pairs : []) {
+      const letter = pair.inFile !== "rejected" && localStorage.getItem(`wm:${pair.releasedKey}${pair.inFile === "accepted" ? "+" : ""}`);
+      if (letter && !localStorage.getItem(CLICK + pair.key)) this.#write(pair, BY_LETTER[letter]);
+    }
   }
 
   #write(pair, decision) {
-    this.#decided.set(pair, decision);
+    pair.decision = decision;
     try {
-      if (decision === this.#initial(pair)) localStorage.removeItem(this.#key(pair));
-      else localStorage.setItem(this.#key(pair), decision[0]);
+      localStorage.setItem(CLICK + pair.key, `${decision[0]} ${this.#round} ${Date.now()}`);
       this.#unsaved.delete(pair);
     } catch {
       this.#unsaved.add(pair);
+    }
+  }
+
+  #remember(history) {
+    this.#history = history;
+    let room = MOST_CHANGES_REMEMBERED;
+    const steps = history.slice(history.findLastIndex((step) => (room -= step.length) < 0) + 1);
+    try {
+      localStorage.setItem(HISTORY, JSON.stringify({ round: this.#round, steps }));
+    } catch {
+      // Undo still works until the page is closed.
+    }
+  }
+
+  #withStorage(work) {
+    try {
+      work();
+    } catch {
+      this.#storageWorks = false;
     }
   }
 }

@@ -1,12 +1,21 @@
-// The decisions file. Its cells come already made safe for a spreadsheet.
+// The two files that the page writes. A document's `cells`, its id, title and address, are safe in a spreadsheet.
 
-const COLUMNS = ["left", "right", "decision", "probability", "left_title", "right_title"];
+const cellsOf = (pair, column) => pair.sides.map(({ cells }) => cells[column]);
 
-function downloadDecisions(rows) {
+function downloadDecisions(pairs, absent) {
+  const rows = pairs.map((pair) => [...cellsOf(pair, 0), pair.decision, pair.probability?.toFixed(3) ?? "", ...cellsOf(pair, 1)]);
+  download("decisions.csv", [["left", "right", "decision", "probability", "left_title", "right_title"], ...rows, ...absent]);
+}
+
+function downloadAccepted(pairs) {
+  const rows = pairs.map((pair) => [0, 1, 2].flatMap((column) => cellsOf(pair, column)));
+  download("accepted-pairs.csv", [["left", "right", "left_title", "right_title", "left_url", "right_url"], ...rows]);
+}
+
+function download(name, table) {
   const quoted = (cell) => (/[",;]|^\s|\s$/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
-  const table = [COLUMNS, ...rows.map(({ decision, cells: [left, right, ...rest] }) => [left, right, decision, ...rest])];
   const lines = table.map((cells) => `${cells.map(quoted).join(",")}\r\n`);
   const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("")], { type: "text/csv;charset=utf-8" }));
-  element("a", { href, download: "decisions.csv" }).click();
+  element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -15,7 +15,8 @@ function actionOf(event) {
   const scrollsText = event.target.matches(".text") && ["arrowup", "arrowdown"].includes(key);
   const selectsText = event.shiftKey && key.startsWith("arrow");
   if (scrollsText || selectsText) return;
-  const action = KEY_ACTIONS[key];
+  const digit = /^[1-8]$/.test(key) ? key : /^Digit([1-8])$/.exec(event.code)?.[1];
+  const action = KEY_ACTIONS[key] ?? (digit && `choose-${digit}`);
   // A key held a moment too long must not decide pairs that nobody has seen.
-  return event.repeat && ["accept", "reject", "undo"].includes(action) ? undefined : action;
+  return event.repeat && (digit || ["accept", "reject", "undo"].includes(action)) ? undefined : action;
 }

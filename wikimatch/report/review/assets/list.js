@@ -1,17 +1,17 @@
-// The list of pairs. Only the rows in view exist.
+// The list of pairs, or of single documents. Only the rows in view exist.
 
 const SIGNS = { undecided: "○", accepted: "✓", rejected: "✕" };
 const SPARE_ROWS = 4;
 
-class PairList {
+class ItemList {
   #box = byId("list");
   #rows = byId("rows");
-  #decisions;
+  #languages;
   #shown = [];
   #current;
 
-  constructor(decisions, onChoose) {
-    this.#decisions = decisions;
+  constructor(languages, onChoose) {
+    this.#languages = languages;
     this.#box.addEventListener("scroll", () => this.#draw());
     new ResizeObserver(() => this.#draw()).observe(this.#box);
     this.#rows.addEventListener("click", ({ target }) => {
@@ -43,23 +43,27 @@ class PairList {
     const first = Math.max(Math.floor(scrollTop / this.#rowHeight) - SPARE_ROWS, 0);
     const end = Math.ceil((scrollTop + clientHeight) / this.#rowHeight) + SPARE_ROWS;
     this.#box.removeAttribute("aria-activedescendant");
-    this.#rows.replaceChildren(...this.#shown.slice(first, end).map((pair, at) => this.#row(pair, first + at)));
+    this.#rows.replaceChildren(...this.#shown.slice(first, end).map((item, at) => this.#row(item, first + at)));
   }
 
-  #row(pair, position) {
+  #row(item, position) {
     const row = fromTemplate("row");
-    const [sign, left, right, probability] = row.children;
-    row.id = `pair-${pair.key}`;
+    const [sign, first, second, probability] = row.children;
+    row.id = `item-${position}`;
     row.style.setProperty("--position", position);
     row.ariaPosInSet = position + 1;
     row.ariaSetSize = this.#shown.length;
-    row.ariaSelected = pair === this.#current;
-    if (pair === this.#current) this.#box.setAttribute("aria-activedescendant", row.id);
-    row.dataset.decision = sign.ariaLabel = this.#decisions.of(pair);
-    sign.textContent = SIGNS[row.dataset.decision];
-    showName(left, pair.sides[0]);
-    showName(right, pair.sides[1]);
-    probability.textContent = percentage(pair.probability);
+    row.ariaSelected = item === this.#current;
+    if (item === this.#current) this.#box.setAttribute("aria-activedescendant", row.id);
+    showName(first, documentsOf(item)[0]);
+    if (item.sides) {
+      row.dataset.decision = sign.ariaLabel = item.decision;
+      sign.textContent = SIGNS[item.decision];
+      showName(second, item.sides[1]);
+      probability.textContent = percentage(item.probability);
+    } else {
+      second.textContent = `${this.#languages[item.side].name}: ${item.copyOf ? `copy of ${quotedName(item.copyOf)}` : (item.reason ?? "freed")}`;
+    }
     return row;
   }
 }

@@ -1,73 +1,114 @@
 // The page's state, and what each key and button does to it.
 
-const { langs, pairs, carried } = JSON.parse(byId("contents").textContent);
+const contents = JSON.parse(byId("contents").textContent);
 
-const languages = langs.map(languageOf);
-const decisions = new Decisions(pairs, render);
-const search = new Search(pairs);
+const languages = contents.langs.map(languageOf);
+const collection = new Collection(contents.sides, contents.pairs);
+const decisions = new Decisions(collection, contents, render);
+const search = new Search(collection.documents);
 const view = new PairView(languages);
-const list = new PairList(decisions, choose);
-const map = new PairMap(pairs, decisions, choose);
+const candidates = new Candidates(search, pairUp);
+const list = new ItemList(languages, choose);
+const map = new PairMap(collection.pairs.filter((pair) => pair.points), choose);
 
-const isUndecided = (pair) => decisions.of(pair) === "undecided";
-const passes = (pair, wanted) => (!found || found.has(pair)) && (wanted === "all" || decisions.of(pair) === wanted);
+const byPromise = collection.documents.toSorted((one, other) => (one.promise ?? -1) - (other.promise ?? -1));
+const isListed = (pair) => !isUndecided(pair) || !["suggested", "made"].includes(pair.origin);
+const PARTS = {
+  pairs: { noun: "pair", order: "Least certain first", items: () => collection.pairs.filter(isListed) },
+  suggestions: { noun: "suggestion", order: "Below the precision, likeliest first", items: () => collection.pairs.filter((pair) => pair.origin === "suggested") },
+  unmatched: { noun: "unmatched document", order: "Most promising first", items: () => byPromise.filter((each) => !each.copyOf && !isPaired(each)) },
+  copies: { noun: "grouped copy", order: "Each beside its original", items: () => byPromise.filter((each) => each.copyOf && !isPaired(each)) },
+};
+
+const isFound = (item) => !found || (item.sides ? found.hasPair(item) : found.has(item));
+const passes = (item, wanted) => wanted === "all" || !item.sides || item.decision === wanted;
 const say = (words) => (byId("status").textContent = words);
 
+let part = "pairs";
 let filter = "all";
 let found = null;
 let shown = [];
-let current = pairs.find(isUndecided);
+let current = collection.pairs.find((pair) => isListed(pair) && isUndecided(pair));
 
 function render() {
-  shown = pairs.filter((pair) => passes(pair, filter));
+  const items = Object.fromEntries(Object.entries(PARTS).map(([name, own]) => [name, own.items().filter(isFound)]));
+  shown = items[part].filter((item) => passes(item, filter));
   if (!shown.includes(current)) current = shown[0];
   const position = shown.indexOf(current);
   const remaining = shown.filter(isUndecided).length;
+  const hasPairs = ["pairs", "suggestions"].includes(part);
 
-  for (const button of byId("filters").children) {
-    button.ariaPressed = button.value === filter;
-    button.firstElementChild.textContent = numeral(pairs.filter((pair) => passes(pair, button.value)).length);
-  }
+  showChoice("parts", part, (name) => items[name].length);
+  showChoice("filters", filter, (wanted) => items[part].filter((item) => passes(item, wanted)).length);
   const enabled = {
-    accept: current,
-    reject: current,
-    clear: current && !isUndecided(current),
+    accept: current?.sides,
+    reject: current?.sides,
+    clear: current?.sides && !isUndecided(current),
     undo: decisions.canUndo,
     previous: position > 0,
     next: position < shown.length - 1,
     "accept-rest": remaining,
-    download: carried.length || !pairs.every(isUndecided),
+    download: contents.absent.length || !collection.pairs.every(isUndecided),
+    finish: collection.pairs.some(isAccepted),
   };
   for (const [id, isEnabled] of Object.entries(enabled)) byId(id).disabled = !isEnabled;
+  byId("filters").hidden = byId("accept-rest").hidden = !hasPairs;
   byId("accept-rest").textContent = `Accept ${numeral(remaining)} remaining`;
+  byId("order").textContent = PARTS[part].order;
   byId("unsaved").hidden = decisions.areSaved;
   byId("nothing").hidden = Boolean(current);
   byId("nothing").textContent = whyNothingIsShown();
 
-  view.show(current, current && decisions.of(current), position, shown.length);
+  view.show(current, position, shown.length, found);
+  candidates.show(current ? documentsOf(current) : []);
   list.show(shown, current);
-  map.show(shown, current);
+  map.show(shown.filter((item) => item.points), current?.points && current);
+}
+
+function showChoice(id, chosen, countOf) {
+  for (const button of byId(id).children) {
+    button.ariaPressed = button.value === chosen;
+    button.firstElementChild.textContent = numeral(countOf(button.value));
+  }
 }
 
 function whyNothingIsShown() {
-  if (!pairs.length) return "There are no pairs to review. A lower --precision proposes more, and known pairs help it learn.";
-  const kind = filter === "all" ? "pair" : `${filter} pair`;
-  return found ? `No ${kind} matches the search.` : `There are no ${kind}s.`;
+  if (part === "pairs" && !collection.pairs.some(isListed)) return "There are no pairs to review. Try the suggestions and the unmatched documents, or a lower --precision.";
+  const kind = filter === "all" || byId("filters").hidden ? PARTS[part].noun : `${filter} ${PARTS[part].noun}`;
+  return found ? `No ${kind} matches the search.` : `There are no ${kind.replace(/y$/, "ie")}s.`;
 }
 
-function choose(pair) {
-  current = pair;
+function choose(item) {
+  current = item;
   render();
-  byId("summary").scrollIntoView({ block: "nearest" });
+  byId("summary").scrollIntoView({ block: "start" });
 }
+
+// Go to a pair, wherever it is listed.
+function reveal(pair) {
+  if (!isFound(pair)) [found, byId("search").value] = [null, ""];
+  if (!passes(pair, filter)) filter = "all";
+  if (!PARTS[part].items().includes(pair)) part = pair.origin === "suggested" ? "suggestions" : "pairs";
+  choose(pair);
+}
+
+const aboutFreed = (freed) => (freed.length ? ` ${freed.slice(0, 2).map(quotedName).join(" and ")}${freed.length > 2 ? " and others" : ""} ${freed.length > 1 ? "are" : "is"} now unmatched.` : "");
 
 function decide(chosen, decision, next) {
-  decisions.set(chosen, decision);
-  const remaining = pairs.filter(isUndecided).length;
+  const freed = decisions.set(chosen, decision);
+  const remaining = PARTS[part].items().filter(isUndecided).length;
   const done = `${decision === "undecided" ? "Cleared" : capitalised(decision)} ${counted(chosen.length, "pair")}.`;
-  say(`${done} ${remaining ? `${numeral(remaining)} to go.` : "All are decided: download the decisions."}`);
+  say(`${done}${aboutFreed(freed)} ${remaining ? `${numeral(remaining)} to go.` : "All are decided: download the decisions."}`);
   // The last pair may have left the filter, and then its neighbour takes its place.
   choose([next, current, neighbour(1), neighbour(-1)].find((pair) => pair && passes(pair, filter)));
+}
+
+function pairUp(own, other) {
+  const pair = collection.pairOf(own, other);
+  const next = shown.slice(shown.indexOf(current) + 1).find((item) => !documentsOf(item).some((each) => pair.sides.includes(each)));
+  const freed = decisions.set([pair], "accepted");
+  say(`Paired ${quotedName(own)} with ${quotedName(other)}.${aboutFreed(freed)}`);
+  choose(next ?? pair);
 }
 
 function neighbour(step) {
@@ -83,22 +124,30 @@ const actions = {
   previous: () => choose(neighbour(-1)),
   undo() {
     const undone = decisions.undo();
-    if (!passes(undone[0], "all")) [found, byId("search").value] = [null, ""];
-    if (!passes(undone[0], filter)) filter = "all";
     say(`Undid the decision on ${counted(undone.length, "pair")}.`);
-    choose(undone[0]);
+    const listed = undone.find((pair) => isListed(pair) || pair.origin === "suggested");
+    if (listed) reveal(listed);
+    else choose(undone[0].sides.find((each) => PARTS[part].items().includes(each)));
   },
   download() {
     if (decisions.reread()) render();
-    const decided = pairs.filter((pair) => !isUndecided(pair));
-    const rows = [...decided.map((pair) => ({ decision: decisions.of(pair), cells: pair.cells })), ...carried];
-    downloadDecisions(rows);
-    const earlier = carried.length ? `, with ${numeral(carried.length)} from earlier rounds that are not listed here` : "";
-    say(`Downloaded ${counted(rows.length, "decision")}${earlier}. Give the file to align, fit or quickstatements with --pairs.`);
+    const decided = collection.pairs.filter((pair) => !isUndecided(pair));
+    downloadDecisions(decided, contents.absent);
+    decisions.noteDownload();
+    say(`Downloaded ${counted(decided.length + contents.absent.length, "decision")}. Give the file to align, fit or quickstatements with --pairs.`);
+  },
+  finish() {
+    if (decisions.reread()) render();
+    const accepted = collection.pairs.filter(isAccepted);
+    const undecided = PARTS.pairs.items().filter(isUndecided).length;
+    downloadAccepted(accepted);
+    say(`Downloaded ${counted(accepted.length, "accepted pair")}.${undecided ? ` That leaves out ${numeral(undecided)} undecided.` : ""}`);
   },
 };
 
-for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
+for (const [id, action] of Object.entries(actions)) {
+  byId(id).addEventListener("click", (event) => (isSingle(event) || ["next", "previous"].includes(id)) && action());
+}
 
 const actionsWithoutButton = {
   "read-on": () => view.turnPage(1),
@@ -110,19 +159,16 @@ const actionsWithoutButton = {
 };
 
 addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
   const action = actionOf(event);
   if (!action) return;
   event.preventDefault();
   if (action in actionsWithoutButton) actionsWithoutButton[action]();
-  else byId(action).click(); // which does nothing while the button is disabled
+  else byId(action)?.click(); // which does nothing while the button is disabled
 });
 
-for (const button of byId("filters").children) {
-  button.addEventListener("click", () => {
-    filter = button.value;
-    render();
-  });
-}
+for (const button of byId("filters").children) button.addEventListener("click", () => render((filter = button.value)));
+for (const button of byId("parts").children) button.addEventListener("click", () => render((part = button.value)));
 
 byId("search").addEventListener("focus", () => search.prepare());
 byId("search").addEventListener("input", async ({ target }) => {
@@ -131,8 +177,10 @@ byId("search").addEventListener("input", async ({ target }) => {
   await search.prepare();
   if (query !== target.value) return; // more was typed meanwhile
   found = search.find(query);
+  const hits = Object.entries(PARTS).map(([name, own]) => [name, own.items().filter(isFound).length]).filter(([, count]) => count);
+  if (found && hits.length && !hits.some(([name]) => name === part)) [[part]] = hits;
   render();
-  say(found ? `Found ${counted(found.size, "pair")}.` : "");
+  say(found ? `Found ${hits.map(([name, count]) => counted(count, PARTS[name].noun).replace(/ys$/, "ies")).join(", ") || "nothing"}.` : "");
 });
 byId("search").addEventListener("keydown", (event) => {
   if (["Enter", "Escape"].includes(event.key) && !event.isComposing) {
@@ -147,4 +195,6 @@ byId("search").addEventListener("keydown", (event) => {
 addEventListener("beforeunload", (event) => decisions.wouldBeLost && event.preventDefault());
 
 byId("legend").replaceChildren(...["● ", "■ "].map((shape, side) => element("span", {}, shape, element("bdi", {}, languages[side].name))));
-render();
+byId("left-out").hidden = !contents.leftOut;
+byId("left-out").textContent = `This page leaves out the ${numeral(contents.leftOut)} least promising unmatched documents. align --unmatched lists them all.`;
+choose(current);

@@ -6,15 +6,13 @@ const MOST_PAIRS_PAINTED_AT_ONCE = 500;
 
 class PairMap {
   #box = byId("map");
-  #decisions;
   #ranges;
   #shown = [];
   #current;
   #painted = new Map();
   #nextFrame;
 
-  constructor(pairs, decisions, onChoose) {
-    this.#decisions = decisions;
+  constructor(pairs, onChoose) {
     this.#ranges = [0, 1].map((axis) => {
       const values = Float64Array.from(pairs.flatMap(({ points }) => points.map((point) => point[axis]))).sort();
       return { middle: (values[0] + values.at(-1)) / 2, extent: values.at(-1) - values[0] || 1 };
@@ -58,11 +56,10 @@ class PairMap {
     const [place, colours] = [this.#placer(), this.#colours()];
     const crowding = Math.sqrt(this.#shown.length);
     const style = { radius: Math.min(3, Math.max(0.8, 30 / crowding)), lineOpacity: Math.min(0.5, 5 / crowding) };
-    const stale = this.#shown.filter((pair) => this.#painted.get(pair) !== this.#decisions.of(pair));
+    const stale = this.#shown.filter((pair) => this.#painted.get(pair) !== pair.decision);
     for (const pair of stale.slice(0, MOST_PAIRS_PAINTED_AT_ONCE)) {
-      const decision = this.#decisions.of(pair);
-      paintPair(pen, pair.points.map(place), colours[decision], style);
-      this.#painted.set(pair, decision);
+      paintPair(pen, pair.points.map(place), colours[pair.decision], style);
+      this.#painted.set(pair, pair.decision);
     }
     if (stale.length > MOST_PAIRS_PAINTED_AT_ONCE) this.#nextFrame = requestAnimationFrame(() => this.#paintChanges());
   }

@@ -1,28 +1,37 @@
-// The two documents of the current pair, and the words that tie them.
+// The two documents of the current pair and the words that tie them, or a single document.
 
 class PairView {
   #languages;
-  #pair;
+  #item;
+  #found;
 
   constructor(languages) {
     this.#languages = languages;
   }
 
-  show(pair, decision, position, count) {
-    byId("pair").hidden = !pair;
-    if (!pair) return;
-    byId("position").textContent = `Pair ${numeral(position + 1)} of ${numeral(count)}`;
-    byId("probability").textContent = percentage(pair.probability);
+  show(item, position, count, found) {
+    byId("pair").hidden = !item;
+    if (!item) return;
+    const decision = item.decision ?? "undecided";
+    byId("position").textContent = `${item.sides ? "Pair" : "Document"} ${numeral(position + 1)} of ${numeral(count)}`;
+    byId("probability").textContent = percentage(item.probability ?? null);
+    byId("probability").parentElement.hidden = !byId("probability").textContent;
     byId("decision").dataset.decision = decision;
-    byId("decision").textContent = capitalised(decision) + (pair.acceptedEarlier && decision === "accepted" ? " earlier" : "");
-    if (pair === this.#pair) return; // or the reader would lose their place
-    this.#pair = pair;
-    byId("documents").replaceChildren(...pair.sides.map((side, at) => documentPanel(side, pair.links, this.#languages[at])));
+    byId("decision").textContent = capitalised(item.sides ? decision + (decision !== "undecided" && decision === item.inFile ? " earlier" : "") : (item.reason ?? "freed"));
+    byId("decision").title = item.detail ?? "";
+    if (item === this.#item && found === this.#found) return; // or the reader would lose their place
+    [this.#item, this.#found] = [item, found];
+    const { links = [], marks = [[], []] } = item;
+    const documents = item.copyOf ? [item, item.copyOf] : documentsOf(item);
+    byId("documents").replaceChildren(...documents.map((each, at) => documentPanel(each, marks[at], links, this.#languages[each.side])));
     for (const kind of ["shared", "associated"]) {
-      const links = pair.links.filter((link) => kindOf(link) === kind);
-      byId(kind).replaceChildren(...links.map(linkLabel));
-      byId(kind).parentElement.hidden = !links.length;
+      const own = links.filter((link) => kindOf(link) === kind);
+      byId(kind).replaceChildren(...own.map(linkLabel));
+      byId(kind).parentElement.hidden = !own.length;
     }
+    if (!found) return;
+    for (const part of byId("documents").querySelectorAll("h2, .id, .text")) highlight(part, found.patterns);
+    for (const text of document.querySelectorAll(".text")) text.scrollTop = (text.querySelector(".found")?.offsetTop ?? 0) - text.clientHeight / 3;
   }
 
   turnPage(step) {
@@ -46,11 +55,12 @@ function linkLabel(link) {
   return element("mark", { className: kindOf(link) }, element("bdi", {}, first), ...partner);
 }
 
-function documentPanel(side, links, language) {
+function documentPanel(side, marks, links, language) {
   const panel = fromTemplate("document");
   const [title, address, text] = ["h2", "a", ".text"].map((selector) => panel.querySelector(selector));
   panel.querySelector(".language").textContent = language.name;
   panel.querySelector(".id").textContent = nameOf(side) === side.id ? "" : side.id;
+  panel.querySelector(".copies").textContent = side.copies ? `stands for ${counted(side.copies.length, "copy").replace("ys", "ies")}` : "";
   showName(title, side);
   title.parentElement.dir = title.dir;
   title.lang = language.code;
@@ -59,15 +69,15 @@ function documentPanel(side, links, language) {
   text.ariaLabel = `${language.name} text`;
 
   const note = (words) => text.append(element("p", { className: "note" }, words));
-  if (side.kind === "words") note("This document holds only word counts. The evidence comes first, then the commonest words.");
-  for (const paragraph of paragraphs(side, links)) text.append(Object.assign(paragraph, { lang: language.code }));
-  if (!side.text) note("There is no text to show.");
+  if (side.kind === "words") note("This document holds only word counts. The commonest come first.");
+  for (const paragraph of paragraphs(side, marks, links)) text.append(Object.assign(paragraph, { lang: language.code }));
+  if (!side.text) note(side.detail || "There is no text to show.");
   if (side.cut) note(`Cut here, after ${counted(side.text.length, "character")}. The rest was matched, but is not shown or searched.`);
   return panel;
 }
 
-function* paragraphs(side, links) {
-  const { text, marks } = side;
+function* paragraphs(side, marks, links) {
+  const { text } = side;
   // Where blank lines part the paragraphs, a single line break is only a line break.
   const separator = /\n\s*\n/.test(text) ? /\n\s*\n|$/g : /\n|$/g;
   let start = 0;

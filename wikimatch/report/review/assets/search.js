@@ -15,20 +15,39 @@ function folded(text) {
   return bare.replace(SEARCH_SPELLING, (letter) => SEARCH_SPELLINGS[letter]);
 }
 
+// Each word of a query. A hamza may sit on any of its three carriers, as in مسأله and مسئله.
+function patternsOf(query) {
+  const escaped = (letter) => folded(letter).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const words = query.normalize("NFC").split(/\s+/).map((word) => [...word].map((letter) => ("أئؤ".includes(letter) ? "[ایو]" : escaped(letter))).join(""));
+  return words.filter(Boolean).map((word) => new RegExp(word));
+}
+
 class Search {
-  #pairs;
-  #texts = [];
+  #documents;
   #indexed;
 
-  constructor(pairs) {
-    this.#pairs = pairs;
+  constructor(documents) {
+    this.#documents = documents;
   }
 
-  // The pairs that hold every word of the query, or null for no query. It needs `prepare` to have finished.
+  // What holds every word of the query, or null for no query. This and `ranked` need `prepare` to have finished.
   find(query) {
-    const words = folded(query).split(/\s+/).filter(Boolean);
-    if (!words.length) return null;
-    return new Set(this.#pairs.filter((_, at) => words.every((word) => this.#texts[at].includes(word))));
+    const patterns = patternsOf(query);
+    if (!patterns.length) return null;
+    const holders = patterns.map((pattern) => new Set(this.#documents.filter((each) => pattern.test(each.folded))));
+    return {
+      patterns,
+      has: (each) => holders.every((own) => own.has(each)),
+      hasPair: ({ sides }) => holders.every((own) => own.has(sides[0]) || own.has(sides[1])),
+    };
+  }
+
+  // The documents of one side that hold every word, with those first that have it in a short name.
+  ranked(query, side) {
+    const found = this.find(query);
+    const rank = (each) => (found.patterns.every((pattern) => pattern.test(folded(nameOf(each)))) ? nameOf(each).length : 1e6);
+    const hits = found && this.#documents.filter((each) => each.side === side && found.has(each));
+    return hits?.map((each) => [rank(each), each]).sort(([one], [other]) => one - other).map(([, each]) => each);
   }
 
   prepare() {
@@ -38,12 +57,35 @@ class Search {
   // In slices, so that typing goes on meanwhile.
   async #index() {
     let since = performance.now();
-    for (const { sides } of this.#pairs) {
-      this.#texts.push(sides.flatMap((side) => [side.id, side.title, side.text].map(folded)).join("\n"));
+    for (const each of this.#documents) {
+      each.folded = [each.id, each.title, each.text].map(folded).join("\n");
       if (performance.now() - since > INDEXING_MILLISECONDS) {
         await new Promise((resume) => setTimeout(resume));
         since = performance.now();
       }
+    }
+  }
+}
+
+// Wraps the searched words in the text under `root`, as they were typed there.
+function highlight(root, patterns) {
+  const anyWord = new RegExp(patterns.map(({ source }) => source).join("|"), "g");
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const nodes = [];
+  while (walker.nextNode()) nodes.push(walker.currentNode);
+  for (const node of nodes.filter(({ data }) => folded(data).search(anyWord) >= 0)) {
+    const starts = []; // in the node, of each folded character
+    let [plain, at] = ["", 0];
+    for (const letter of node.data) {
+      plain += folded(letter);
+      while (starts.length < plain.length) starts.push(at);
+      at += letter.length;
+    }
+    for (const { 0: word, index } of [...plain.matchAll(anyWord)].reverse()) {
+      const range = new Range();
+      range.setStart(node, Math.min(starts[index], node.length));
+      range.setEnd(node, Math.min(starts[index + word.length] ?? at, node.length));
+      if (!range.collapsed) range.surroundContents(element("mark", { className: "found" }));
     }
   }
 }
