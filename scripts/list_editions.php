@@ -28,4 +28,9 @@ foreach ( array_keys( MediaWiki\Languages\Data\Names::$names ) as $code ) {
     $wanted = array_filter( $names, fn ( $number ) => in_array( $number, [ NS_FILE, NS_CATEGORY ], true ) );
     $lines[] = json_encode( $code ) . ':' . json_encode( (object)$wanted, JSON_UNESCAPED_UNICODE );
 }
+// Wikipedias that are newer than Debian's MediaWiki, from Pywikibot's list. Their API and dumps name their namespaces.
+$newer = explode( ' ', 'ann bdr bew bol dga iba igl isv kai kaj kge knc kus mag nr nup ppl rki tig tok' );
+foreach ( array_diff( $newer, array_keys( MediaWiki\Languages\Data\Names::$names ) ) as $code ) {
+    $lines[] = json_encode( $code ) . ':{}';
+}
 echo "{\n" . implode( ",\n", $lines ) . "\n}\n";

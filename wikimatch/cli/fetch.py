@@ -112,7 +112,7 @@ def fetch(
             "cache": cache,
             "refresh": refresh,
             "timeout": timeout,
-            "dumps": options.named_files(dump, "--dump"),
+            "dumps": _dumps(dump),
             "force": force,
             "progress": progress,
             "notify": say,
@@ -149,6 +149,14 @@ def fetch(
         print_json({"results": results})
     else:
         print_lines([*lines, f"Next: wikimatch {shlex.join(next_command)}"])
+
+
+def _dumps(values: list[str] | None) -> dict[str, list[Path]]:
+    parts: dict[str, list[Path]] = {}
+    for value in values or ():
+        [(lang, path)] = options.named_files([value], "--dump").items()
+        parts.setdefault(lang, []).append(path)
+    return parts
 
 
 def _single(values: list[str] | None, option: str) -> str | None:

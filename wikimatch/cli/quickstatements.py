@@ -49,4 +49,7 @@ def quickstatements(
     for note in batch_notes(batch):
         say(note)
     if output:
-        say(f"Wrote {output}." + " Read it, then paste it into QuickStatements as V1 commands." * bool(batch.text))
+        say(
+            f"Wrote {output}."
+            + " Read it, then paste it into the classic QuickStatements as V1 commands." * bool(batch.text)
+        )

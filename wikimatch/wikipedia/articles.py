@@ -40,6 +40,14 @@ class ArticleReader:
             articles[side] = Article(revision.id, text, linked_titles(revision.wikitext, site))
         return [articles[side] for side in sorted(articles)]
 
+    @property
+    def fewest_bytes(self) -> int:
+        """No shorter page can have enough words. The densest text is Chinese, with two tokens in three bytes."""
+        return 3 * (max(self.min_words, self.min_distinct) - 1) // 2
+
+    def has_enough_words(self, revision: Revision, site: Site) -> bool:
+        return self._long_enough(wikitext_to_text(revision.wikitext, site), site.lang)
+
     def _long_enough(self, text: str, lang: str) -> bool:
         if max(self.min_words, self.min_distinct) <= 1:
             return bool(text)

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
+from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.jsonl import check_corpus_path, write_documents
 from wikimatch.io.files import check_writable
-from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard
 from wikimatch.wikipedia import selection
-from wikimatch.wikipedia.api.connection import live_wikis
+from wikimatch.wikipedia.api.connection import announce, live_wikis
+from wikimatch.wikipedia.api.live_wiki import TITLES_PER_REQUEST, LiveWiki
 from wikimatch.wikipedia.articles import ArticleReader
 from wikimatch.wikipedia.dumps.dump_wiki import dump_wikis
 from wikimatch.wikipedia.harvest import Harvest, Tally
@@ -47,7 +49,13 @@ def fetch_corpus(
     with _wikis(settings, progress, notify) as wikis, closing(Spool([wiki.site for wiki in wikis])) as spool:
         reader = ArticleReader([wiki.site for wiki in wikis], settings.min_words, settings.min_distinct)
         harvest = Harvest(wikis, Pairing(wikis), reader, spool, bool(settings.dumps), settings.pair_limit, progress)
-        tally = harvest.run([titles] if titles else _chosen_titles(wikis[0], settings, progress))
+        if settings.category is not None:
+            titles = selection.category_titles(wikis[0], settings.category, settings.steps, settings.seed)
+        live = [wiki for wiki in wikis if isinstance(wiki, LiveWiki)]
+        if live and _will_draw(live, settings, titles, notify):
+            tally = harvest.run([selection.drawn_titles(live, reader, settings.seed, harvest.tally.dropped)])
+        else:
+            tally = harvest.run([titles] if titles else _chosen_titles(wikis[0], settings, progress))
         if not tally.kept:
             raise InputError(_why_nothing(tally, settings))
         progress(f"Writing {path}", 0, None)
@@ -58,7 +66,7 @@ def fetch_corpus(
 
 def _wikis(options: FetchOptions, progress: Progress, notify: Notify) -> AbstractContextManager[Sequence[Wiki]]:
     if options.dumps and options.langlinks:
-        dumps = {lang: Path(options.dumps[lang]) for lang in options.languages}
+        dumps = {lang: options.dump_files[lang] for lang in options.languages}
         return dump_wikis(
             dumps,
             Path(options.langlinks),
@@ -70,12 +78,23 @@ def _wikis(options: FetchOptions, progress: Progress, notify: Notify) -> Abstrac
     return live_wikis(options.languages, options.api_settings, chosen=chosen, progress=progress, notify=notify)
 
 
+def _will_draw(wikis: Sequence[LiveWiki], options: FetchOptions, titles: Sequence[str] | None, notify: Notify) -> bool:
+    """Whether to draw articles at random, because listing all the links would cost more. It announces a long fetch."""
+    first, second, limit = wikis[0], options.languages[1], options.pair_limit
+    n_pairs = min(limit or inf, len(titles) if titles else min(wiki.n_articles for wiki in wikis))
+    n_requests = 2 * len(wikis) * n_pairs / TITLES_PER_REQUEST  # for each wiki, the pages and then their text
+    will_list = first.will_list(second, instead_of=inf if options.all_pairs and not limit else n_requests / 4)
+    n_requests += first.listing_requests(second) * will_list
+    remedy = f"{'lower' if limit else 'set'} {option('limit')}, or read dumps with {option('dumps', '--dump')}"
+    is_selective = options.takes_neighbourhood or (bool(limit) and max(options.min_words, options.min_distinct) > 1)
+    announce(n_requests, first, remedy, notify, at_least=is_selective)
+    return options.all_pairs and not will_list
+
+
 def _chosen_titles(wiki: Wiki, options: FetchOptions, progress: Progress) -> Iterable[Iterable[str]]:
     if options.takes_neighbourhood:
         page = DEFAULT_SEED_PAGE if options.seed_page is None else options.seed_page
         return selection.neighbourhood(wiki, page, options.steps, options.seed, progress)
-    if options.category is not None:
-        return [selection.category_titles(wiki, options.category, options.steps, options.seed)]
     return [wiki.linked_titles(options.languages[1], sample=options.pair_limit is not None, seed=options.seed)]
 
 

@@ -74,6 +74,7 @@ class Harvest:
         for batch in batches(titles, self._batch_size):
             self._show_progress(kept_before, n_titles / len(titles) if isinstance(titles, Sized) else 0)
             for outcome in self.sieve.outcomes(batch):
+                outcome = Dropped.TOO_SHORT if self._is_too_short(outcome) else outcome
                 group.append(outcome)
                 n_matches += not isinstance(outcome, Dropped)
                 if n_matches == self._batch_size or self._is_full:
@@ -82,6 +83,11 @@ class Harvest:
             n_titles += len(batch)
         if group:
             yield group
+
+    def _is_too_short(self, outcome: Match | Dropped) -> bool:
+        """By the pages' lengths, before their text is asked for."""
+        lengths = [] if isinstance(outcome, Dropped) else [page.length for page in outcome]
+        return any(length is not None and length < self.reader.fewest_bytes for length in lengths)
 
     def _show_progress(self, kept_before: int, share_seen: float) -> None:
         kept = self.tally.kept

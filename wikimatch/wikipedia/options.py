@@ -4,10 +4,14 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
+from pathlib import Path
 
 from wikimatch.runtime.errors import InputError, check_whole_number, option
 from wikimatch.wikipedia.api.connection import WIKIPEDIA_API, ApiSettings
+from wikimatch.wikipedia.dumps.parts import parts_of
+from wikimatch.wikipedia.site import edition, label_for
 
 File = str | PathLike[str]
 
@@ -34,7 +38,7 @@ class CommonOptions:
     cache: File | None = None
     refresh: bool = False
     timeout: float = 30
-    dumps: Mapping[str, File] | None = None
+    dumps: Mapping[str, File | Sequence[File]] | None = None
 
     def _check_common(self, texts: Iterable[str | None]) -> None:
         for name in ("depth", "limit", "min_words", "min_distinct", "seed"):
@@ -43,7 +47,10 @@ class CommonOptions:
         if any(_UNDECODED_BYTE.search(text or "") for text in (*texts, self.contact)):
             raise InputError("An option holds bytes that are not text in this terminal's encoding.")
         langs = self.languages
-        if len(set(langs)) < max(len(langs), 2) or not all(map(_LANGUAGE_CODE.fullmatch, langs)):
+        for name in ("dumps", "category", "titles", "langlinks", "page_props"):  # no=FILE serves a run in nb
+            if isinstance(given := getattr(self, name, None), Mapping):
+                object.__setattr__(self, name, {label_for(lang, [*langs, lang]): each for lang, each in given.items()})
+        if len(set(map(edition, langs))) < max(len(langs), 2) or not all(map(_LANGUAGE_CODE.fullmatch, langs)):
             raise InputError(f"Name two or more different language codes, like en,fr, not {','.join(langs)!r}.")
 
     @property
@@ -54,6 +61,14 @@ class CommonOptions:
     @property
     def _implied_langs(self) -> list[str]:
         return list(self.dumps or ())
+
+    @cached_property
+    def dump_files(self) -> dict[str, list[Path]]:
+        return {lang: parts_of(given, lang) for lang, given in (self.dumps or {}).items()}
+
+    @property
+    def dump_inputs(self) -> list[Path]:
+        return [path for parts in self.dump_files.values() for path in parts]
 
     @property
     def api_settings(self) -> ApiSettings:
@@ -117,4 +132,4 @@ class FetchOptions(CommonOptions):
 
     @property
     def input_files(self) -> list[object]:
-        return [self.titles, self.langlinks, self.cache, *(self.dumps or {}).values()]
+        return [self.titles, self.langlinks, self.cache, *self.dump_inputs]

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from os import PathLike
 from pathlib import Path
 from urllib.parse import unquote
@@ -12,11 +13,15 @@ from wikimatch.runtime.batches import batches
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.order import shuffled
+from wikimatch.wikipedia.api.live_wiki import Drawn, LiveWiki
+from wikimatch.wikipedia.articles import ArticleReader
+from wikimatch.wikipedia.pairing import Dropped
 from wikimatch.wikipedia.site import ARTICLE
 from wikimatch.wikipedia.wiki import Wiki
 from wikimatch.wikipedia.wikitext.structure import linked_titles
 
 _PAGES_AT_ONCE = 50
+_ENOUGH_PASSED, _SHARE_OF_SHORTEST = 100, 0.8
 _ARTICLE_ADDRESS = re.compile(r"https?://.*?(?:/(?:wiki|index\.php)/([^?#]+)|[?&]title=([^&#]+))")
 
 
@@ -57,6 +62,43 @@ def neighbourhood(wiki: Wiki, seed_page: str, depth: int, seed: int, progress: P
             return
         seen.update(level)
         yield level
+
+
+def drawn_titles(
+    wikis: Sequence[LiveWiki], reader: ArticleReader, seed: int, dropped: Counter[Dropped]
+) -> Iterator[str]:
+    """Linked articles of the first wiki, at random. They are drawn on the smallest wiki, where most articles have a link.
+
+    Its articles are also the shorter ones, so those with too few words are `dropped` before their partners are asked for.
+    """
+    smallest = min(wikis, key=lambda wiki: wiki.n_articles)
+    target = min(wikis[1:], key=lambda wiki: wiki.n_articles) if smallest is wikis[0] else wikis[0]
+    drawn = smallest.random_links_to(target.site.lang, seed)
+    for each in _with_enough_words(drawn, smallest, reader, dropped) if reader.fewest_bytes else drawn:
+        if smallest is wikis[0] or "#" not in each.link:
+            yield each.title if smallest is wikis[0] else each.link
+
+
+def _with_enough_words(
+    drawn: Iterable[Drawn], wiki: Wiki, reader: ArticleReader, dropped: Counter[Dropped]
+) -> Iterator[Drawn]:
+    """Once many pages have passed, one that is much shorter than the shortest of those is not downloaded."""
+    n_passed, shortest = 0, inf
+
+    def could_pass(each: Drawn) -> bool:
+        least = _SHARE_OF_SHORTEST * shortest if n_passed >= _ENOUGH_PASSED else reader.fewest_bytes
+        if each.length < least:
+            dropped[Dropped.TOO_SHORT] += 1
+        return each.length >= least
+
+    for batch in batches(filter(could_pass, drawn), _PAGES_AT_ONCE):
+        revisions = wiki.revisions([each.title for each in batch])
+        for each in batch:
+            if each.title in revisions and reader.has_enough_words(revisions[each.title], wiki.site):
+                n_passed, shortest = n_passed + 1, min(shortest, each.length)
+                yield each
+            else:
+                dropped[Dropped.TOO_SHORT if each.title in revisions else Dropped.MISSING] += 1
 
 
 def category_titles(wiki: Wiki, category: str, depth: int, seed: int) -> list[str]:

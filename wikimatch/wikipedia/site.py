@@ -3,10 +3,11 @@
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 ARTICLE, FILE, CATEGORY = 0, 6, 14
@@ -20,6 +21,41 @@ _WIKIMEDIA_HOST = re.compile(
 )
 
 
+class Edition(NamedTuple):
+    """A Wikipedia's codes: in its address, in the `langlinks` tables of the others, and as their API shows it."""
+
+    host: str
+    stored: str
+    shown: str
+
+
+# Wikimedia's wgInterlanguageLinkCodeMap. Every other edition has one code for all three.
+_SEVERAL_CODES = [
+    Edition("als", "als", "gsw"),
+    Edition("bat-smg", "bat-smg", "sgs"),
+    Edition("be-tarask", "be-x-old", "be-tarask"),
+    Edition("fiu-vro", "fiu-vro", "vro"),
+    Edition("no", "no", "nb"),
+    Edition("roa-rup", "roa-rup", "rup"),
+    Edition("zh-classical", "zh-classical", "lzh"),
+    Edition("zh-min-nan", "zh-min-nan", "nan"),
+    Edition("zh-yue", "zh-yue", "yue"),
+]
+# These capitalise i as İ. MediaWiki does so for Kazakh only in its Latin variants, which titles do not use.
+_WITH_DOTTED_I = {"az", "kaa", "tr"}
+
+
+@cache
+def edition(code: str) -> Edition:
+    """From any of its codes."""
+    return next((each for each in _SEVERAL_CODES if code in each), Edition(code, code, code))
+
+
+def label_for(code: str, langs: Iterable[str]) -> str:
+    """The user's own code for that edition if it is one of their `langs`, and else that of its host."""
+    return next((lang for lang in langs if edition(lang) == edition(code)), edition(code).host)
+
+
 def is_wikimedia(url: str) -> bool:
     return bool(_WIKIMEDIA_HOST.search(urlsplit(url).hostname or ""))
 
@@ -30,7 +66,7 @@ def site_id(database: str) -> str:
 
 
 def _wikipedia_id(lang: str) -> str:
-    return f"{lang.replace('-', '_')}wiki"
+    return f"{edition(lang).stored.replace('-', '_')}wiki"
 
 
 @cache
@@ -64,7 +100,7 @@ class Site:
 
     @cached_property
     def _namespace_numbers(self) -> dict[str, int]:
-        names = {**_NAMESPACES_EVERYWHERE, **editions().get(self.lang, {}), **self.namespaces}
+        names = {**_NAMESPACES_EVERYWHERE, **editions().get(edition(self.lang).host, {}), **self.namespaces}
         return {_spaced(name).casefold(): number for name, number in names.items() if name}
 
     def namespace_of(self, title: str) -> int:
@@ -74,7 +110,7 @@ class Site:
     def page_title(self, target: str) -> str:
         """The title of the page that a link leads to, without any #fragment."""
         title = _spaced(target.partition("#")[0]).removeprefix(":").lstrip()
-        first = title[:1].title()
+        first = "İ" if title[:1] == "i" and self.lang in _WITH_DOTTED_I else title[:1].title()
         return first + title[1:] if self.capitalizes and len(first) == 1 else title
 
     def category_name(self, title: str) -> str:

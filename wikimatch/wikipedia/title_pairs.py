@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from wikimatch.io.files import check_writable, written_whole
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard
 from wikimatch.stats.order import shuffled
-from wikimatch.wikipedia.api.connection import live_wikis
+from wikimatch.wikipedia.api.connection import announce, live_wikis
+from wikimatch.wikipedia.api.live_wiki import ROWS_PER_REQUEST
 from wikimatch.wikipedia.dumps.dump_wiki import opened_dumps
 from wikimatch.wikipedia.options import CommonOptions, File
 from wikimatch.wikipedia.site import ARTICLE, Site
@@ -60,7 +62,7 @@ def fetch_title_pairs(
     settings, path = TitleOptions(**options), Path(output)
     if path.suffix.lower() not in (".tsv", ".csv"):
         raise InputError(f"Cannot write {path}: title pairs are written as .tsv or .csv.")
-    check_writable(path, force=force, inputs=[settings.langlinks, settings.cache, *(settings.dumps or {}).values()])
+    check_writable(path, force=force, inputs=[settings.langlinks, settings.cache, *settings.dump_inputs])
     limit = settings.limit or (_DEFAULT_LIMIT if settings.limit is None and not settings.dumps else None)
     with closing(
         _from_dumps(settings, progress) if settings.dumps else _from_api(settings, limit, progress, notify)
@@ -79,17 +81,23 @@ def _from_api(options: TitleOptions, limit: int | None, progress: Progress, noti
     with live_wikis(options.languages, options.api_settings, chosen=chosen, progress=progress, notify=notify) as wikis:
         first, second = wikis
         smaller, larger = sorted(wikis, key=lambda wiki: wiki.n_articles)
-        if limit is None or smaller.n_articles <= 2 * limit:  # listing all the links costs little more than a sample
+        n_requests = (limit or inf) / ROWS_PER_REQUEST
+        will_list = first.will_list(second.site.lang, instead_of=4 * n_requests)
+        n_requests = first.listing_requests(second.site.lang) if will_list else n_requests
+        announce(n_requests, first, f"set a lower {option('limit')}", notify, at_least=not will_list)
+        if will_list:
             yield from _in_random_order(_of_articles(first.links_to(second.site.lang), second.site), options.seed)
             return
-        drawn = _of_articles(smaller.random_links_to(larger.site.lang, options.seed), larger.site)
+        drawn = _of_articles(
+            (each[:2] for each in smaller.random_links_to(larger.site.lang, options.seed)), larger.site
+        )
         for number, pair in enumerate(drawn):
             progress("Drawing titles", number, limit)
             yield pair if smaller is first else pair[::-1]
 
 
 def _from_dumps(options: TitleOptions, progress: Progress) -> Any:
-    dumps = {lang: Path(path) for lang in options.languages if (path := (options.dumps or {}).get(lang))}
+    dumps = {lang: options.dump_files[lang] for lang in options.languages if lang in options.dump_files}
     with opened_dumps(dumps) as (first, *others):
         site = others[0].site if others else Site(options.languages[1])
         first.index_langlinks(Path(options.langlinks or ""), {site.lang: site}, progress)

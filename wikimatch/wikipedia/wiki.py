@@ -18,6 +18,7 @@ class Page:
     via_section: bool = False
     disambiguation: bool = False
     wikidata: str | None = None
+    length: int | None = None  # of its wikitext in bytes, if that is known
 
     @property
     def names(self) -> list[str]:
@@ -47,8 +48,8 @@ class Wiki(Protocol):
     def language_links(self, titles: Sequence[str]) -> dict[str, dict[str, str]]:
         """Pages' links to every language, by their own titles. A `Page` may hold only those to the run's languages."""
 
-    def article_titles(self) -> list[str]:
-        """All articles, in the order that is fastest to read."""
+    def article_titles(self, *, sample: bool, seed: int) -> Iterable[str]:
+        """All articles: in random order if `sample` says that few will be read, and else in the fastest."""
 
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
         """The articles with a link to `lang`, in random order. `sample` says that few will be read."""

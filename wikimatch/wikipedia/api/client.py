@@ -29,7 +29,14 @@ _TIMEOUTS_FOR_A_WHOLE_REPLY = 6
 _LARGEST_REPLY = 200_000_000
 _WAIT_WHEN_UNTOLD = 5
 _PASSING_API_ERROR = re.compile("maxlag|ratelimited|readonly|internal_api_error")
-_REACHABLE_CONTACT = re.compile(r"\S@\S+\.\S|https?://\S|User:\S", re.IGNORECASE)
+# What Wikimedia's edge takes for a contact (contact_info.lua in operations/puppet): an address on the web, or of e-mail
+# whose domain has a letter in its first part and begins its second with two. So me@163.com is none.
+_RECOGNISED = re.compile(r"https?://[\w/.%-]|[\w.+-]@[\w-]*[a-z][\w-]*\.[a-z]{2}", re.ASCII | re.IGNORECASE)
+_ACCOUNT = re.compile(
+    r"(?<![/\w])(?:user|utilisat(?:eur|rice)|benutzer(?:in)?|usuari[oa]|کاربر)\s*:\s*([^\[\]|;,]+)", re.IGNORECASE
+)
+_BARE_ADDRESS = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?", re.IGNORECASE)
+_LONGEST_CONTACT = 400  # a header of over 512 characters is not searched
 
 
 class Client:
@@ -37,9 +44,10 @@ class Client:
 
     def __init__(self, contact: str | None, *, timeout: float, notify: Notify) -> None:
         self._timeout, self._notify = timeout, notify
-        self.has_contact = bool(contact and _REACHABLE_CONTACT.search(contact))
-        self._pacer = Pacer(RATE_WITH_CONTACT if self.has_contact else RATE_WITHOUT_CONTACT)
-        operator = quote(" ".join((contact or "").split()), safe=" " + re.sub(r"[()\\]", "", punctuation))
+        operator = _as_recognised(" ".join((contact or "").split()))
+        self.has_contact = bool(_RECOGNISED.search(operator))
+        self.rate = RATE_WITH_CONTACT if self.has_contact else RATE_WITHOUT_CONTACT
+        self._pacer = Pacer(self.rate)
         self._session = requests.Session()
         self._session.headers["User-Agent"] = (
             f"wikimatch/{version('wikimatch')} ({operator or 'no contact given'}) requests/{requests.__version__}"
@@ -82,6 +90,18 @@ class Client:
         return body
 
 
+def _as_recognised(contact: str) -> str:
+    """In ASCII. An account becomes the address of its user page, which is the only form that suits every name."""
+    if account := _ACCOUNT.search(contact):
+        name = account[1].strip()
+        name = name.removesuffix(")") if name.count(")") > name.count("(") else name
+        contact = f"https://meta.wikimedia.org/wiki/User:{name.replace(' ', '_')} {contact}"
+    elif _BARE_ADDRESS.fullmatch(contact):
+        contact = f"https://{contact}"
+    contact = re.sub("(?i)https?://", lambda scheme: scheme[0].lower(), contact)
+    return quote(contact, safe=" " + re.sub(r"[()\\]", "", punctuation))[:_LONGEST_CONTACT]
+
+
 def continued(ask: Callable[[Parameters], Reply], parameters: Parameters) -> Iterator[Reply]:
     """The `query` part of each reply, for as long as the wiki says that there is more."""
     position: Parameters = {}
@@ -113,7 +133,8 @@ def _retry_after(response: requests.Response) -> float | None:
 def _check_status(response: requests.Response, host: str) -> None:
     status = response.status_code
     if status == 429:
-        raise PassingFault("HTTP 429, too many requests", retry_after=_retry_after(response) or _WAIT_WHEN_UNTOLD)
+        cause = f"HTTP 429, too many requests. The limit depends on {option('contact')}, and other fetches share it"
+        raise PassingFault(cause, retry_after=_retry_after(response) or _WAIT_WHEN_UNTOLD)
     if status >= 500 or status == 408:
         raise PassingFault(f"HTTP {status}", retry_after=_retry_after(response))
     if status == 403:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
+from math import ceil
 from os import PathLike
 from pathlib import Path
 from time import time
@@ -18,9 +19,10 @@ from wikimatch.wikipedia.api.cache import open_cache
 from wikimatch.wikipedia.api.client import Client
 from wikimatch.wikipedia.api.live_wiki import LiveWiki
 from wikimatch.wikipedia.api.pacing import RATE_WITH_CONTACT, RATE_WITHOUT_CONTACT
-from wikimatch.wikipedia.site import is_wikimedia
+from wikimatch.wikipedia.site import edition, is_wikimedia
 
 WIKIPEDIA_API = "https://{lang}.wikipedia.org/w/api.php"
+_LONG_FETCH = 150  # requests
 _SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 
 
@@ -47,27 +49,45 @@ def live_wikis(
 ) -> Iterator[list[LiveWiki]]:
     """`chosen` says which articles are wanted, so that an interrupted refresh knows its own sequel."""
     job = sha256(ascii((langs, *chosen, settings.url)).encode()).hexdigest()
-    urls = [settings.url.replace("{lang}", lang) for lang in langs]
+    urls = [settings.url.replace("{lang}", edition(lang).host) for lang in langs]
     path = Path(settings.cache or user_cache_path("wikimatch") / "fetch.sqlite")
     with (
         closing(Client(settings.contact, timeout=settings.timeout, notify=notify)) as client,
         open_cache(path, job=job, refresh=settings.refresh) as cache,
     ):
         if not client.has_contact and any(map(is_wikimedia, urls)):
-            notify(
-                f"With no contact, Wikimedia allows {RATE_WITHOUT_CONTACT} requests a minute. For {RATE_WITH_CONTACT}, "
-                f"give your e-mail address or user page with {option('contact')} or WIKIMATCH_CONTACT."
+            lacking = (
+                "Wikimedia will not recognise that contact, and so"
+                if settings.contact
+                else "With no contact, Wikimedia"
             )
+            notify(
+                f"{lacking} allows {RATE_WITHOUT_CONTACT} requests a minute. For {RATE_WITH_CONTACT}, give {option('contact')} "
+                "or WIKIMATCH_CONTACT your account as User:Name, a web address, or another e-mail address."
+            )
+        wikis = {
+            lang: LiveWiki(lang, url, langs[1:] if lang == langs[0] else langs[:1], client, cache, progress)
+            for lang, url in zip(langs, urls, strict=True)
+        }
+        for lang, wiki in wikis.items():
+            wiki.partners = {other: each for other, each in wikis.items() if other != lang}
         try:
-            yield [
-                LiveWiki(lang, url, langs[1:] if lang == langs[0] else langs[:1], client, cache, progress)
-                for lang, url in zip(langs, urls, strict=True)
-            ]
+            yield list(wikis.values())
         finally:
             if cache.oldest_used is not None:
                 age = _in_words(time() - cache.oldest_used)
                 refresh = option("refresh=True", "--refresh")
                 notify(f"Used cached pages up to {age} old, from {path}. {refresh} fetches them anew.")
+
+
+def announce(n_requests: float, wiki: LiveWiki, remedy: str, notify: Notify, *, at_least: bool = False) -> None:
+    """Before a long fetch."""
+    if n_requests >= _LONG_FETCH or n_requests > 2 * wiki.requests_a_minute:
+        faster = f"give {option('contact')}, " * (wiki.requests_a_minute < RATE_WITH_CONTACT)
+        notify(
+            f"Unless it is cached, this takes {'at least' if at_least else 'about'} {float(f'{n_requests:.2g}'):,.0f} requests: "
+            f"{max(ceil(n_requests / wiki.requests_a_minute), 2):,} minutes at Wikimedia's pace. To shorten it, {faster}{remedy}."
+        )
 
 
 def _is_web_address(url: str) -> bool:

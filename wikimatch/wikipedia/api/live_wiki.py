@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from wikimatch.runtime.batches import batches
@@ -14,29 +14,39 @@ from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.api.cache import Cache
 from wikimatch.wikipedia.api.client import Client, Parameters, Reply, continued
 from wikimatch.wikipedia.api.replies import merged_pages, page_record, titles_by_lang
-from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site
+from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site, edition, label_for
 from wikimatch.wikipedia.wiki import Page, Revision
 
 TITLES_PER_REQUEST = 50
-# Up to here, listing all of a wiki's links to a language takes at most 100 requests.
-SMALL_WIKI_PAGES = 50_000
-# Beyond this many requests about single titles, listing all of a large wiki's links is likely to be cheaper.
-MOST_SINGLE_QUESTIONS = 1000
+ROWS_PER_REQUEST = 500
+# Listing all the links between two wikis takes about 100 requests if the smaller has this many articles.
+SMALL_WIKI_ARTICLES = 25_000
+_LINKS_PER_ARTICLE = 2  # a listing also holds those of categories and templates
 _VALID_TITLE = re.compile(r"[^|\x00-\x1f]{1,255}")
 
 
+class Drawn(NamedTuple):
+    """A random article, the target of its language link, and the bytes of its wikitext."""
+
+    title: str
+    link: str
+    length: int
+
+
 class LiveWiki:
+    """`partners` are the run's other wikis, by language."""
+
     knows_items = True
 
     def __init__(
         self, lang: str, url: str, linked_langs: Sequence[str], client: Client, cache: Cache, progress: Progress
     ) -> None:
         self._lang, self._linked_langs, self._cache, self._progress = lang, linked_langs, cache, progress
-        self._ask = partial(client.ask, url)
+        self._ask, self.requests_a_minute = partial(client.ask, url), client.rate
         # A password in the address stays out of the cache and the corpus.
         self._url = urlsplit(url)._replace(netloc=urlsplit(url).netloc.rpartition("@")[2]).geturl()
+        self.partners: dict[str, LiveWiki] = {}
         self._fully_listed: set[str] = set()
-        self._n_single_questions = 0
         self._links_by_target: dict[str, dict[str, list[str]]] = {}
 
     @cached_property
@@ -66,14 +76,29 @@ class LiveWiki:
     def n_articles(self) -> int:
         return self._info.get("statistics", {}).get("articles", 0)
 
-    @property
-    def _is_small(self) -> bool:
-        return self._info.get("statistics", {}).get("pages", 0) <= SMALL_WIKI_PAGES
+    def listing_requests(self, lang: str) -> int:
+        """About how many it takes to list all the links to `lang`. There are no more than the smaller wiki has pages."""
+        is_small = self.n_articles <= SMALL_WIKI_ARTICLES
+        n_articles = self.n_articles if is_small else min(self.n_articles, self.partners[lang].n_articles)
+        return 1 + _LINKS_PER_ARTICLE * n_articles // ROWS_PER_REQUEST
+
+    def will_list(self, lang: str, instead_of: float = 0) -> bool:
+        """Whether listing all the links to `lang` is cheap, or cheaper than so many requests. The answer is kept."""
+        cheap = 1 + _LINKS_PER_ARTICLE * SMALL_WIKI_ARTICLES // ROWS_PER_REQUEST
+        if self.listing_requests(lang) <= max(cheap, instead_of):
+            self._fully_listed.add(lang)
+        return lang in self._fully_listed
+
+    def _labelled(self, links: dict[str, str]) -> dict[str, str]:
+        return {label_for(code, self.partners): title for code, title in links.items()}
 
     def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
-        kind = "page with links to " + ",".join(sorted(self._linked_langs))
+        kind = "page with links to " + ",".join(sorted(edition(lang).stored for lang in self._linked_langs))
         valid = [title for title in titles if _VALID_TITLE.fullmatch(title)]
-        return {title: Page(**record) for title, record in self._by_title(kind, valid, self._ask_for_pages).items()}
+        records = self._by_title(kind, valid, self._ask_for_pages)
+        return {
+            title: Page(**each | {"langlinks": self._labelled(each["langlinks"])}) for title, each in records.items()
+        }
 
     def revisions(self, titles: Sequence[str]) -> dict[str, Revision]:
         records = self._by_title("revision", titles, self._ask_for_revisions)
@@ -81,24 +106,24 @@ class LiveWiki:
 
     def language_links(self, titles: Sequence[str]) -> dict[str, dict[str, str]]:
         found = self._by_title("all language links", titles, self._ask_for_language_links)
-        return {title: found.get(title, {}) for title in titles}
+        return {title: self._labelled(found.get(title, {})) for title in titles}
 
-    def article_titles(self) -> list[str]:
+    def article_titles(self, *, sample: bool, seed: int) -> Iterable[str]:
+        if sample and self.n_articles > SMALL_WIKI_ARTICLES:
+            return (page["title"] for page in self._random_pages(seed, {}))
         titles: list[str] = []
         for query in self._listing({"list": "allpages", "apfilterredir": "nonredirects", "aplimit": "max"}):
             titles += (page["title"] for page in query.get("allpages", ()))
             self._progress(f"Listing the articles in {self._lang}", len(titles), None)
-        return titles
+        return shuffled(titles, seed) if sample else titles
 
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
-        if sample and not self._is_small:
-            return (title for title, _ in self.random_links_to(lang, seed))
         self._fully_listed.add(lang)
         return shuffled((title for title, _ in self.links_to(lang)), seed)
 
     def linking_to(self, target: Page, target_site: Site, *, known: Page | None = None) -> Iterator[str]:
         lang = target_site.lang
-        if self._is_small or lang in self._fully_listed or self._n_single_questions >= MOST_SINGLE_QUESTIONS:
+        if self.will_list(lang):
             if lang not in self._links_by_target:
                 self._links_by_target[lang] = defaultdict(list)
                 for title, link in self.links_to(lang):
@@ -109,7 +134,6 @@ class LiveWiki:
         # A large wiki costs a request a title, which a link back makes needless: Wikidata keeps those one to one.
         elif known is None or self.site.page_title(target.langlinks.get(self._lang, "")) not in known.names:
             for name in target.names:
-                self._n_single_questions += known is None
                 yield from (title for title, _ in self.links_to(lang, name))
 
     def category_members(self, name: str) -> tuple[list[str], list[str]]:
@@ -122,7 +146,7 @@ class LiveWiki:
 
     def links_to(self, lang: str, target: str | None = None) -> Iterator[tuple[str, str]]:
         """Each article's title, and the target of its link to `lang`."""
-        parameters = {"list": "langbacklinks", "lbllang": lang, "lblprop": "lltitle", "lbllimit": "max"}
+        parameters = {"list": "langbacklinks", "lbllang": edition(lang).stored, "lblprop": "lltitle", "lbllimit": "max"}
         n_listed = 0
         for query in self._listing(parameters if target is None else {**parameters, "lbltitle": target}):
             rows = query.get("langbacklinks", ())
@@ -132,14 +156,20 @@ class LiveWiki:
             if target is None:
                 self._progress(f"Listing the links from {self._lang} to {lang}", n_listed := n_listed + len(rows), None)
 
-    def random_links_to(self, lang: str, seed: int) -> Iterator[tuple[str, str]]:
-        """The wiki's own random order, which visits each page once. The cache makes it repeatable."""
+    def random_links_to(self, lang: str, seed: int) -> Iterator[Drawn]:
+        details: Parameters = {"prop": "langlinks|info", "lllang": edition(lang).stored, "lllimit": "max"}
+        for page in self._random_pages(seed, details):
+            if page.get("langlinks"):
+                yield Drawn(page["title"], page["langlinks"][0]["title"], page.get("length", 0))
+
+    def _random_pages(self, seed: int, details: Parameters) -> Iterator[Reply]:
+        """The wiki's own random order, which visits each article once. The cache makes it repeatable."""
         drawing: Parameters = {"generator": "random", "grnnamespace": ARTICLE, "grnlimit": "max", "requestid": seed}
-        for query in self._listing({**drawing, "prop": "langlinks", "lllang": lang, "lllimit": "max"}):
-            links = {
-                page["title"]: page["langlinks"][0]["title"] for page in query.get("pages", ()) if page.get("langlinks")
-            }
-            yield from ((title, links[title]) for title in shuffled(links, seed))
+        lengths: dict[str, int] = {}  # a reply that only continues the links has no lengths
+        for query in self._listing({**drawing, **details}):
+            pages = {page["title"]: page for page in query.get("pages", ())}
+            lengths = {title: page.get("length", lengths.get(title, 0)) for title, page in pages.items()}
+            yield from (pages[title] | {"length": lengths[title]} for title in shuffled(pages, seed))
 
     def _listing(self, parameters: Parameters) -> Iterator[Reply]:
         def ask_or_recall(asked: Parameters) -> Reply:
@@ -166,8 +196,8 @@ class LiveWiki:
         common: Parameters = {"titles": "|".join(titles), "redirects": 1, "converttitles": 1, "lllimit": "max"}
         details = {"ppprop": "disambiguation|wikibase_item", "rdprop": "title|fragment", "rdlimit": "max"}
         # One language a request: unfiltered, fifty popular pages have thousands of language links.
-        first, *others = self._linked_langs
-        questions = [{**common, **details, "prop": "langlinks|pageprops|redirects", "lllang": first}]
+        first, *others = (edition(lang).stored for lang in self._linked_langs)
+        questions = [{**common, **details, "prop": "info|langlinks|pageprops|redirects", "lllang": first}]
         questions += [{**common, "prop": "langlinks", "lllang": lang} for lang in others]
         queries = [query for question in questions for query in continued(self._ask, question)]
         pages, steps = merged_pages(queries)

@@ -48,5 +48,6 @@ def page_record(title: str, pages: dict[str, Reply], steps: dict[str, Reply]) ->
             via_section=via_section,
             disambiguation="disambiguation" in properties,
             wikidata=properties.get("wikibase_item"),
+            length=page.get("length"),
         )
     )

@@ -4,15 +4,16 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from wikimatch.runtime.batches import batches
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.order import shuffled
-from wikimatch.wikipedia.dumps.pages import XmlDump
+from wikimatch.wikipedia.dumps.parts import Dump
 from wikimatch.wikipedia.dumps.sql_tables import check_is_of, table_rows
-from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site
+from wikimatch.wikipedia.site import ARTICLE, CATEGORY, Site, edition, label_for
 from wikimatch.wikipedia.wiki import Page, Revision
 from wikimatch.wikipedia.wikitext.structure import categories
 
@@ -35,10 +36,11 @@ CREATE INDEX link_targets ON langlinks (target, lang) WHERE target IS NOT NULL;
 """
 _LINKING_ARTICLES = "FROM langlinks JOIN pages ON id = page WHERE namespace = 0 AND redirect IS NULL"
 _LONGEST_REDIRECT_CHAIN = 5
+_MOST_BEYOND_PARTS, _MOST_BROKEN, _MOST_IN_ONE_FILE = 0.003, 0.02, 0.2  # shares of the links that may have no page
 
 
 class DumpWiki:
-    def __init__(self, dump: XmlDump, index: sqlite3.Connection) -> None:
+    def __init__(self, dump: Dump, index: sqlite3.Connection) -> None:
         self._dump, self._index = dump, index
         self.site, self.knows_items = dump.site, False
         index.executescript(_SCHEMA)
@@ -46,9 +48,14 @@ class DumpWiki:
     def index_langlinks(
         self, path: Path, targets: Mapping[str, Site], progress: Progress, *, every_lang: bool = False
     ) -> None:
+        label = cache(lambda code: label_for(code, targets))
+        found = table_rows(
+            path, "langlinks", None if every_lang else {code for lang in targets for code in edition(lang)}
+        )
         rows = (
             (page, lang, written, targets[lang].page_title(written) if lang in targets and "#" not in written else None)
-            for page, lang, written in table_rows(path, "langlinks", None if every_lang else targets)
+            for page, code, written in found
+            for lang in [label(code)]
         )
         self._store("INSERT INTO langlinks VALUES (?, ?, ?, ?)", rows, path, progress)
         self._index.executescript(_LINK_INDEXES)
@@ -66,7 +73,7 @@ class DumpWiki:
             progress(f"Reading {path.name}", n_rows := n_rows + len(batch), None)
 
     def index_pages(self, progress: Progress, *, with_categories: bool) -> None:
-        activity, megabytes = f"Reading {self._dump.path.name} (MB)", self._dump.path.stat().st_size // 10**6 + 1
+        activity, megabytes = f"Reading {self._dump.name} (MB)", self._dump.size // 10**6 + 1
         for number, (offset, length, page) in enumerate(self._dump.scan()):
             if number % 1000 == 0:
                 progress(activity, min(self._dump.bytes_read() // 10**6, megabytes), megabytes)
@@ -77,6 +84,24 @@ class DumpWiki:
                 members = [(name, page.title, page.namespace) for name in categories(page.wikitext, self.site)]
                 self._index.executemany("INSERT INTO members VALUES (?, ?, ?)", members)
         self._index.executescript(_PAGE_INDEXES)
+        if repeated := self._index.execute("SELECT title FROM pages GROUP BY id HAVING count(*) > 1").fetchone():
+            raise InputError(f"A part of {self._dump.name} is repeated: it has the page {repeated[0]!r} twice.")
+        # Within a part's range of ids, a link with no page is that of a namespace which the dump leaves out.
+        within = " OR ".join(f"page BETWEEN {lowest} AND {highest}" for lowest, highest in self._dump.id_ranges)
+        n_links, n_within = self._index.execute(f"SELECT count(*), total({within}) FROM langlinks").fetchone()
+        self._check_whole(n_links - int(n_within), n_links, _MOST_BEYOND_PARTS * n_links)
+
+    def check_has(self, targets: Iterable[str]) -> None:
+        """A few language links are broken. Many more show that a part is missing."""
+        found = [self._page(title) is not None for title in targets]
+        self._check_whole(found.count(False), len(found), 1 + _MOST_BROKEN * len(found))
+
+    def _check_whole(self, n_lacking: int, n_links: int, most_if_in_parts: float) -> None:
+        if n_lacking > (most_if_in_parts if self._dump.is_in_parts else 1 + _MOST_IN_ONE_FILE * n_links):
+            raise InputError(
+                f"{n_lacking:,} of {n_links:,} language links have no page in {self._dump.name}. A part of the "
+                f"{self.site.lang} dump is missing, or the langlinks table is of another date. Give all the parts."
+            )
 
     def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
         return {title: page for title in titles if (page := self._page(title))}
@@ -89,7 +114,7 @@ class DumpWiki:
         """Read many pages in the file's order now. Scattered, each would cost a whole block of bzip2."""
         places = self._places({found.title for title in titles if (found := self._page(title))})
         for number, place in enumerate(places):
-            progress(f"Reading the linked pages of {self._dump.path.name}", number, len(places))
+            progress(f"Reading the linked pages of {self._dump.name}", number, len(places))
             page = self._dump.page_at(*place)
             row = (page.title, page.revision, zlib.compress(page.wikitext.encode(), level=1))
             self._index.execute("REPLACE INTO copies VALUES (?, ?, ?)", row)
@@ -111,9 +136,10 @@ class DumpWiki:
         query = "SELECT lang, written FROM langlinks JOIN pages ON id = page WHERE title = ?"
         return {title: dict(self._index.execute(query, (title,))) for title in titles}
 
-    def article_titles(self) -> list[str]:
+    def article_titles(self, *, sample: bool, seed: int) -> Iterable[str]:
         rows = self._index.execute("SELECT title FROM pages WHERE namespace = 0 AND redirect IS NULL ORDER BY rowid")
-        return [title for (title,) in rows]
+        titles = [title for (title,) in rows]
+        return shuffled(titles, seed) if sample else titles
 
     def linked_titles(self, lang: str, *, sample: bool, seed: int) -> Iterable[str]:
         rows = self._index.execute(f"SELECT title {_LINKING_ARTICLES} AND lang = ? ORDER BY offset", (lang,))
@@ -161,15 +187,13 @@ class DumpWiki:
 
 
 @contextmanager
-def opened_dumps(dumps: Mapping[str, Path]) -> Iterator[list[DumpWiki]]:
+def opened_dumps(dumps: Mapping[str, Sequence[Path]]) -> Iterator[list[DumpWiki]]:
     """The wikis, with nothing indexed yet."""
     with ExitStack() as stack:
         # SQLite keeps a nameless database in a temporary file, which not even kill -9 leaves behind.
         wikis = [
-            DumpWiki(
-                stack.enter_context(closing(XmlDump(path, lang))), stack.enter_context(closing(sqlite3.connect("")))
-            )
-            for lang, path in dumps.items()
+            DumpWiki(Dump(parts, lang, stack), stack.enter_context(closing(sqlite3.connect(""))))
+            for lang, parts in dumps.items()
         ]
         try:
             yield wikis
@@ -179,7 +203,7 @@ def opened_dumps(dumps: Mapping[str, Path]) -> Iterator[list[DumpWiki]]:
 
 @contextmanager
 def dump_wikis(
-    dumps: Mapping[str, Path], langlinks: Path, *, with_categories: bool, all_pairs: bool, progress: Progress
+    dumps: Mapping[str, Sequence[Path]], langlinks: Path, *, with_categories: bool, all_pairs: bool, progress: Progress
 ) -> Iterator[list[DumpWiki]]:
     """The first dump is that of the wiki whose language links are given."""
     with opened_dumps(dumps) as wikis:
@@ -187,6 +211,8 @@ def dump_wikis(
         first.index_langlinks(langlinks, {wiki.site.lang: wiki.site for wiki in others}, progress)
         for wiki in wikis:
             wiki.index_pages(progress, with_categories=with_categories and wiki is first)
-            if all_pairs and wiki is not first and dumps[wiki.site.lang].suffix.lower() != ".xml":
+            if wiki is not first:
+                wiki.check_has(first.link_targets(wiki.site.lang))
+            if all_pairs and wiki is not first and dumps[wiki.site.lang][0].suffix.lower() != ".xml":
                 wiki.copy_out(first.link_targets(wiki.site.lang), progress)
         yield wikis

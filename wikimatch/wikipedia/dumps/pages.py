@@ -12,7 +12,7 @@ from joblib import cpu_count
 
 from wikimatch.io.files import open_bytes, reading
 from wikimatch.runtime.errors import InputError
-from wikimatch.wikipedia.site import WIKIPEDIA_LICENCE, Site, is_wikimedia
+from wikimatch.wikipedia.site import WIKIPEDIA_LICENCE, Site, edition, is_wikimedia
 
 _CHUNK = 1 << 22
 _LARGEST_PAGE = 1 << 26  # MediaWiki allows 2 MB of text
@@ -101,10 +101,10 @@ class XmlDump:
 
     def _site(self, header: bytes, lang: str) -> Site:
         info = ElementTree.fromstring(match[0] if (match := _SITE_INFO.search(header)) else "<siteinfo/>")
-        base = info.findtext("base", f"https://{lang}.wikipedia.org/wiki/")
-        edition = re.match(r"https?://([\w-]+)\.wikipedia\.org/", base)
-        if edition and edition[1] != lang:
-            raise InputError(f"{self.path} is a dump of the {edition[1]} Wikipedia, but was given for {lang}.")
+        base = info.findtext("base", f"https://{edition(lang).host}.wikipedia.org/wiki/")
+        host = re.match(r"https?://([\w-]+)\.wikipedia\.org/", base)
+        if host and edition(host[1]) != edition(lang):
+            raise InputError(f"{self.path} is a dump of the {host[1]} Wikipedia, but was given for {lang}.")
         # The base is the main page's address, and that page's title may hold a slash.
         prefix = re.match(r".*?(?:[?&]title=|/wiki/|/index\.php/)|.*/|", base)
         return Site(

@@ -1,8 +1,9 @@
 """`fetch_unlinked`: write each language's articles that have no link to the other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ from wikimatch.corpus.jsonl import check_corpus_path, write_documents
 from wikimatch.io.files import check_outputs, written_whole
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard
-from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia import selection
-from wikimatch.wikipedia.api.connection import live_wikis
+from wikimatch.wikipedia.api.connection import announce, live_wikis
+from wikimatch.wikipedia.api.live_wiki import TITLES_PER_REQUEST, LiveWiki
 from wikimatch.wikipedia.articles import ArticleReader
 from wikimatch.wikipedia.dumps.dump_wiki import opened_dumps
 from wikimatch.wikipedia.harvest import Harvest, Tally
@@ -23,6 +24,7 @@ from wikimatch.wikipedia.unlinked.sieve import UnlinkedSieve
 from wikimatch.wikipedia.wiki import Wiki
 
 DEFAULT_OUTPUT = "unlinked-{lang}.jsonl.gz"
+_MANY_TITLES = 5000
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ def fetch_unlinked(
     with _wikis(settings, progress, notify) as wikis, ExitStack() as stack:
         # Both choices are made first, so that a mistyped second one does not wait for the first side's articles.
         chosen = [listed.get(wiki.site.lang) or _chosen_titles(wiki, settings) for wiki in wikis]
+        _plan_requests(wikis, chosen, settings, notify)
         spools = [stack.enter_context(closing(Spool([wiki.site], unlinked=True))) for wiki in wikis]
         tallies = [
             _harvest(wikis[side], wikis[1 - side], chosen[side], spools[side], settings, progress) for side in (0, 1)
@@ -80,7 +83,7 @@ def _wikis(options: UnlinkedOptions, progress: Progress, notify: Notify) -> Iter
             live = live_wikis(langs, options.api_settings, chosen=chosen, progress=progress, notify=notify)
             by_lang.update(zip(langs, stack.enter_context(live), strict=True))
         if options.dumps:
-            dumps = stack.enter_context(opened_dumps({lang: Path(path) for lang, path in options.dumps.items()}))
+            dumps = stack.enter_context(opened_dumps(options.dump_files))
             by_lang.update(zip(options.dumps, dumps, strict=True))
             for lang, dump in zip(options.dumps, dumps, strict=True):
                 targets = {other: wiki.site for other, wiki in by_lang.items() if other != lang}
@@ -93,15 +96,29 @@ def _wikis(options: UnlinkedOptions, progress: Progress, notify: Notify) -> Iter
         yield [by_lang[lang] for lang in langs]
 
 
-def _chosen_titles(wiki: Wiki, options: UnlinkedOptions) -> list[str]:
+def _chosen_titles(wiki: Wiki, options: UnlinkedOptions) -> Iterable[str]:
     if (category := options.category.get(wiki.site.lang)) is not None:
         return selection.category_titles(wiki, category, options.depth or 0, options.seed)
-    titles = wiki.article_titles()
-    return shuffled(titles, options.seed) if options.limit else titles
+    return wiki.article_titles(sample=bool(options.limit), seed=options.seed)
+
+
+def _plan_requests(
+    wikis: Sequence[Wiki], chosen: Sequence[Iterable[str]], options: UnlinkedOptions, notify: Notify
+) -> None:
+    """The other wiki is asked what links to each article, unless there are so many that listing its links is cheaper."""
+    n_requests = 0.0
+    for wiki, other, titles in zip(wikis, wikis[::-1], chosen, strict=True):
+        n_titles = min(len(titles) if isinstance(titles, Sized) else inf, options.limit or inf)
+        n_requests += 3 * n_titles / TITLES_PER_REQUEST * isinstance(wiki, LiveWiki)
+        if isinstance(other, LiveWiki):
+            will_list = other.will_list(wiki.site.lang, instead_of=n_titles if n_titles > _MANY_TITLES else 0)
+            n_requests += other.listing_requests(wiki.site.lang) if will_list else n_titles
+    if live := [wiki for wiki in wikis if isinstance(wiki, LiveWiki)]:
+        announce(n_requests, live[0], f"choose fewer articles, or read dumps with {option('dumps', '--dump')}", notify)
 
 
 def _harvest(
-    wiki: Wiki, other: Wiki, titles: list[str], spool: Spool, options: UnlinkedOptions, progress: Progress
+    wiki: Wiki, other: Wiki, titles: Iterable[str], spool: Spool, options: UnlinkedOptions, progress: Progress
 ) -> Tally:
     lang = wiki.site.lang
     tally = Harvest(

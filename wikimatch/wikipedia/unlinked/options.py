@@ -1,6 +1,6 @@
 """The options of a fetch of unlinked articles, checked before anything is read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from wikimatch.runtime.errors import InputError, option
@@ -14,7 +14,7 @@ class UnlinkedOptions(CommonOptions):
     all_articles: bool = False
     category: Mapping[str, str] = field(default_factory=dict)
     titles: Mapping[str, File | Iterable[str]] = field(default_factory=dict)
-    dumps: Mapping[str, File] = field(default_factory=dict)
+    dumps: Mapping[str, File | Sequence[File]] = field(default_factory=dict)
     langlinks: Mapping[str, File] = field(default_factory=dict)
     page_props: Mapping[str, File] = field(default_factory=dict)
 
@@ -74,5 +74,5 @@ class UnlinkedOptions(CommonOptions):
 
     @property
     def input_files(self) -> list[object]:
-        tables = (self.titles, self.dumps, self.langlinks, self.page_props)
-        return [self.cache, *(file for files in tables for file in files.values())]
+        tables = (self.titles, self.langlinks, self.page_props)
+        return [self.cache, *self.dump_inputs, *(file for files in tables for file in files.values())]
