@@ -2,19 +2,23 @@
 
 import bz2
 import sys
+from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from xml.sax.saxutils import escape
 
 from joblib import cpu_count
 
 from benchmarks.data import data_folder
 from benchmarks.measure import WIKIMATCH, run_measured
+from benchmarks.simulated_wikis import counting_requests
 from tests.wikis import mediawiki
 from tests.wikis.proxy import running_proxy
-from wikimatch import fetch_corpus
+from wikimatch import fetch_corpus, fetch_unlinked
 from wikimatch.runtime.batches import batches
+from wikimatch.wikipedia.api.pacing import RATE_WITH_CONTACT, RATE_WITHOUT_CONTACT
 
 LANGS = ("en", "fr")
 N_API_PAIRS = 1000
@@ -34,6 +38,21 @@ def api_requests(folder: Path) -> None:
     with mediawiki.running_wikis(folder, pages, WIKIPEDIAS_REPLY_CAP) as wikis, running_proxy(wikis.port) as proxy:
         report = fetch_corpus(folder / "api.jsonl", all_pairs=True, api_url=proxy.api_url, cache=folder / "cache")
         print(f"API: {len(proxy.requests)} requests for {report.kept:,} pairs")
+
+
+def requests_at_scale(folder: Path) -> None:
+    def report(job: str, n_partner: int, fetch: Callable[..., object], **more: Any) -> None:
+        with counting_requests(n_partner) as (options, requests):
+            fetch(folder / ("{lang}.jsonl" if fetch is fetch_unlinked else "c.jsonl"), force=True, **options, **more)
+        minutes = " | ".join(f"{len(requests) / rate:.0f}" for rate in (RATE_WITH_CONTACT, RATE_WITHOUT_CONTACT))
+        print(f"| {job} | {n_partner:,} | {len(requests):,} | {minutes} |", flush=True)
+
+    print("| Job | Partner's articles | Requests | Minutes with a contact | Without |")
+    for size in (5000, 100_000, 1_000_000):
+        report("2,000 pairs", size, fetch_corpus, all_pairs=True, limit=2000)
+    report("The paper's corpus", 1_000_000, fetch_corpus, all_pairs=True, min_words=500, min_distinct=100, limit=2448)
+    for size in (100_000, 1_000_000, 3_000_000):
+        report("Two categories, unlinked", size, fetch_unlinked, category={"en": "A", "fa": "A"})
 
 
 def write_dump(path: Path, lang: str, n_pages: int) -> None:
@@ -77,6 +96,7 @@ def from_dumps(folder: Path, suffix: str, n_pages: int, *, with_peer: bool) -> N
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
+        requests_at_scale(Path(scratch))
         from_dumps(Path(scratch), ".xml.bz2", 1000, with_peer=True)
         from_dumps(Path(scratch), ".xml", 1000, with_peer=True)
         from_dumps(Path(scratch), ".xml", 10_000, with_peer=False)

@@ -34,8 +34,8 @@ def split(task: Task, seed: int = 0) -> tuple[Texts, Texts, Texts]:
     return training, new, spare
 
 
-def fitted(task: Task, training: Texts, **options: Any) -> Matcher:
-    return Matcher(**{"dictionary": "none"} | options).fit(*training, langs=task.langs)
+def fitted(task: Task, training: Texts, dictionary: str = "none", **options: Any) -> Matcher:
+    return Matcher(dictionary=dictionary, **options).fit(*training, langs=task.langs)
 
 
 def matched_first(matcher: Matcher, held_out: Texts) -> float:

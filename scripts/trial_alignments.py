@@ -222,7 +222,7 @@ def aligned_texts(job: Job) -> Outcome | None:
     random = np.random.default_rng([job.seed, job.size])
     collections, training, n_true = drawn(job, random)
     read = [DocumentSet.of_texts(as_collection(dict(enumerate(side)), "side"), "") for side in collections]
-    direction, settings = None, {"encoder": ENCODER} if job.aid == "encoder" else dict[str, Any]()
+    direction, settings = None, dict[str, Any](encoder=ENCODER if job.aid == "encoder" else None)
     titles = str(titles_of(job.langs)) if job.aid == "dictionary" else "none"
     if job.has_model and len(training[0]) >= 50:
         sides = (dict(enumerate(side)) for side in training)

@@ -60,7 +60,11 @@ def fetch(
     refresh: Annotated[bool, Option("--refresh", help="Fetch cached pages anew.")] = False,
     timeout: Annotated[float, Option(metavar="SECONDS", help="How long to wait for a silent wiki.")] = 30,
     dump: Annotated[
-        list[str] | None, Option(metavar="LANG=FILE", help="Read an XML dump instead of the API; one a language.")
+        list[str] | None,
+        Option(
+            metavar="LANG=FILE",
+            help="Read a dump instead of the API. Repeat it for parts, or give a pattern or a folder.",
+        ),
     ] = None,
     langlinks: Annotated[
         list[str] | None, Option(metavar="FILE", help=f"The first language's langlinks.sql.gz. {_PER_SIDE}=FILE.")

@@ -112,10 +112,10 @@ def _paragraphs(pages: Sequence[Sequence[Line]]) -> Iterator[str]:
     steps = Counter(round((a.last_row - b.row) / b.height, 1) for lines in pages for a, b in pairwise(lines))
     usual = min((step for step, n in steps.items() if step > 0.5 and 5 * n >= max(steps.values())), default=1.2)
     lines, parts = [line for page in pages for line in page], list[str]()
-    for at, (line, following) in enumerate(pairwise([*lines, None])):
+    for at, (line, following) in enumerate(pairwise(lines + lines[-1:])):
         parts.append(line.text)
         margin = max(each.right for each in lines[max(at - 2, 0) : at + 3] if each.left <= line.right)
-        if following is None or _ends_paragraph(line, following, margin, usual):
+        if following is line or _ends_paragraph(line, following, margin, usual):
             yield _with_brackets_facing("".join(parts))
             parts = []
         elif not _WITHOUT_SPACES.match(line.text[-1:] + following.text[:1]):

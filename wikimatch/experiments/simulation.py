@@ -57,7 +57,12 @@ class SimulationReport:
         one, other = (self.results[position_of(label, labels)].samples for label in (first, second))
         differences = one - other
         return Comparison(
-            first, second, float(differences.mean()), mean_interval(differences, -1), sign_test(one, other), "sign test"
+            first,
+            second,
+            float(differences.mean()),
+            mean_interval(differences, -1, self.s),
+            sign_test(one, other),
+            "sign test",
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -113,12 +118,12 @@ def simulate(
 
     replicate = Replicate(model, n, s, divergence, variants, alpha, check_whole_number(seed, "seed", minimum=0))
     outcomes = in_parallel(replicate, range(n_replicates), jobs=jobs, progress=progress, activity="Replicates")
-    results = list(map(_result, variants, zip(*outcomes, strict=True), [alpha] * len(variants)))
+    results = [_result(*each, alpha, s) for each in zip(variants, zip(*outcomes, strict=True), strict=True)]
     report = SimulationReport(model, n, s, n_replicates, seed, results)
     return replace(report, comparisons=[report.compare(*compared)] if compared else _best_w_against_a_half(report))
 
 
-def _result(variant: Variant, outcomes: Sequence[Outcome], alpha: float) -> SimulatedResult:
+def _result(variant: Variant, outcomes: Sequence[Outcome], alpha: float, s: int) -> SimulatedResult:
     powers = np.array([outcome.power for outcome in outcomes])
     errors, distances = np.array([(outcome.commensurability_error, outcome.hausdorff) for outcome in outcomes]).T
     varies = min(errors.std(), distances.std()) > 1e-9
@@ -126,7 +131,7 @@ def _result(variant: Variant, outcomes: Sequence[Outcome], alpha: float) -> Simu
         Heading.of(variant, [(outcome.m, outcome.w) for outcome in outcomes], ("0", "1")),
         alpha=float(alpha),
         power=float(powers.mean()),
-        intervals={"power": mean_interval(powers, 0)},
+        intervals={"power": mean_interval(powers, 0, s)},
         curve=np.mean([outcome.curve for outcome in outcomes], axis=0),
         samples=powers,
         hausdorff_correlation=float(np.corrcoef(errors, distances)[0, 1]) if varies else None,

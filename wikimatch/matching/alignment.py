@@ -52,7 +52,7 @@ class Grouped:
 
     @classmethod
     def of(cls, read: DocumentSet, chosen: Integers) -> Self:
-        """A person has paired the `chosen` documents, so each is kept. It leaves its group, unless it is an exact copy."""
+        """A person has paired the `chosen` documents, so each is kept. Unless an exact copy, it leaves its group."""
         usable, representative = np.flatnonzero(read.usable), np.full(len(read), -1)
         representative[usable] = usable
         text = read.condition if all_text([read.condition]) else None
@@ -195,7 +195,8 @@ class Aligner:
     @property
     def _scorer(self) -> Scorer | None:
         """From left to right."""
-        return self.found and (self.found.scorer.reversed() if self._is_swapped else self.found.scorer)
+        scorer = self.found.scorer if self.found else None
+        return scorer.reversed() if scorer and self._is_swapped else scorer
 
     @property
     def _langs(self) -> tuple[str, str]:

@@ -32,8 +32,8 @@ def same_paths(sides: Sequence[Sequence[Document]], labels: Sequence[str | None]
         markers |= {token for token, n in own.items() if n > max(len(side) / 2, 2) and n > 10 * other[token]}
     markers |= _FILLERS
     places = []
-    for side in tokens:
-        keys = [tuple(token for token in own if token not in markers) if own else None for own in side]
+    for paths in tokens:
+        keys = [tuple(token for token in path if token not in markers) if path else None for path in paths]
         repeats = Counter(keys)
         places.append({key: at for at, key in enumerate(keys) if key is not None and repeats[key] == 1})
     left, right = (

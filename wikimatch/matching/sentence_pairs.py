@@ -142,7 +142,8 @@ def _aligned(sides: Sequence[_Side], model: _Model) -> tuple[Floats, float]:
     for ends in zip(*(zip(side.starts[:-1], side.starts[1:], strict=True) for side in sides), strict=True):
         # A very long pair is aligned in parts of equal shares.
         n_parts = int(np.ceil(np.sqrt(np.prod(np.diff(ends)) / _MOST_CELLS)))
-        cuts = np.linspace(*np.transpose(ends), n_parts + 1).astype(int).tolist()
+        firsts, lasts = np.transpose(ends)
+        cuts = np.linspace(firsts, lasts, n_parts + 1).astype(int).tolist()
         spans += [list(map(slice, cuts[at], cuts[at + 1])) for at in range(n_parts)]
     found = in_threads(partial(_of_documents, sides, model), spans) if spans else [(np.empty((0, 5)), 0.5)]
     return np.vstack([beads for beads, _ in found]), float(np.mean([share for _, share in found]))
@@ -235,8 +236,8 @@ def _forward(scores: Floats, priors: Floats) -> Floats:
     """The log likelihood of all the ways to align the first i and j sentences."""
     totals = np.full(scores.shape[:2], -1e30)
     totals[0, 0] = 0
-    for i in range(totals.shape[0]):
-        for j in range(totals.shape[1]):
+    for i in range(len(scores)):
+        for j in range(scores.shape[1]):
             for shape in range(len(_SHAPES)):
                 row, column = i - _SHAPES[shape, 0], j - _SHAPES[shape, 1]
                 if row >= 0 and column >= 0:
@@ -272,7 +273,7 @@ def _worth_keeping(
         words = [set(regex.findall(r"\p{L}+", text.casefold())) for text in texts]
         if texts not in seen and all(words) and words[0] != words[1] and not _is_one_language(texts, words, codes):
             seen.add(texts)
-            yield SentencePair(*ids[np.searchsorted(sides[0].starts, i, "right") - 1], *texts, min(score, 1))
+            yield SentencePair(*ids[int(np.searchsorted(sides[0].starts, i, "right")) - 1], *texts, min(score, 1))
 
 
 def _is_one_language(texts: Sequence[str], words: Sequence[set[str]], codes: Sequence[str]) -> bool:

@@ -42,9 +42,14 @@ def weighted_quantile(values: Floats | Integers, weights: Floats, level: float) 
     return values[order][positions].astype(np.float64)
 
 
-def mean_interval(values: Floats, lowest: float) -> Interval:
-    """Student's interval for the mean of independent values between `lowest` and 1."""
+def mean_interval(values: Floats, lowest: float, n_trials: int) -> Interval:
+    """Student's interval for the mean of independent values between `lowest` and 1, each a share of `n_trials`.
+
+    Values that happen to be equal have no spread, so it is never narrower than Wilson's interval for all the trials.
+    """
     if len(values) < 2:
         return lowest, 1
+    mean, n, z = values.mean(), n_trials * len(values), scipy.stats.norm.ppf((1 + LEVEL) / 2)
     reach = scipy.stats.t.ppf((1 + LEVEL) / 2, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
-    return float(max(values.mean() - reach, lowest)), float(min(values.mean() + reach, 1))
+    reach = max(reach, z * np.sqrt(n * abs(mean) * (1 - abs(mean)) + z**2) / (n + z**2))
+    return float(max(mean - reach, lowest)), float(min(mean + reach, 1))

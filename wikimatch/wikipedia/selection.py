@@ -67,9 +67,9 @@ def neighbourhood(wiki: Wiki, seed_page: str, depth: int, seed: int, progress: P
 def drawn_titles(
     wikis: Sequence[LiveWiki], reader: ArticleReader, seed: int, dropped: Counter[Dropped]
 ) -> Iterator[str]:
-    """Linked articles of the first wiki, at random. They are drawn on the smallest wiki, where most articles have a link.
+    """Linked articles of the first wiki, at random. They are drawn on the smallest, where most have a link.
 
-    Its articles are also the shorter ones, so those with too few words are `dropped` before their partners are asked for.
+    Its articles are also the shorter ones, so those with too few words are `dropped` first, without their partners.
     """
     smallest = min(wikis, key=lambda wiki: wiki.n_articles)
     target = min(wikis[1:], key=lambda wiki: wiki.n_articles) if smallest is wikis[0] else wikis[0]

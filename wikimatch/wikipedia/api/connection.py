@@ -62,8 +62,9 @@ def live_wikis(
                 else "With no contact, Wikimedia"
             )
             notify(
-                f"{lacking} allows {RATE_WITHOUT_CONTACT} requests a minute. For {RATE_WITH_CONTACT}, give {option('contact')} "
-                "or WIKIMATCH_CONTACT your account as User:Name, a web address, or another e-mail address."
+                f"{lacking} allows {RATE_WITHOUT_CONTACT} requests a minute. For {RATE_WITH_CONTACT}, set "
+                f"{option('contact')} or WIKIMATCH_CONTACT to your account as User:Name, a web page or an e-mail "
+                "address. Wikimedia misses some addresses, such as me@163.com."
             )
         wikis = {
             lang: LiveWiki(lang, url, langs[1:] if lang == langs[0] else langs[:1], client, cache, progress)
@@ -84,9 +85,10 @@ def announce(n_requests: float, wiki: LiveWiki, remedy: str, notify: Notify, *, 
     """Before a long fetch."""
     if n_requests >= _LONG_FETCH or n_requests > 2 * wiki.requests_a_minute:
         faster = f"give {option('contact')}, " * (wiki.requests_a_minute < RATE_WITH_CONTACT)
+        rounded, minutes = float(f"{n_requests:.2g}"), max(ceil(n_requests / wiki.requests_a_minute), 2)
         notify(
-            f"Unless it is cached, this takes {'at least' if at_least else 'about'} {float(f'{n_requests:.2g}'):,.0f} requests: "
-            f"{max(ceil(n_requests / wiki.requests_a_minute), 2):,} minutes at Wikimedia's pace. To shorten it, {faster}{remedy}."
+            f"Unless it is cached, this takes {'at least' if at_least else 'about'} {rounded:,.0f} requests, or "
+            f"{minutes:,} minutes at Wikimedia's pace. To shorten it, {faster}{remedy}."
         )
 
 

@@ -77,7 +77,7 @@ class LiveWiki:
         return self._info.get("statistics", {}).get("articles", 0)
 
     def listing_requests(self, lang: str) -> int:
-        """About how many it takes to list all the links to `lang`. There are no more than the smaller wiki has pages."""
+        """About how many it takes to list all the links to `lang`. The smaller wiki limits their number."""
         is_small = self.n_articles <= SMALL_WIKI_ARTICLES
         n_articles = self.n_articles if is_small else min(self.n_articles, self.partners[lang].n_articles)
         return 1 + _LINKS_PER_ARTICLE * n_articles // ROWS_PER_REQUEST

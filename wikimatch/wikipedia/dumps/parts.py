@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from glob import glob
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
@@ -27,11 +26,8 @@ def parts_of(given: str | PathLike[str] | Sequence[str | PathLike[str]], lang: s
             found = [each for each in path.iterdir() if _DUMP_NAME.search(each.name)]
             found = [each for each in found if each.name.startswith(f"{Site(lang).id}-")] or found
         elif not path.exists() and set(str(path)) & set("*?["):
-            found = [
-                Path(each)
-                for each in glob(str(path))
-                if "-index" not in Path(each).name and ".sql" not in Path(each).name
-            ]  # noqa: PTH207
+            matches = Path(path.anchor).glob(str(path.relative_to(path.anchor)))
+            found = [each for each in matches if "-index" not in each.name and ".sql" not in each.name]
         else:
             found = [path]
         if not found:

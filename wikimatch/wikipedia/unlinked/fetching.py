@@ -105,7 +105,7 @@ def _chosen_titles(wiki: Wiki, options: UnlinkedOptions) -> Iterable[str]:
 def _plan_requests(
     wikis: Sequence[Wiki], chosen: Sequence[Iterable[str]], options: UnlinkedOptions, notify: Notify
 ) -> None:
-    """The other wiki is asked what links to each article, unless there are so many that listing its links is cheaper."""
+    """The other wiki is asked what links to each article, unless they are so many that listing its links is cheaper."""
     n_requests = 0.0
     for wiki, other, titles in zip(wikis, wikis[::-1], chosen, strict=True):
         n_titles = min(len(titles) if isinstance(titles, Sized) else inf, options.limit or inf)
