@@ -1,7 +1,7 @@
 """Two wikis too large to install, which answer in place of the API, so that a fetch's requests can be counted.
 
-English has 7 million articles. Four in five of the partner's have a link, and one in fourteen has 500 words. The text of
-every page comes with one to five kilobytes of template.
+English has 7 million articles. Four in five of the partner's have a link, and one in fourteen has 500 words.
+Every page comes with one to five kilobytes of template.
 """
 
 from collections.abc import Iterator, Mapping

@@ -1,17 +1,26 @@
-"""Headless Chromium, and the review page as a person uses it."""
+"""Headless Chromium and Firefox, and the review page as a person uses it."""
 
 import csv
 import os
 import shutil
+import socket
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from selenium.webdriver import ActionChains, Chrome, ChromeOptions, ChromeService
+from selenium.webdriver import (
+    ActionChains,
+    Chrome,
+    ChromeOptions,
+    ChromeService,
+    Firefox,
+    FirefoxOptions,
+    FirefoxService,
+)
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-HOW_TO_INSTALL = "apt-get install chromium chromium-driver"
+HOW_TO_INSTALL = "apt-get install chromium chromium-driver firefox-esr, and put geckodriver on the path"
 _FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -27,7 +36,7 @@ _FLAGS = [
 
 
 def is_installed():
-    return bool(shutil.which("chromium") and shutil.which("chromedriver"))
+    return all(map(shutil.which, ("chromium", "chromedriver", "firefox-esr", "geckodriver")))
 
 
 @contextmanager
@@ -45,10 +54,39 @@ def running_chromium(profile):
             yield driver
 
 
+@contextmanager
+def running_firefox(downloads):
+    options = FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    options.add_argument("-headless")
+    # It reaches nothing: every address goes to a proxy that refuses it.
+    with socket.socket() as refusing, pytest.MonkeyPatch.context() as patch:
+        refusing.bind(("127.0.0.1", 0))
+        settings = {"browser.download.folderList": 2, "browser.download.dir": str(downloads), "network.proxy.type": 1}
+        settings |= {
+            "network.dns.disabled": True,
+            "network.proxy.failover_direct": False,
+            "network.proxy.allow_bypass": False,
+        }
+        settings["browser.download.alwaysOpenPanel"] = False
+        for scheme in ("http", "ssl"):
+            settings |= {
+                f"network.proxy.{scheme}": "127.0.0.1",
+                f"network.proxy.{scheme}_port": refusing.getsockname()[1],
+            }
+        for name, value in settings.items():
+            options.set_preference(name, value)
+        patch.setenv("no_proxy", "*")
+        with Firefox(options, FirefoxService(shutil.which("geckodriver"))) as driver:
+            driver.set_window_size(1280, 900)
+            yield driver
+
+
 class ReviewPage:
     def __init__(self, driver, downloads):
         self.driver, self._downloads = driver, downloads
-        driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)})
+        if isinstance(driver, Chrome):
+            driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)})
 
     def open(self, path):
         self.driver.get(Path(path).resolve().as_uri())
@@ -69,13 +107,17 @@ class ReviewPage:
         for kind in ("keyDown", "keyUp"):
             self.driver.execute_cdp_cmd("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code, **more})
 
+    def type(self, selector, text):
+        script = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))"
+        self.run(script, self.find(selector), text)
+
     def wait_until(self, condition):
         WebDriverWait(self.driver, 30, poll_frequency=0.02).until(lambda _: condition())
 
     def search(self, query):
         """The left titles that are then listed."""
         self.press("/")
-        self.driver.execute_cdp_cmd("Input.insertText", {"text": query})
+        self.type("#search", query)
         self.wait_until(lambda: self.each("#status")[0].startswith("Found"))
         self.press("\n")
         return self.listed
@@ -93,10 +135,10 @@ class ReviewPage:
         """Undecided, accepted and rejected."""
         return [int(count.replace(",", "")) for count in self.each("#filters b")[1:]]
 
-    def download(self, path):
+    def download(self, path, button="#download", name="decisions.csv"):
         """Save the decisions as `path`, and return their rows."""
-        self.find("#download").click()
-        arrived = self._downloads / "decisions.csv"
+        self.find(button).click()
+        arrived = self._downloads / name
         self.wait_until(lambda: arrived.exists() and arrived.stat().st_size)
         with Path(shutil.move(arrived, path)).open(encoding="utf-8-sig", newline="") as stream:
             return list(csv.DictReader(stream))

@@ -109,6 +109,20 @@ def page(chromium, tmp_path, tmp_path_factory, monkeypatch):
     assert complaints == []
 
 
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    needs(browser, "Firefox")
+    with browser.running_firefox(downloads := tmp_path_factory.mktemp("downloads")) as driver:
+        yield browser.ReviewPage(driver, downloads)
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def any_page(request, tmp_path, monkeypatch):
+    """Firefox keeps a storage for each file, so each test starts with none."""
+    monkeypatch.chdir(tmp_path)
+    return request.getfixturevalue("page" if request.param == "chromium" else "firefox")
+
+
 @pytest.fixture
 def proxy(wikis):
     with running_proxy(wikis.port) as running:

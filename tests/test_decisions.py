@@ -1,8 +1,12 @@
 """Accepted and rejected pairs, going back into `align` and `fit`."""
 
 import csv
+import shutil
+import subprocess
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +15,7 @@ from tests.test_matcher import ENGLISH, FRENCH
 from wikimatch import InputError, Matcher
 from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.corpus.documents import canonical_id
+from wikimatch.matching.classifier import recalibrated
 from wikimatch.report.review.contents import page_contents
 from wikimatch.report.spreadsheets import save_table
 
@@ -94,7 +99,7 @@ def test_the_commands_go_round(wikimatch):
         assert len(list(csv.DictReader(stream))) >= 20
     assert ",tour-eiffel," in wikimatch("match", "taught", folders[0] / "eiffel-tower.txt", folders[1], "--top", 1).out
     assert "trained on 20 pairs" in wikimatch("fit", *folders, "--pairs", EXAMPLES / "decisions.csv", "-o", "m").out
-    assert "two outputs" in wikimatch.error("align", *folders, "-o", "x", "--review", "x")
+    assert "two outputs" in wikimatch.error("align", *folders, "-o", "x.csv", "--unmatched", "x.csv")
     assert "also an input" in wikimatch.error("align", *folders, "--pairs", "pairs.csv", "-o", "pairs.csv", "--force")
 
 
@@ -111,19 +116,90 @@ def test_align_does_not_take_its_own_proposals_for_decisions(wikimatch):
     assert "no decision column" in wikimatch.error("align", *folders, "--pairs", "pairs.csv")
     assert wikimatch("align", *folders, "--model", "model", "--langs", "en,fr").out.count("\n") > 20
     assert "as a document next time" in wikimatch.error("align", *folders, "--review", folders[0] / "page.html")
-    assert ".csv" in wikimatch.error("align", *folders, "-o", "pairs.xlsx")
+    assert ".csv" in wikimatch.error("align", *folders, "-o", "pairs.ods")
 
 
 def test_decisions_on_numbered_rows_notice_that_rows_have_moved(tmp_path):
     for name, texts in (("en.csv", LEFT[:40]), ("fr.csv", RIGHT[:40]), ("moved.csv", [RIGHT[50], *RIGHT[:40]])):
         save_table(["text"], zip(texts), tmp_path / name)
-    pairs = page_contents(Matcher().align(tmp_path / "en.csv", tmp_path / "fr.csv"))["pairs"]
-    header = ["left", "right", "probability", "left_title", "right_title", "decision"]
-    save_table(header, ([*pair["cells"], "yes"] for pair in pairs), tmp_path / "d.csv")
+    contents = page_contents(Matcher().align(tmp_path / "en.csv", tmp_path / "fr.csv"))
+    pairs = [
+        [side[at]["cells"] for side, at in zip(contents["sides"], pair["ends"], strict=True)]
+        for pair in contents["pairs"]
+    ]
+    header = ["left", "right", "left_title", "right_title", "decision"]
+    save_table(header, ([left[0], right[0], left[1], right[1], "yes"] for left, right in pairs), tmp_path / "d.csv")
+    save_table(["left", "right"], [[5, 5]], tmp_path / "typed.csv")
+    with pytest.raises(InputError, match="could be a spreadsheet's row number"):
+        Matcher().align(tmp_path / "en.csv", tmp_path / "fr.csv", pairs=tmp_path / "typed.csv")
     again = Matcher().align(tmp_path / "en.csv", tmp_path / "fr.csv", pairs=tmp_path / "d.csv")
     assert len(again.decisions.accepted) == len(pairs) > 0
     with pytest.raises(InputError, match="no longer begins"):
         Matcher().align(tmp_path / "en.csv", tmp_path / "moved.csv", pairs=tmp_path / "d.csv")
+
+
+def test_one_document_in_two_pairs_names_both_lines(tmp_path):
+    (tmp_path / "d.csv").write_text("left,right\na,x\nb,y\na,z\n")
+    with pytest.raises(InputError, match=r"d\.csv, line 2 accepts 'a' with 'x', and .*line 4 with 'z'"):
+        as_decisions(tmp_path / "d.csv", "ab", "xyz")
+
+
+def test_a_rejected_document_may_leave_the_collection():
+    found = as_decisions([("a", "x"), ("gone", "y", False)], "ab", "xy")
+    assert (found.accepted, [each.ids for each in found.absent]) == ([("a", "x")], [("gone", "y")])
+    with pytest.raises(InputError, match="sides swapped"):
+        as_decisions([("x", "a", False)], "ab", "xy")
+
+
+def test_undecided_pairs_return_and_new_ones_are_still_proposed():
+    left, right = (
+        {at: " ".join(text.split()[:14]) for at, text in enumerate(side[:400])} for side in (ENGLISH, FRENCH)
+    )
+    align = partial(Matcher(dictionary="none").align, left, right)
+    first = align()
+    undecided = {(pair.left, pair.right) for pair in first if pair.probability < 0.95 and pair.left == pair.right}
+    again = align(pairs=[(pair.left, pair.right) for pair in first if pair.probability >= 0.95])
+    assert len(undecided & pairs_of(again)) >= 0.8 * len(undecided) > 10
+    last = align(pairs=[(pair.left, pair.right, pair.left == pair.right) for pair in first])
+    assert any(not pair.accepted for pair in last)
+    assert last.estimated_partners >= 0.97 * first.estimated_partners
+
+
+def test_verdicts_shift_the_probabilities_but_acceptances_alone_raise_none():
+    chances = np.array([0.5, 0.9])
+    assert (recalibrated(chances, [(0.9, False)] * 20) < chances - 0.1).all()
+    assert (recalibrated(chances, [(0.3, True)] * 40 + [(0.3, False)] * 5) > chances + 0.04).all()
+    assert recalibrated(chances, [(0.3, True)] * 40) == pytest.approx(chances)
+
+
+def test_a_copy_that_is_paired_leaves_its_group():
+    left = [*LEFT, LEFT[3] + " (Newswire)"]
+    assert Matcher().align(left, RIGHT).copies[0] == {120: [3]}
+    found = Matcher().align(left, RIGHT, pairs=[(3, 50)])
+    assert (found.copies[0], pairs_of(found) >= {(3, 50), (120, 3)}) == ({}, True)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_file_that_libreoffice_has_saved_reads_back_the_same(tmp_path, suffix):
+    ids = ["007", "=1+1", 'Été, "1"', "گربه", "2024/report", "12"]
+    rows = [[each, each, ("accepted", "rejected")[at % 2], 0.875, each, each] for at, each in enumerate(ids)]
+    save_table(["left", "right", "decision", "probability", "left_title", "right_title"], rows, tmp_path / "d.csv")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = [
+        "soffice",
+        profile,
+        "--headless",
+        "--infilter=CSV:44,34,76",
+        "--convert-to",
+        suffix,
+        "--outdir",
+        "saved",
+        "d.csv",
+    ]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    saved, original = (as_decisions(tmp_path / name, ids, ids) for name in (f"saved/d.{suffix}", "d.csv"))
+    assert (saved, saved.probabilities) == (original, original.probabilities)
 
 
 def test_a_model_with_landmarks_learns_every_accepted_pair():

@@ -114,6 +114,45 @@ def test_a_bad_dump_is_named_and_gives_no_corpus(wikimatch, name, content, cause
     assert not Path("corpus.jsonl.gz").exists()
 
 
+@pytest.fixture
+def parts(wikimatch):
+    """Two wikis of twelve pages, each in three parts."""
+    Path("dumps").mkdir()
+    for name in ("enwiki-2026-12-01-p{}p{}.xml.bz2", "frwiki-pages-articles.xml-p{}p{}.bz2"):
+        for first in (1, 5, 9):
+            pages = b"".join(map(page, range(first, first + 4)))
+            Path("dumps", name.format(first, first + 3)).write_bytes(bz2.compress(START + pages + END))
+    rows = ",".join(f"({number},'fr','P{number}')" for number in range(1, 13))
+    Path("dumps/enwiki-langlinks.sql").write_text(f"INSERT INTO `langlinks` VALUES {rows};\n")
+    return lambda *dumps: ["fetch", *(f"--dump={each}" for each in dumps), "--langlinks", "dumps/enwiki-langlinks.sql"]
+
+
+def test_parts_come_as_a_folder_a_pattern_or_one_by_one(wikimatch, parts):
+    one_by_one = [f"en={path}" for path in sorted(Path("dumps").glob("enwiki-2*"), reverse=True)]
+    for dumps in (["en=dumps", "fr=dumps"], [*one_by_one, "fr=dumps/frwiki-*"]):
+        wikimatch(*parts(*dumps), "--force")
+        corpus = load_corpus("corpus.jsonl.gz")
+        assert [each.text for each in corpus] == [f"Text of page {each.id[1:]}." for each in corpus]
+        assert len(corpus) == 24
+
+
+@pytest.mark.parametrize(
+    ("dumps", "cause"),
+    [
+        (["en=dumps/enwiki-*p1p4*", "fr=dumps"], "8 of 12 language links have no page"),
+        (["en=dumps/enwiki-*p[19]p*", "fr=dumps"], "4 of 12 language links have no page"),
+        (["en=dumps", "fr=dumps/frwiki-*p[15]p*"], "4 of 12 language links have no page"),
+        (["en=dumps", "fr=dumps/frwiki-*p[19]p*"], "is missing, between"),
+        (["en=dumps", "en=dumps/enwiki-*p1p4*", "fr=dumps"], "is repeated"),
+        (["en=dumps", "en=copy.xml", "fr=dumps"], "is repeated"),
+        (["en=dumps/none*", "fr=dumps"], "no XML dump"),
+    ],
+)
+def test_a_missing_or_repeated_part_is_an_error(wikimatch, parts, dumps, cause):
+    Path("copy.xml").write_bytes(XML)
+    assert cause in wikimatch.error(*parts(*dumps))
+
+
 def test_a_missing_dump_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.xml\.bz2: No such file"):
         XmlDump(tmp_path / "absent.xml.bz2", "en")

@@ -24,6 +24,8 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
             "This text was wrapped by an editor at some width or\nother. It goes on.\n\nThe end.\n",
             "This text was wrapped by an editor at some width or other.\nIt goes on.\n\nThe end.\n",
         ),
+        ("4.4. Crop\n\nFigure 14.3. The tool", "4.4. Crop\n\nFigure 14.3. The tool\n"),
+        ("Il a vu M. Dupont. Il part.", "Il a vu M. Dupont.\nIl part.\n"),
         ("این یک جمله است. آیا دومی است؟ بله.", "این یک جمله است.\nآیا دومی است؟\nبله.\n"),
     ],
 )

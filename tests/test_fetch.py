@@ -133,7 +133,7 @@ def test_titles_as_people_list_them(fetch):
 
 
 def test_a_large_wiki_is_sampled_and_checked_without_listing_all_its_links(fetch_from, proxy, monkeypatch):
-    monkeypatch.setattr("wikimatch.wikipedia.api.live_wiki.SMALL_WIKI_PAGES", 10)
+    monkeypatch.setattr("wikimatch.wikipedia.api.live_wiki.LiveWiki.n_articles", 10**6)
     proxy.list_limit = 20
     report, corpus = fetch_from("api", "--all", "--limit", 1000)
     assert (ids(corpus), report["dropped"]) == (KEPT, DROPPED)

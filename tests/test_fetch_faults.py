@@ -14,6 +14,7 @@ from tests.wikis.mediawiki import free_port
 from wikimatch import fetch_corpus, load_corpus
 from wikimatch.wikipedia.api import pacing
 from wikimatch.wikipedia.api.cache import open_cache
+from wikimatch.wikipedia.api.client import Client
 from wikimatch.wikipedia.api.replies import merged_pages, page_record
 from wikimatch.wikipedia.site import is_wikimedia
 
@@ -95,7 +96,9 @@ def test_old_pages_are_reported_and_refreshed_even_across_an_outage(wikimatch, p
     assert len(proxy.requests) == 3 * n_whole + 1
 
 
-@pytest.mark.parametrize(("contact", "interval"), [("", 6), ("nobody", 6), ("me@example.org\r\nX: é", 0.3)])
+@pytest.mark.parametrize(
+    ("contact", "interval"), [("", 6), ("nobody", 6), ("me@163.com", 6), ("me@example.org\r\nX: é", 0.3)]
+)
 def test_wikimedia_is_paced_by_the_contact(wikimatch, proxy, command, pauses, monkeypatch, contact, interval):
     monkeypatch.setenv("WIKIMATCH_CONTACT", contact)
     assert "--contact" not in wikimatch(*command, "--cache", "other").err
@@ -106,9 +109,31 @@ def test_wikimedia_is_paced_by_the_contact(wikimatch, proxy, command, pauses, mo
     monkeypatch.setattr(pacing, "monotonic", lambda: sum(pauses))
     messages = wikimatch(*command, "--force").err
     assert pauses[1:] == pytest.approx([1.02 * interval] * (len(pauses) - 1))
-    assert messages.startswith("With no contact") == (interval == 6)
+    assert messages.startswith("Wikimedia will not" if contact else "With no contact") == (interval == 6)
     assert proxy.requests[-1].agent.startswith("wikimatch/")
     assert ("(me@example.org X: %C3%A9)" in proxy.requests[-1].agent) == (interval < 6)
+
+
+@pytest.mark.parametrize(
+    ("contact", "sent"),
+    [
+        ("User:Some Name", "https://meta.wikimedia.org/wiki/User:Some_Name "),
+        ("(wikipedia:en; User:Name)", "https://meta.wikimedia.org/wiki/User:Name "),
+        ("[[کاربر:نام]]", "https://meta.wikimedia.org/wiki/User:%D9%86%D8%A7%D9%85 "),
+        ("https://en.wikipedia.org/wiki/User:Name", "(https://en.wikipedia.org/wiki/User:Name)"),
+        ("example.org/me", "(https://example.org/me)"),
+        ("me@mail.u-tokyo.ac.jp", None),
+    ],
+)
+def test_a_contact_is_sent_in_a_form_that_wikimedia_recognises(contact, sent):
+    with closing(Client(contact, timeout=1, notify=print)) as client:
+        assert client.has_contact == bool(sent)
+        assert (sent or contact) in client._session.headers["User-Agent"]
+
+
+def test_a_429_mentions_the_contact(wikimatch, proxy, command, pauses):
+    proxy.fault_for = {2: "429"}.get
+    assert "--contact" in wikimatch(*command).err
 
 
 def test_a_slow_request_is_followed_by_five_seconds(pauses, monkeypatch):

@@ -132,12 +132,13 @@ def test_language_links_are_followed_over_continuation(fetch, proxy):
     assert [each.langlinks for each in english.values()] == [{"de": "Dichterin"}, {"de": "Dichter (en)"}]
 
 
-@pytest.mark.parametrize(("most_questions", "n_listings"), [(1000, 0), (5, 2)])
-def test_a_large_wiki_is_asked_title_by_title_until_listing_is_cheaper(
-    fetch, proxy, monkeypatch, most_questions, n_listings
+@pytest.mark.parametrize(("many_titles", "n_listings"), [(1000, 0), (5, 2)])
+def test_a_large_wiki_is_asked_title_by_title_unless_listing_is_cheaper(
+    fetch, proxy, monkeypatch, many_titles, n_listings
 ):
-    monkeypatch.setattr("wikimatch.wikipedia.api.live_wiki.SMALL_WIKI_PAGES", 10)
-    monkeypatch.setattr("wikimatch.wikipedia.api.live_wiki.MOST_SINGLE_QUESTIONS", most_questions)
+    monkeypatch.setattr("wikimatch.wikipedia.api.live_wiki.SMALL_WIKI_ARTICLES", 10)
+    monkeypatch.setattr("wikimatch.wikipedia.api.live_wiki.LiveWiki.n_articles", 1000)
+    monkeypatch.setattr("wikimatch.wikipedia.unlinked.fetching._MANY_TITLES", many_titles)
     documents = fetch(*BY_CATEGORY)[1]
     assert [set(documents[lang]) for lang in LANGS] == list(map(unlinked_ids, LANGS))
     about_links = [request.parameters for request in proxy.requests if "lbllang" in request.parameters]

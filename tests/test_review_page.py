@@ -1,6 +1,7 @@
 """The review page, in a real browser."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,11 +14,11 @@ from selenium.webdriver import ActionChains, Keys
 from tests.test_matcher import ENGLISH, FRENCH
 from tests.test_matching_commands import rows_of, write_folder
 from wikimatch import Document, InputError, tokenize, write_review
-from wikimatch.corpus.decisions import Decisions, as_decisions
+from wikimatch.corpus.decisions import Decisions, Entry, as_decisions
 from wikimatch.io.cells import as_cell
 from wikimatch.matching.pair_features import Link
-from wikimatch.matching.results import Alignment, Pair
-from wikimatch.report.review.excerpts import excerpt, longest_excerpt
+from wikimatch.matching.results import Alignment, Pair, Unpaired
+from wikimatch.report.review.excerpts import excerpt, longest_excerpt, marks_in
 from wikimatch.report.review.marks import evidence_spans
 
 
@@ -33,9 +34,22 @@ def numbered_pairs(count, subject="cats"):
     ]
 
 
-def written(pairs, path="pairs.html", langs=("en", "fr"), **decisions):
-    """The first pair lies at the top left of the map, and the last at the bottom right."""
+def written(pairs, path="pairs.html", langs=("en", "fr"), others=(), accepted=(), rejected=(), **more):
+    """The first pair lies at the top left of the map, and the last at the bottom right. `others` are in no pair."""
     points = np.linspace(-1, 1, 4 * len(pairs)).reshape(-1, 2, 2)
+    pairs = [replace(pair, accepted=(pair.left, pair.right) in accepted) for pair in pairs]
+    documents = [
+        {each.id: each for each in (*(pair.documents[k] for pair in pairs), *own)}
+        for k, own in enumerate(others or ([], []))
+    ]
+    unpaired = [
+        Unpaired(side, each.id, "no partner found", None, "", "", "")
+        for side, own in zip(("left", "right"), others, strict=False)
+        for each in own
+    ]
+    decisions = Decisions(
+        list(accepted), list(rejected), absent=more.pop("absent", []), saved_at=more.pop("saved_at", None)
+    )
     alignment = Alignment(
         results=pairs,
         langs=langs,
@@ -45,7 +59,9 @@ def written(pairs, path="pairs.html", langs=("en", "fr"), **decisions):
         copies=({}, {}),
         estimated_partners=len(pairs),
         self_taught_on=None,
-        decisions=Decisions(**decisions),
+        decisions=decisions,
+        documents=documents,
+        **{"unpaired": unpaired} | more,
         map=SimpleNamespace(coordinates=lambda: points),
     )
     write_review(alignment, path)
@@ -76,7 +92,7 @@ def test_review_reload_download_and_refit(page, wikimatch):
     assert refused not in probabilities
     assert all(probabilities[pair] == 1 for pair in first.keys() - {refused})
     page.open("second.html")
-    assert page.counts == [len(again) - 20, 20, 0]
+    assert page.counts == [len(again) - 20, 20, 1]
     newly_accepted = tuple(page.titles)
     page.press("a")
     assert verdicts(page.download("second.csv")) == first | {newly_accepted: "accepted"}
@@ -130,7 +146,9 @@ def test_decisions_belong_to_the_pairs_and_not_to_the_file(page):
 
 
 def test_earlier_decisions_are_carried_along_and_can_be_changed(page):
-    page.open(written(numbered_pairs(3), accepted=[("e0", "f0"), ("e1", "f1")], rejected=[("=x", 7)]))
+    page.open(
+        written(numbered_pairs(3), accepted=[("e0", "f0"), ("e1", "f1")], absent=[Entry("", ("=x", 7), "rejected")])
+    )
     assert page.listed == ["e2", "e0", "e1"]
     page.press("jrc")
     page.driver.refresh()
@@ -208,7 +226,7 @@ def test_counts_and_long_texts_say_what_is_shown_and_fit_a_phone(page):
     metrics = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     page.open(written([pair_of(counts, long, links=[Link("東京都", "tokyo", False)])]))
-    assert (page.each(".words"), page.each(".words mark")) == (["東京都 the rare"], ["東京都"])
+    assert (page.each(".words"), page.each(".words mark")) == (["the rare 東京都"], ["東京都"])
     assert [note[:8] for note in page.each(".note")] == ["This doc", "Cut here"]
     assert Path("pairs.html").stat().st_size < 100_000
     assert page.each("html", "scrollWidth")[0] <= 360
@@ -248,7 +266,7 @@ def test_a_page_that_cannot_be_written_is_refused(tmp_path):
 def test_many_long_documents_share_the_room():
     short, long = Document("a", "en", "x" * 1000), Document("b", "en", "x" * 100_000)
     assert longest_excerpt([short, long]) == 20_000
-    assert longest_excerpt([short, long] * 10_000) == 2000
+    assert longest_excerpt([short, long] * 10_000) == 1400
 
 
 SPACED = ["Été", "e\u0301te\u0301", "CŒUR", "Straße", "İz", "ﬁn", "co\u00adop", "𝐀b", "۱۲", "12", "كِتاب", "می\u200cرود"]
@@ -258,9 +276,10 @@ GAPS = [" ", "\n", "’", "-", "😀", "™", "\u200b", "، "]
 @given(st.lists(st.tuples(st.sampled_from(SPACED), st.sampled_from(GAPS))), st.sets(st.sampled_from(SPACED)))
 def test_exactly_the_evidence_words_are_marked_as_typed(parts, chosen):
     evidence = sorted({token for word in chosen for token in tokenize(word, "")})
-    shown = excerpt(Document("a", "en", "".join(word + gap for word, gap in parts)), evidence, 20_000)
+    shown = excerpt(Document("a", "en", "".join(word + gap for word, gap in parts)), 20_000)
+    marks = marks_in(shown.text, evidence)
     units = shown.text.encode("utf-16-le")
-    marked = [(units[2 * a : 2 * b].decode("utf-16-le"), evidence[n]) for a, b, n in np.reshape(shown.marks, (-1, 3))]
+    marked = [(units[2 * a : 2 * b].decode("utf-16-le"), evidence[n]) for a, b, n in np.reshape(marks, (-1, 3))]
     assert marked == [(word, token) for word, _ in parts for token in tokenize(word, "") if token in evidence]
 
 

@@ -169,8 +169,10 @@ def test_the_tmx_reads_back_with_markup_and_control_characters(wikimatch):
 
 
 def test_merges_and_gaps():
-    english = "Ada came to Paris in 1901. She met Borel there. They wrote 12 papers on Zeno. It rained. Ada left for Oslo in 1910."
-    french = "Ada vint à Paris en 1901. Elle y rencontra Borel, et ils firent 12 articles sur Zeno. Ada partit pour Oslo en 1910."
+    english = "Ada came to Paris in 1901. She met Borel there. They wrote 12 papers on Zeno. It rained."
+    english += " Ada left for Oslo in 1910."
+    french = "Ada vint à Paris en 1901. Elle y rencontra Borel, et ils firent 12 articles sur Zeno."
+    french += " Ada partit pour Oslo en 1910."
     left, right = [english, *HANDBOOK["en"][:30]], [french, *HANDBOOK["fr"][:30]]
     found = Matcher().align(left, right, langs="en,fr", pairs=[(0, 0)]).sentence_pairs()
     assert [each.left_text for each in found if each.left == 0][:2] == [

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import beta, norm, rankdata
 
-from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
+from wikimatch.stats.intervals import bootstrap_weights, interval, mean_interval, prior_weights
 from wikimatch.stats.power import matched_and_unmatched, power_curve, resampled_power, tuple_distances
 from wikimatch.stats.ranks import rank_metrics, true_match_ranks
 from wikimatch.stats.splits import draw_split
@@ -54,6 +54,25 @@ def test_power_intervals_cover(z):
         widths.append(high - low)
     assert covered >= 90
     assert z < 150 or np.mean(widths) < 0.2
+
+
+@pytest.mark.parametrize("noise", ["standard_normal", "standard_exponential"])
+def test_a_high_power_from_few_pairs_has_a_useful_interval_that_covers(noise):
+    random, z, shift = np.random.default_rng(0), 61, {"standard_normal": 5, "standard_exponential": 6}[noise]
+    truth = norm.sf((norm.ppf(0.95) if noise == "standard_normal" else np.log(20)) - shift)
+    found = []
+    for _ in range(100):
+        distances = random.normal(shift, size=(z, z))
+        np.fill_diagonal(distances, getattr(random, noise)(z))
+        found.append(interval(resampled_power(distances, 0.05, bootstrap_weights(z, random), prior_weights(random))))
+    low, high = np.transpose(found)
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+    assert np.median(low) > (0.9 if noise == "standard_normal" else 0.6)
+
+
+def test_equal_replicates_still_give_an_interval():
+    assert mean_interval(np.ones(4), 0, 100) == pytest.approx((0.995, 1), abs=0.001)
+    assert np.diff(mean_interval(np.zeros(4), -1, 100)) > 0.005
 
 
 @pytest.mark.parametrize("hits", [0, 12, 40])

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import os
 import shutil
 import socket
@@ -15,11 +16,24 @@ from xml.sax.saxutils import escape
 
 MEDIAWIKI = Path("/usr/share/mediawiki")
 HOW_TO_INSTALL = "apt-get install --no-install-recommends mediawiki php-cli php-sqlite3 php-intl php-mbstring php-xml"
+# As Wikimedia sets it: the code that a language link is stored under, and the one that the API shows.
+CODE_MAP = {
+    "no": "nb", "zh-yue": "yue", "zh-min-nan": "nan", "zh-classical": "lzh", "als": "gsw", "bat-smg": "sgs",
+    "fiu-vro": "vro", "roa-rup": "rup", "be-x-old": "be-tarask",
+}  # fmt: skip
 ABSENT_LANG = "de"  # pages may link to it, though it has no wiki
 
 
 def is_installed():
     return MEDIAWIKI.is_dir() and shutil.which("php") is not None
+
+
+def stored_code(host):
+    return "be-x-old" if host == "be-tarask" else host
+
+
+def database_of(host):
+    return stored_code(host).replace("-", "_") + "wiki"
 
 
 def free_port():
@@ -38,16 +52,18 @@ class Wikis:
         self._maintain(
             lang,
             "install.php",
-            *f"--dbtype sqlite --dbname {lang}wiki --lang {lang} --scriptpath /{lang} --pass a-long-password".split(),
+            *f"--dbtype sqlite --dbname {database_of(lang)} --lang {CODE_MAP.get(lang, lang)}".split(),
+            *("--scriptpath", f"/{lang}", "--pass", "a-long-password"),
             *("--dbpath", folder, "--confpath", folder, "--server", f"http://127.0.0.1:{self.port}", "Test", "Admin"),
         )
         with (folder / "LocalSettings.php").open("a") as settings:
             settings.write("\n$wgRightsText = 'CC0';\n$wgJobRunRate = 0;\n")
+            settings.write(f"$wgInterlanguageLinkCodeMap = json_decode('{json.dumps(CODE_MAP)}', true);\n")
             settings.write(f"$wgAPIMaxResultSize = {self.reply_cap};\n")
             settings.write("$wgCacheDirectory = __DIR__ . '/cache';\n$wgPingback = false;\n")
         with self._database(lang) as database, database:
             others = {*langs, ABSENT_LANG} - {lang}
-            rows = [(other, f"http://127.0.0.1:{self.port}/{other}/index.php/$1") for other in others]
+            rows = [(stored_code(other), f"http://127.0.0.1:{self.port}/{other}/index.php/$1") for other in others]
             database.executemany("REPLACE INTO interwiki VALUES (?, ?, '', '', 1, 0)", rows)
         (folder / "import.xml").write_text(_export_xml(pages), encoding="utf-8")
         self._maintain(lang, "importDump.php", folder / "import.xml")
@@ -77,7 +93,8 @@ class Wikis:
         with self._database(lang) as database:
             rows = database.execute(f"SELECT * FROM {table}").fetchall()
         values = ",".join(f"({','.join(map(literal, row))})" for row in rows)
-        return f"-- Host: localhost    Database: {lang}wiki\nINSERT INTO `{table}` VALUES {values};\n".encode()
+        insert = f"INSERT INTO `{table}` VALUES {values};\n"
+        return f"-- Host: localhost    Database: {database_of(lang)}\n{insert}".encode()
 
     def write_dumps(self, lang, folder):
         """Under the names that Wikimedia gives them."""
@@ -86,7 +103,7 @@ class Wikis:
             (folder / f"{lang}wiki-{table}.sql.gz").write_bytes(gzip.compress(self.table_sql(lang, table)))
 
     def _database(self, lang):
-        return closing(sqlite3.connect(self.folder / lang / f"{lang}wiki.sqlite"))
+        return closing(sqlite3.connect(self.folder / lang / f"{database_of(lang)}.sqlite"))
 
     def _maintain(self, lang, script, *arguments):
         environment = {**os.environ, "MW_CONFIG_FILE": str(self.folder / lang / "LocalSettings.php")}

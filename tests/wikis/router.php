@@ -1,6 +1,6 @@
 <?php
 // Serves /LANG/api.php from the wiki whose settings are in WIKIS/LANG/.
-if ( !preg_match( '~^/([a-z]+)/api\.php(\?|$)~', $_SERVER['REQUEST_URI'], $match )
+if ( !preg_match( '~^/([a-z-]+)/api\.php(\?|$)~', $_SERVER['REQUEST_URI'], $match )
     || !is_dir( getenv( 'WIKIS' ) . "/$match[1]" )
 ) {
     http_response_code( 404 );

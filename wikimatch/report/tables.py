@@ -1,6 +1,7 @@
 """The experiments' results as lines of text."""
 
 from collections.abc import Sequence
+from math import ceil, floor
 
 from wikimatch.experiments.power import PowerReport
 from wikimatch.experiments.rank import RankReport
@@ -129,6 +130,8 @@ def _labels(results: Sequence[Result]) -> tuple[list[str], list[list[str]]]:
 
 def with_interval(result: Result, name: str) -> str:
     low, high = result.intervals[name]
+    if name == "power":  # rounded outwards, so that it never seems to have no width
+        low, high = floor(1000 * low) / 1000, ceil(1000 * high) / 1000
     return f"{_figure(name, getattr(result, name))} [{_figure(name, low)}, {_figure(name, high)}]"
 
 

@@ -65,13 +65,17 @@ def resampled_power(distances: Floats, alpha: float, weights: Floats, prior: Flo
     """The power under each row of `weights`, which reweights the critical value and the rejections.
 
     `prior` weights a best and a worst pair. Without them the critical value could never pass the
-    largest distance seen, and intervals from a few dozen pairs would be far too narrow.
+    largest distance seen, and intervals from a few dozen pairs would be far too narrow. The worst pair lies
+    beyond that distance by an exponential amount, whose mean is that of the largest distances' excesses.
     """
     z = len(distances)
     if (order := float(_order(alpha, z))) > z:
         return np.zeros(len(weights))
     matched = np.append(np.diag(distances), [np.diag(distances).min(), np.inf])
     critical = weighted_quantile(matched, np.hstack([weights, prior]), (order - 0.5) / z)
+    tail, n_beyond = np.sort(np.diag(distances))[-max(z // 5, 5) :], np.count_nonzero(np.isinf(critical))
+    excesses = -np.log((np.arange(n_beyond) + 0.5) / max(n_beyond, 1)) * np.mean(tail[1:] - tail[0])
+    critical[np.isinf(critical)] = tail[-1] + excesses
     tested, weights = _tested_unmatched(distances), weights.astype(np.float64)
     power = 1 / np.einsum("ij,ij->i", weights @ tested, weights)
     for value in np.unique(critical):
