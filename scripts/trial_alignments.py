@@ -37,7 +37,7 @@ from wikimatch.words.dictionary import Dictionary
 KEPT = PRIORS_WITHOUT.parent / "outcomes"
 WIKI, HELP, SENTENCES = "wiki-leads-en-ko-sk-vi", "help-en-fr-ja-ru", "sentences-en-fr-ru"
 SHARES_PAIRED = [0.5, 0.04, 0.9, 0, 0.5, 0.15, 1]
-_SMALL_PER_SOURCE = 10
+_SMALL_PER_SOURCE, _TINY_PER_SOURCE = 10, 24
 
 
 class Source(NamedTuple):
@@ -132,6 +132,8 @@ def _jobs_of(source: Source, random: np.random.Generator) -> Iterator[Job]:
     for k in range(source.encoder):  # on short texts, since encoding is slow
         aided = job(300, (0.5, 0.7, 0.1, 0.9)[k], is_cropped=source.cropped > 0)
         yield aided._replace(aid="encoder", has_model=False, has_only_counts=False)
+    for k in range(_TINY_PER_SOURCE):  # who aligns a handful of documents mostly expects them to pair up
+        yield job(2 + k % 4, (1, 1, 0.5, 1, 0, 1)[k // 4], alike=1)._replace(has_model=False, has_unequal_sides=False)
 
 
 @cache

@@ -11,7 +11,7 @@ from wikimatch import Document, load_corpus
 from wikimatch.corpus.jsonl import write_documents
 
 MOST_PAIRS = 500
-LANGS = {"wiki-leads-en-fr": ["en", "fr"], "handbook-en-fr-fa": ["en", "fa"]}
+LANGS = {"wiki-leads-en-fr": ["en", "fr"], "handbook-en-fr-fa": ["en", "fr", "fa"]}
 
 
 def training_text(folder: Path, langs: list[str]) -> list[Document]:

@@ -118,9 +118,9 @@ def firefox(tmp_path_factory):
 
 @pytest.fixture(params=["chromium", "firefox"])
 def any_page(request, tmp_path, monkeypatch):
-    """Firefox keeps a storage for each file, so each test starts with none."""
     monkeypatch.chdir(tmp_path)
-    return request.getfixturevalue("page" if request.param == "chromium" else "firefox")
+    yield (page := request.getfixturevalue("page" if request.param == "chromium" else "firefox"))
+    page.run("localStorage.clear()")
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.samples import running_text
 from tests.test_matcher import ENGLISH, FRENCH
 from wikimatch import InputError, Matcher
 from wikimatch.corpus.decisions import Decisions, as_decisions
@@ -152,9 +153,8 @@ def test_a_rejected_document_may_leave_the_collection():
 
 
 def test_undecided_pairs_return_and_new_ones_are_still_proposed():
-    left, right = (
-        {at: " ".join(text.split()[:14]) for at, text in enumerate(side[:400])} for side in (ENGLISH, FRENCH)
-    )
+    sides = running_text("wiki-leads-en-fr", ["en", "fr"])
+    left, right = ([" ".join(text.split()[:14]) for text in side] for side in sides)
     align = partial(Matcher(dictionary="none").align, left, right)
     first = align()
     undecided = {(pair.left, pair.right) for pair in first if pair.probability < 0.95 and pair.left == pair.right}
@@ -176,7 +176,7 @@ def test_a_copy_that_is_paired_leaves_its_group():
     left = [*LEFT, LEFT[3] + " (Newswire)"]
     assert Matcher().align(left, RIGHT).copies[0] == {120: [3]}
     found = Matcher().align(left, RIGHT, pairs=[(3, 50)])
-    assert (found.copies[0], pairs_of(found) >= {(3, 50), (120, 3)}) == ({}, True)
+    assert (found.copies[0], pairs_of(found) & {(3, 50), (3, 3)}, found.candidates[0][120][0]) == ({}, {(3, 50)}, 3)
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")

@@ -56,7 +56,7 @@ def test_a_model_keeps_its_dictionary_and_promises_no_accuracy_from_it(tmp_path)
     Matcher(dictionary=WORDS).fit(LEFT[:80], RIGHT[:80], langs="aa,bb").save(tmp_path / "model")
     matcher = Matcher.load(tmp_path / "model")
     assert [each.candidate for each in matcher.match(LEFT[80:], RIGHT[80:], langs="aa,bb", top=1)] == list(range(40))
-    assert matcher.models_[0].accuracy.p_at_1 < 0.7
+    assert matcher.models_[0].accuracy == Matcher().fit(LEFT[:80], RIGHT[:80], langs="aa,bb").models_[0].accuracy
     found = matcher.align(LEFT[80:], RIGHT[80:], langs="aa,bb", pairs=[(0, 0)], learn=True)
     assert (n_right(found), matcher.models_[0].dictionary) == (40, "the given dictionary")
 
@@ -110,7 +110,7 @@ def test_evaluations_take_a_dictionary_only_when_asked_and_never_its_answers():
         ("de,it\nHund,cane\n", "has the columns de, it, but the documents are in en and fr"),
         ("en\ndog\ncat\n", "column for each of two languages"),
         ("en,fr\n", "column for each of two languages"),
-        ("dog,chien\ncat,chat\n", "header must name their languages"),
+        ("dog,chien\ncat,chat\n", "has no header with a column for each of two languages"),
     ],
 )
 def test_a_dictionary_that_cannot_serve_is_refused(wikimatch, table, cause):

@@ -159,6 +159,6 @@ def test_a_missing_dump_is_named(tmp_path):
 
 
 def test_not_even_force_replaces_an_input(wikimatch):
-    Path("links.sql").write_bytes(ROWS)
-    dumps = ["--dump", "en=en.xml", "--dump", "fr=fr.xml", "--langlinks", "links.sql"]
-    assert "also an input" in wikimatch.error("fetch", *dumps, "-o", "./links.sql", "--force")
+    Path("links").write_bytes(ROWS)
+    dumps = ["--dump", "en=en.xml", "--dump", "fr=fr.xml", "--langlinks", "links"]
+    assert "also an input" in wikimatch.error("fetch", *dumps, "-o", "./links", "--force")

@@ -221,12 +221,12 @@ def test_search_forgives_spelling(page):
 
 
 def test_counts_and_long_texts_say_what_is_shown_and_fit_a_phone(page):
-    counts = Document("a", "en", counts={"rare": 1, "the": 9, "東京都": 1})
+    counts = Document("a", "en", counts={"rare": 1, "the": 9, "東京": 1})
     long = Document("b" * 300, "fr", "x" * 300 + " mot" * 500_000)
     metrics = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-    page.open(written([pair_of(counts, long, links=[Link("東京都", "tokyo", False)])]))
-    assert (page.each(".words"), page.each(".words mark")) == (["the rare 東京都"], ["東京都"])
+    page.open(written([pair_of(counts, long, links=[Link("東京", "tokyo", False)])]))
+    assert (page.each(".words"), page.each(".words mark")) == (["the rare 東京"], ["東京"])
     assert [note[:8] for note in page.each(".note")] == ["This doc", "Cut here"]
     assert Path("pairs.html").stat().st_size < 100_000
     assert page.each("html", "scrollWidth")[0] <= 360

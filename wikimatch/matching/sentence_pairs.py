@@ -226,7 +226,7 @@ def _bead_scores(
     return scores
 
 
-@compiled(nogil=True, inline="always")
+@compiled(nogil=True)
 def _log_sum(a: float, b: float) -> float:
     return max(a, b) + (np.log1p(np.exp(-abs(a - b))) if abs(a - b) < 12 else 0)
 
@@ -258,7 +258,8 @@ def _add_posteriors(posteriors: Floats, share: float, scores: Floats, priors: Fl
                 if row < forward.shape[0] and column < forward.shape[1]:
                     rest = backward[row, column] + scores[i, j, shape] + priors[shape]
                     backward[i, j] = _log_sum(backward[i, j], rest)
-                    if row > i and column > j and (log_chance := forward[i, j] + rest - forward[-1, -1]) > -8:
+                    log_chance = forward[i, j] + rest - forward[-1, -1]
+                    if row > i and column > j and log_chance > -8:
                         posteriors[i, j, shape] += share * min(np.exp(log_chance), 1)
 
 

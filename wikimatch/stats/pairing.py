@@ -9,7 +9,7 @@ from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 _RIVALS = 5
 _MATCHING_ROUNDS = 4
-_LEAST_PROBABILITY, _MOST_DOUBT = 0.25, 5
+_LEAST_PROBABILITY, _MOST_DOUBT = 0.25, 7
 
 
 class Pairs(NamedTuple):
@@ -48,7 +48,7 @@ class Pairs(NamedTuple):
 def at_precision(pairs: Pairs, precision: float) -> Pairs:
     """The most pairs whose mean probability is `precision`.
 
-    No pair may be over five times as doubtful as that allows on average, or sure pairs would carry in poor ones.
+    No pair may be over seven times as doubtful as that allows on average, or sure pairs would carry in poor ones.
     """
     least = max(1 - _MOST_DOUBT * (1 - precision), _LEAST_PROBABILITY)
     ordered = pairs.where(np.argsort(-pairs.values, kind="stable"))
