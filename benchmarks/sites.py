@@ -6,6 +6,7 @@ Arguments name parts (`paths`, `mixed`, `sentences`, `news`), sites (`libreoffic
 import csv
 import json
 import lzma
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -50,9 +51,10 @@ def lines_of(site: str, lang: str, name: str) -> list[str]:
 
 
 def is_translated(site: str, lang: str, name: str) -> bool:
-    """Under half of the English text stands unchanged in it, counting lines of four words or more."""
-    english, own = lines_of(site, "en", name), set(lines_of(site, lang, name))
-    return 2 * sum(len(line) for line in english if line in own and len(line.split()) >= 4) < sum(map(len, english))
+    """Under half of its characters are in lines that the English page has too, but for their punctuation."""
+    english = {re.sub(r"\W", "", line) for line in lines_of(site, "en", name)}
+    own = lines_of(site, lang, name)[2 * (site == "libreoffice") :]  # less the site's header
+    return 2 * sum(len(line) for line in own if re.sub(r"\W", "", line) in english) < sum(map(len, own))
 
 
 def rows_of(path: Path) -> list[dict[str, str]]:

@@ -28,7 +28,7 @@ from wikimatch.stats.pairing import Pairs, at_precision
 
 PRIOR = Path(__file__).parents[1] / "wikimatch" / "matching" / "classifier.json"
 GENERATED = {"stubs"}
-_MATRICES, _HIDDEN_UNITS, _FOLDS = 120, 24, 4
+_MATRICES, _HIDDEN_UNITS, _FOLDS = 120, 48, 4
 _MOST_FALLING_SHORT = 0.04  # of the alignments of unseen corpora
 
 
@@ -61,12 +61,12 @@ def examples(found: Sequence[Outcome]) -> tuple[Floats, Bools, Floats]:
 
 def trees(found: Sequence[Outcome]) -> list[Any]:
     fit: Any = HistGradientBoostingClassifier(
-        learning_rate=0.15,
-        max_iter=130,
-        max_leaf_nodes=12,
+        learning_rate=0.1,
+        max_iter=220,
+        max_leaf_nodes=16,
         min_samples_leaf=40,
         l2_regularization=5,
-        max_features=0.3,
+        max_features=0.15,
         max_bins=63,
         early_stopping=False,
         random_state=0,
@@ -89,7 +89,7 @@ def perceptron(found: Sequence[Outcome], seed: int) -> list[Any]:
     x, y, weights = examples(found)
     mean, spread = x.mean(axis=0), x.std(axis=0) + 1e-6
     fit = MLPClassifier(
-        (_HIDDEN_UNITS,), alpha=0.1, batch_size=500, max_iter=25, learning_rate_init=0.003, random_state=seed
+        (_HIDDEN_UNITS,), alpha=0.3, batch_size=500, max_iter=12, learning_rate_init=0.003, random_state=seed
     )
     with warnings.catch_warnings(action="ignore"):  # it is stopped early on purpose
         fit.fit((x - mean) / spread, y, sample_weight=weights)

@@ -20,7 +20,7 @@ _SEGMENT = re.compile(r"[^/.?=&#]+")
 _IN_MOST_PAGES, _IN_FEWER_OF_OTHERS, _LEAST_GROUP = 0.8, 0.7, 0.05
 _LIKELY, _FAR_LIKELIER = 0.3, 20
 _FEWEST_WORDS = 4
-_WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")  # each says about as much as two letters
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 
 
 class Screened(NamedTuple):
@@ -140,10 +140,11 @@ def screened(sides: Sequence[Sequence[Document]], langs: Sequence[str | None]) -
                 for line in own
                 if (is_foreign(line, side, 0) if line in shared else langs[side] and is_foreign(line, side))
             ]
-            prose = [line for line in foreign if len(line.split()) >= _FEWEST_WORDS or _WIDE.search(line)]
+            prose = [line for line in foreign if len(line.split()) >= _FEWEST_WORDS or _UNSPACED.search(line)]
             is_identical = len(foreign) == len(own) and shared.issuperset(own)
             if foreign and is_foreign(" ".join(prose or foreign), side, _LIKELY if is_identical else 0.9):
-                if 2 * _length(prose) > _length(own) or len(foreign) == len(own):
+                # Short lines may be names or code, so they count for no more than the prose does.
+                if 2 * min(_length(foreign), 2 * _length(prose)) > _length(own) or len(foreign) == len(own):
                     return Screened(document.text, UNTRANSLATED, str(langs[1 - side]))
                 return Screened(document.text and _without(text, {line for line in prose if is_foreign(line, side)}))
         third = langs[side] and language_of(text, unless=langs)
@@ -153,4 +154,4 @@ def screened(sides: Sequence[Sequence[Document]], langs: Sequence[str | None]) -
 
 
 def _length(lines: Sequence[str]) -> int:
-    return sum(len(line) + (0 if line.isascii() else len(_WIDE.findall(line))) for line in lines)
+    return sum(map(len, lines))
