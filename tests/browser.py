@@ -119,7 +119,7 @@ class ReviewPage:
         self.press("/")
         self.type("#search", query)
         self.wait_until(lambda: self.each("#status")[0].startswith("Found"))
-        self.press("\n")
+        self.press(Keys.ENTER)
         return self.listed
 
     @property

@@ -75,7 +75,7 @@ def test_a_useless_dictionary_does_no_harm():
 def test_the_built_in_dictionary_is_the_default_and_is_named(wikimatch):
     for name, texts in (("a", ENGLISH), ("b", FRENCH)):  # nothing but their words shows the languages
         write_jsonl(
-            f"{name}.jsonl", [{"id": at, "text": " ".join(text.split()[-25:])} for at, text in enumerate(texts[:300])]
+            f"{name}.jsonl", [{"id": at, "text": " ".join(text.split()[3:15])} for at, text in enumerate(texts[:300])]
         )
     default, without = (
         wikimatch("align", "b.jsonl", "a.jsonl", "--json", *more) for more in ([], ["--dictionary", "none"])

@@ -111,7 +111,7 @@ def test_titles_and_ids_stay_text_in_a_spreadsheet(wikimatch, model):
 @pytest.mark.usefixtures("_folders")
 def test_files_of_other_kinds_are_refused_and_not_misread(wikimatch):
     Path("pages").mkdir()
-    for name in ("letter.docx", "pages/a.pdf"):
+    for name in ("letter.odt", "pages/a.odt"):
         Path(name).write_text("id,text\n1,one\n2,two\n")
-    assert "documents come as" in wikimatch.error("align", "letter.docx", "fr")
-    assert "holds no .txt, .md or .html files" in wikimatch.error("align", "pages", "fr")
+    assert "documents come as" in wikimatch.error("align", "letter.odt", "fr")
+    assert "holds no .txt, .md, .html, .pdf or .docx files" in wikimatch.error("align", "pages", "fr")

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from wikimatch.matching.classifier import prior, probabilities
-from wikimatch.matching.self_training import features_without_words
+from wikimatch.matching.classifier import ComparedScores, prior, probabilities
 from wikimatch.matching.training import Strengths, fit_weights, with_hard_negatives
 from wikimatch.stats.neighbours import Neighbours, best_in_rows, merged
 from wikimatch.stats.pairing import Pairs, Proposals, at_precision
@@ -51,7 +50,7 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
         scores = random.gumbel(size=shape)
         scores[range(n_true), range(n_true)] = random.normal(12, 4, n_true)
         proposals = proposals_of(scores)
-        features = features_without_words(proposals, proposals.pairs.values, matched, unmatched)
+        features = ComparedScores(proposals, proposals.pairs.values, matched, unmatched).features()
         found = probabilities(features, prior()["without_words"])
         pairs = at_precision(proposals.pairs._replace(values=found), 0.9)
         right += np.sum((pairs.left == pairs.right) & (pairs.left < n_true))

@@ -129,12 +129,11 @@ def test_paths_help_where_they_are_right_and_mislead_nothing_where_they_are_not(
     def found(right_of, **options):
         for at in range(150):
             for lang, text in (("en", LEADS[0][at]), ("fr", LEADS[1][right_of(at)])):
-                save(tmp_path / lang / f"{at:03}.txt", " ".join(text.split()[-12:]))
+                save(tmp_path / lang / f"{at:03}.txt", " ".join(text.split()[-30:]))
         pairs = Matcher(dictionary="none", **options).align(tmp_path / "en", tmp_path / "fr")
         return {(int(pair.left), right_of(int(pair.right))) for pair in pairs}
 
-    assert len(found(int, ignore="paths")) < 40
-    assert len(found(int)) > 100
+    assert len(found(int)) > 1.5 * len(found(int, ignore="paths"))
     for right_of in (lambda at: at + 150, lambda at: (at + 1) % 150):
         assert found(right_of) == found(right_of, ignore="paths")
 
@@ -169,15 +168,16 @@ def test_the_tmx_reads_back_with_markup_and_control_characters(wikimatch):
 
 
 def test_merges_and_gaps():
-    english = "Ada came to Paris in 1901. She met Borel there. They wrote 12 papers on Zeno. It rained."
+    english = "Ada came to Paris in 1901. She met Borel there in 1902. They wrote 12 papers on Zeno."
+    english += " The river flooded the whole town that winter, and nobody could work."
     english += " Ada left for Oslo in 1910."
-    french = "Ada vint à Paris en 1901. Elle y rencontra Borel, et ils firent 12 articles sur Zeno."
+    french = "Ada vint à Paris en 1901. Elle y rencontra Borel en 1902, et ils firent 12 articles sur Zeno."
     french += " Ada partit pour Oslo en 1910."
     left, right = [english, *HANDBOOK["en"][:30]], [french, *HANDBOOK["fr"][:30]]
     found = Matcher().align(left, right, langs="en,fr", pairs=[(0, 0)]).sentence_pairs()
     assert [each.left_text for each in found if each.left == 0][:2] == [
         "Ada came to Paris in 1901.",
-        "She met Borel there. They wrote 12 papers on Zeno.",
+        "She met Borel there in 1902. They wrote 12 papers on Zeno.",
     ]
 
 

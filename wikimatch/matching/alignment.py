@@ -35,7 +35,7 @@ _PRECISION_OF_A_MODEL = 0.95  # of the pairs that a saved model is fitted on
 _CANDIDATES, _LEAST_SUGGESTED, _MOST_SUGGESTED = 5, 0.02, 2000
 _ROLES = "left", "right"
 NO_PARTNER, COPY, UNREADABLE = "no partner found", "copy", "unreadable"
-_SURE, _SHARE_SURE_IF_STRONG = 0.9, 0.85
+_STANDS_OUT, _SURE, _SHARE_SURE_IF_STRONG = 0.75, 0.9, 0.85
 
 
 @dataclass(frozen=True)
@@ -231,7 +231,8 @@ class Aligner:
         (left, right), direction, found = (each.read for each in self._groups), self._direction, self.found
         reported, rest = self._reported(precision)
         chances = np.r_[reported.values[len(self._accepted.left) :], rest.values]
-        partners = chances[chances >= 0.5].sum()  # the many unlikely pairs would add mostly noise
+        # The many unlikely pairs would add mostly noise, and so would a few even chances where none is better.
+        partners = chances[chances >= 0.5].sum() * (chances.max(initial=0) >= _STANDS_OUT)
         n_partners = max(round(partners) + len(self._accepted.left), len(reported.left))
         is_weak = chances[chances >= _SURE].sum() + len(self._accepted.left) <= _SHARE_SURE_IF_STRONG * (
             partners + len(self._accepted.left)
