@@ -18,6 +18,7 @@ from selenium.webdriver import (
     FirefoxService,
 )
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 HOW_TO_INSTALL = "apt-get install chromium chromium-driver firefox-esr, and put geckodriver on the path"

@@ -172,9 +172,8 @@ class PairFinder:
         strengths = self._strengths(scorer, earlier.proposals.candidates.where(choices.ravel()))
         strengths = np.c_[strengths, -earlier.features[choices.ravel(), 1]].reshape(*choices.shape, -1)
         # A dictionary may be useless. It keeps its usual weight only if the pairs lead their rivals by its own spread.
-        leads = (strengths[:, 0].mean(axis=0) - strengths[:, 1:].mean(axis=(0, 1))) / (
-            strengths[:, 1:].std(axis=(0, 1)) + 1e-3
-        )
+        own, rivals = strengths[:, 0], strengths[:, 1:]
+        leads = (own.mean(axis=0) - rivals.mean(axis=(0, 1))) / (rivals.std(axis=(0, 1)) + 1e-3)
         trust = np.where([each.may_know_answers for each in scorer.evidence], leads[:-1].clip(0, 1) ** 2, 1)
         return replace(scorer, weights=weights_within(strengths, scorer.weights * trust))
 
