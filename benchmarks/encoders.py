@@ -1,7 +1,7 @@
 """Dictionaries and encoders, beside margin mining with an encoder alone.
 
 Name parts to run only those: `ranking`, `dictionary`, `encoders` and `speed`. The encoders' vectors are kept in
-build/vectors. They are computed with bfloat16 products, which are three times as fast where the CPU has them.
+build/vectors. They are computed in bfloat16, which is several times as fast where the CPU has them.
 """
 
 import sys
@@ -34,9 +34,8 @@ def remembering(name: str) -> Iterator[Encoder]:
 
     encoder, path = load_encoder(name), _VECTORS / Path(name).name
     encoder.known.update(load(path) if path.exists() else {})
-    torch.set_float32_matmul_precision("medium")
-    yield encoder
-    torch.set_float32_matmul_precision("highest")
+    with torch.autocast("cpu", torch.bfloat16):
+        yield encoder
     _VECTORS.mkdir(parents=True, exist_ok=True)
     dump(encoder.known, path)
 
@@ -91,8 +90,8 @@ def _seconds_to_encode(name: str, texts: Sequence[str], precision: str) -> float
     import torch
     from sentence_transformers import SentenceTransformer
 
-    encode, sample = SentenceTransformer(name).encode, list(texts[:: len(texts) // _TIMED_TEXTS])
-    torch.set_float32_matmul_precision(precision)
+    encode = SentenceTransformer(name).to(getattr(torch, precision)).encode
+    sample = list(texts[:: len(texts) // _TIMED_TEXTS])
     encode(sample[:2])
     return timed(lambda: encode(sample, batch_size=8))[0] * len(texts) / len(sample)
 
@@ -107,9 +106,9 @@ def speed() -> None:
             own = ["--dictionary", titles_of("en,ko")] * (heaps.name == "leads-ko")
             ours = run_measured([*WIKIMATCH, "align", *paths, *own, "-o", Path(scratch, "pairs.csv")])[0]
         print(f"{heaps.name}: the whole align takes {ours:.1f} s")
-        for name, precision in ((LABSE, "highest"), (LABSE, "medium"), (ENCODER, "highest")):
+        for name, precision in ((LABSE, "float32"), (LABSE, "bfloat16"), (ENCODER, "float32")):
             theirs = _seconds_to_encode(name, sides[0] + sides[1], precision)
-            print(f"  {name}, {precision} precision: {theirs:.0f} s, {theirs / ours:.1f} times as long", flush=True)
+            print(f"  {name} in {precision}: {theirs:.0f} s, {theirs / ours:.1f} times as long", flush=True)
 
 
 if __name__ == "__main__":

@@ -46,8 +46,10 @@ def pages(site: str, lang: str) -> list[str]:
 
 @cache
 def lines_of(site: str, lang: str, name: str) -> list[str]:
+    """Without listings of code, which nobody translates."""
     path = root_of(site, lang) / name
-    return page_contents(path.read_text(encoding="utf-8")).text.split("\n\n") if path.exists() else []
+    page = page_contents(path.read_text(encoding="utf-8") if path.exists() else "")
+    return [line for line in page.text.split("\n\n") if line not in page.code]
 
 
 def is_translated(site: str, lang: str, name: str) -> bool:

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import shortest_path
 from tests.samples import noisy_views, real_data, topic_records, write_jsonl
 from wikimatch import JOFC, InputError, evaluate_power, evaluate_rank
 from wikimatch.corpus.edge_lists import read_edges
-from wikimatch.corpus.matrix_files import read_matrix
+from wikimatch.corpus.matrix_files import as_labelled
 from wikimatch.features.graph import GraphCondition
 
 VALUES = [[0, 1.5, 2], [1.5, 0, 3], [2, 3, 0]]
@@ -59,7 +59,7 @@ def test_profile_cosine_worked_example():
 )
 def test_matrix_files_as_people_save_them(tmp_path, content, labels):
     (tmp_path / "m.csv").write_bytes(content)
-    values, rows, columns = read_matrix(tmp_path / "m.csv")
+    values, rows, columns = as_labelled(tmp_path / "m.csv", "m")
     assert (values.tolist(), rows, columns) == (VALUES, labels, labels)
 
 
@@ -120,7 +120,7 @@ def test_npy_files_with_missing_entries(wikimatch):
         ("--matrix", "b.csv", "id,group,x,y\nx,âgé,0,1\ny,well,1,0\n", "line 2: 'âgé' is not a number. Only the first"),
         ("--matrix", "b.npy", "junk", "not a whole .npy file"),
         ("--matrix", "b.csv", "", "b.csv is empty"),
-        ("--graph", "b.csv", "from,to\n1,2\n", "no header with the columns source and target"),
+        ("--graph", "b.csv", "source\n1\n", "source and target"),
         ("--graph", "b.csv", "source,target\n1,2\n,3\n", "line 3: the source is empty"),
         ("--graph", "b.csv", "source,target\n1,2\n", "must have the same id"),
     ],

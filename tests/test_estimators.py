@@ -125,7 +125,7 @@ GOOD = noisy_views(10)[0]
         (changed(GOOD, 9, (2, 3)), r"not symmetric: \[2, 3\] is 9"),
         (changed(changed(GOOD, 9, (2, 3)), 1e5, (0, 1), (1, 0)), "not symmetric"),
         (np.exp(-noisy_views(90)[0]) - np.eye(90), "holds similarities"),
-        (np.triu(GOOD), "not symmetric"),
+        (changed(np.triu(GOOD), 1, (5, 2)), "not symmetric"),
         (np.exp(-GOOD), "holds similarities"),
         (np.corrcoef(GOOD), "holds similarities"),
         (changed(GOOD, 0.5, (4, 4)), r"diagonal of 0, but \[4, 4\]"),

@@ -49,7 +49,7 @@ def test_fetching_unlinked_articles(wikimatch, options, keyword, arguments, flag
     assert flag in wikimatch.error("fetch", "--unlinked", *arguments.split())
 
 
-def test_an_unclear_encoding(wikimatch):
-    Path("a.csv").write_bytes("id,en,ru\n1,Moscow,Москва — столица России и город\n".encode("cp1251"))
-    assert "as in `reading_as(encoding='cp1252')` or" in python_error(load_corpus, "a.csv")
-    assert "as in --encoding cp1252 or --encoding cp1256." in wikimatch.error("info", "a.csv")
+def test_a_file_that_is_not_in_its_encoding(wikimatch):
+    Path("a.csv").write_bytes("id,en,fr\n1,Summer,Été\n".encode("utf-16")[:-1])
+    assert "with `reading_as(encoding=...)`." in python_error(load_corpus, "a.csv")
+    assert "with --encoding." in wikimatch.error("info", "a.csv")wikimatch.error("info", "a.csv")

@@ -75,7 +75,7 @@ def test_the_permutation_test_finds_a_relation_that_is_not_monotone_in_any_units
     [plain], [scaled] = (evaluate_relatedness([cdist(x, x), unit * cdist(x**2, x**2)]) for unit in (1, 1e200))
     assert plain.p_value == plain.smallest_p == 0.001
     assert scaled.distance_correlation == pytest.approx(plain.distance_correlation)
-    assert evaluate_relatedness([cdist(x, x)] * 2, sample=30)[0].distance_correlation == pytest.approx(1)
+    assert evaluate_relatedness([cdist(x, x), 2 * cdist(x, x)], sample=30)[0].distance_correlation == pytest.approx(1)
     assert evaluate_relatedness([cdist(x, x), 1 - np.eye(80)])[0].p_value == 1
 
 

@@ -113,7 +113,7 @@ def test_the_command_exports_only_accepted_pairs(wikimatch):
     assert [(each["left"], each["action"]) for each in results] == [("en:Cat", "sitelink"), ("en:Dog", "conflict")]
     assert Path("edits.txt").read_bytes() == output.out.encode()
     assert "already exists" in wikimatch.error(*COMMAND, "-o", "edits.txt")
-    assert "also an input" in wikimatch.error(*COMMAND, "-o", "decisions.csv", "--force")
+    assert "Cannot write decisions.csv" in wikimatch.error(*COMMAND, "-o", "decisions.csv", "--force")
 
 
 @pytest.mark.usefixtures("files")

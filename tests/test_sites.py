@@ -200,3 +200,11 @@ def test_sentence_pairs_come_from_their_documents_in_order(left, right):
                 _, part, rest = rest.partition("".join(each[2 + side].split()))
                 assert part
                 assert 0 < each.score <= 1
+
+
+def test_a_listing_of_code_does_not_make_a_page_untranslated(wikimatch):
+    listing = "<pre>" + "Print the total of the first and the second amount to the screen\n" * 40 + "{}</pre>"
+    for lang in ("en", "fr"):
+        for at, text in enumerate(HANDBOOK[lang][:12]):
+            save(Path("site", lang, f"{at}.html"), f"<p>{html.escape(text[:400])}</p>{listing.format(at)}")
+    assert len(Matcher().align("site", langs="en,fr")) == 12

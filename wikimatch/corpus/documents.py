@@ -24,9 +24,13 @@ def cell_id(cell: object) -> str:
 
 
 class FilePath(str):
-    """The id of a file in a folder. A web page's `frame` has its lang attribute and the names of its links."""
+    """The id of a file in a folder.
+
+    A web page's `frame` has its lang attribute and the names of its links, and `code` the lines of its listings.
+    """
 
     frame: frozenset[str] = frozenset()
+    code: frozenset[str] = frozenset()
 
 
 class RowId(str):

@@ -97,9 +97,9 @@ def read_document(path: Path, options: ReadingOptions, identifier: str, lang: st
 
 
 def _document(source: Source, identifier: str, lang: str) -> Document:
-    title, text, frame = ONE_DOCUMENT.get(source.suffix, _plain_text)(source)
+    title, text, frame, code = ONE_DOCUMENT.get(source.suffix, _plain_text)(source)
     if isinstance(identifier, FilePath):
-        identifier.frame = frame
+        identifier.frame, identifier.code = frame, code
     if len(text) > MOST_DOCUMENT_CHARACTERS:
         raise InputError(f"{source} is over the limit of {MOST_DOCUMENT_CHARACTERS:,} characters a document.")
     return Document(identifier, lang, text, title=title)

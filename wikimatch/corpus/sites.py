@@ -18,7 +18,7 @@ UNTRANSLATED, ANOTHER_LANGUAGE = "untranslated", "another language"
 
 _SEGMENT = re.compile(r"[^/.?=&#]+")
 _IN_MOST_PAGES, _IN_FEWER_OF_OTHERS, _LEAST_GROUP = 0.8, 0.7, 0.05
-_LIKELY, _FAR_LIKELIER = 0.3, 20
+_PLAUSIBLE, _LIKELY, _SURE, _FAR_LIKELIER = 0.1, 0.3, 0.9, 20
 _FEWEST_WORDS = 4
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 
@@ -129,7 +129,8 @@ def screened(sides: Sequence[Sequence[Document]], langs: Sequence[str | None]) -
 
     def one(document: Document, side: int) -> Screened:
         text = document.text or " ".join(document.counts or ())
-        own = [line for line in map(str.strip, text.splitlines()) if line]
+        code = getattr(document.id, "code", ())
+        own = [line for line in map(str.strip, text.splitlines()) if line and line not in code]
         if not own or (shared.isdisjoint(own) and both_chances(text)[side] >= 0.5):
             return Screened(document.text)
         if langs[0] != langs[1] and langs[1 - side]:
@@ -141,8 +142,8 @@ def screened(sides: Sequence[Sequence[Document]], langs: Sequence[str | None]) -
                 if (is_foreign(line, side, 0) if line in shared else langs[side] and is_foreign(line, side))
             ]
             prose = [line for line in foreign if len(line.split()) >= _FEWEST_WORDS or _UNSPACED.search(line)]
-            is_identical = len(foreign) == len(own) and shared.issuperset(own)
-            if foreign and is_foreign(" ".join(prose or foreign), side, _LIKELY if is_identical else 0.9):
+            together = " ".join(prose or foreign)
+            if foreign and is_foreign(together, side, _PLAUSIBLE if shared.issuperset(prose or own) else _SURE):
                 # Short lines may be names or code, so they count for no more than the prose does.
                 if 2 * min(_length(foreign), 2 * _length(prose)) > _length(own) or len(foreign) == len(own):
                     return Screened(document.text, UNTRANSLATED, str(langs[1 - side]))

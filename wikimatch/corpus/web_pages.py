@@ -26,11 +26,12 @@ _LONGEST_LINK = 40
 
 
 class Contents(NamedTuple):
-    """Of a file that is one document. `frame` is as for `FilePath`."""
+    """Of a file that is one document. `frame` and `code` are as for `FilePath`."""
 
     title: str | None
     text: str
     frame: frozenset[str] = frozenset()
+    code: frozenset[str] = frozenset()
 
 
 def page_contents(html: str) -> Contents:
@@ -54,8 +55,11 @@ def page_contents(html: str) -> Contents:
     for node in body.css(_BLOCKS):
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
-    paragraphs = (" ".join(each.split()) for part in parts for each in part.text().split(_BREAK))
-    return Contents(title or None, "\n\n".join(filter(None, paragraphs)), frame)
+    return Contents(title or None, "\n\n".join(_paragraphs(parts)), frame, frozenset(_paragraphs(body.css("pre"))))
+
+
+def _paragraphs(nodes: list[Any]) -> list[str]:
+    return [" ".join(words) for node in nodes for each in node.text().split(_BREAK) if (words := each.split())]
 
 
 def _remove(nodes: list[Any]) -> None:

@@ -56,7 +56,8 @@ class StressSolver:
         n, dtype = len(delta), working_precision(len(delta))
         targets, observed = split_missing(delta, dtype)
         if start is None:
-            start = classical_start(targets if observed is None else filled(delta), self.n_components, self.random)
+            with one_thread():  # see `minimize`
+                start = classical_start(targets if observed is None else filled(delta), self.n_components, self.random)
         if weights is None:
             weights = observed
         else:

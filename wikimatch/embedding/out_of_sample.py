@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
 from wikimatch.embedding.classical import column_mean_squares, inner_products_with_training
-from wikimatch.embedding.mds import filled, split_missing
+from wikimatch.embedding.mds import filled, split_missing, working_precision
 from wikimatch.embedding.solver import minimize_stress
 from wikimatch.embedding.stress import Anchors, stress_and_gradient, stress_between
 from wikimatch.runtime.arrays import Floats
@@ -63,7 +63,7 @@ class OutOfSample:
 
     @cached_property
     def _anchors(self) -> Anchors:
-        return Anchors(self._anchor_points)
+        return Anchors(self._anchor_points, working_precision(len(self._anchor_points)))
 
     def place(self, *to_training: Floats) -> Floats:
         """(z, n) dissimilarities, one block for all the clouds or one for each, to (z, m) coordinates."""
@@ -91,7 +91,9 @@ class OutOfSample:
         return minimize_stress(objective, alone, guttman=lambda g: g / curvature, tol=1e-9, max_iter=_MAX_STEPS).points
 
     def _targets(self, blocks: list[Floats]) -> tuple[Floats, Floats | None]:
-        return split_missing(np.hstack(blocks * (len(self.clouds) // len(blocks))))
+        return split_missing(
+            np.hstack(blocks * (len(self.clouds) // len(blocks))), working_precision(len(self._anchor_points))
+        )
 
     def start(self, to_training: Floats) -> Floats:
         """A linear estimate, which is best for long documents, turned towards the nearest training

@@ -66,12 +66,12 @@ def stress_between(first: Floats, second: Floats, targets: Floats, weights: Floa
 class Anchors:
     """Fixed points, against which other points each have a stress of their own."""
 
-    def __init__(self, points: Floats) -> None:
-        self._left, self._right = _left_factor(points), _right_factor(points)
+    def __init__(self, points: Floats, dtype: type[np.floating]) -> None:
+        self._left, self._right = _left_factor(points).astype(dtype), _right_factor(points).astype(dtype)
 
     def gradient(self, points: Floats, targets: Floats, weights: Floats | None = None) -> Floats:
         """Row i is the gradient of Σⱼ wᵢⱼ·(‖pointsᵢ − anchorⱼ‖ − targetsᵢⱼ)²."""
-        tile = _left_factor(points) @ self._right.T
+        tile = _left_factor(points).astype(targets.dtype) @ self._right.T
         _squares_to_ratios(tile, targets, weights, 0, 0)
         return _gradient(points, tile @ self._left)
 

@@ -21,6 +21,8 @@ from wikimatch.stats.splits import Split
 
 Score = TypeVar("Score")
 
+_MOST_PAIRS_SIDE_BY_SIDE = 2000
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -95,8 +97,11 @@ def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = Fa
         (split._replace(training=plan.training(repeat, variant.build())), variant)
         for (repeat, split), variant in product(enumerate(plan.splits), plan.variants)
     ]
-    # On one machine a fit already uses every core.
-    outcomes = list(in_parallel(runner, tasks, jobs=1, progress=plan.options.progress, activity="Fits"))
+    # A large fit uses every core and much of the memory. Smaller ones run side by side, starting with the last
+    # method, since that is auto by default and takes longest.
+    threads = len(plan.splits[0].training) <= _MOST_PAIRS_SIDE_BY_SIDE
+    fits = in_parallel(runner, tasks[::-1], jobs=1, threads=threads, progress=plan.options.progress, activity="Fits")
+    outcomes = list(fits)[::-1]
     rows = []
     for number, variant in enumerate(plan.variants):
         own = outcomes[number :: len(plan.variants)]

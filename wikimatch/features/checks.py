@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from wikimatch.runtime.arrays import Bools, Floats
 from wikimatch.runtime.errors import InputError, option
+from wikimatch.runtime.parallel import in_threads
 from wikimatch.stats.products import unit_rows
 
 # The share of an entry that may be put down to rounding, as in a file with three digits.
@@ -201,9 +202,8 @@ def checked_matrices(matrices: Mapping[str, Any] | Iterable[Any], *, allow_missi
     frames = [matrix for matrix in named.values() if hasattr(matrix, "columns")]
     if len({tuple(frame.index) for frame in frames}) > 1:
         raise InputError("The data frames' labels differ, or differ in order. Reorder them: frame.loc[ids, ids].")
-    checked = {
-        name: checked_square(matrix, f"Matrix {name}", allow_missing=allow_missing) for name, matrix in named.items()
-    }
+    squares = in_threads(lambda key: checked_square(named[key], f"Matrix {key}", allow_missing=allow_missing), [*named])
+    checked = dict(zip(named, squares, strict=True))
     if len({len(delta) for delta in checked.values()}) > 1:
         sizes = ", ".join(f"matrix {name} has {len(delta)} rows" for name, delta in checked.items())
         raise InputError(f"The matrices must describe the same objects, but {sizes}.")
