@@ -1,6 +1,6 @@
-"""This checkout beside the released commit, in one run. Name parts to run only those: accuracy korean speed.
+"""This checkout beside the released commit, in one run. Name parts to run only those: accuracy korean speed rank.
 
-Both run as whole commands, on text alone.
+Both run as whole commands, on text alone. `accuracy` uses no dictionary.
 """
 
 import csv
@@ -26,11 +26,12 @@ from wikimatch.corpus.jsonl import write_documents
 RELEASED = "ee860cd"
 ROOT = Path(__file__).parents[1]
 _ACCURACY = """
-import json, sys
+import inspect, json, sys
 from wikimatch import Matcher
 langs, jobs = json.load(open(sys.argv[1]))
+options = {"dictionary": "none"} if "dictionary" in inspect.signature(Matcher).parameters else {}
 for seed, (training, new) in enumerate(jobs):
-    matches = Matcher(seed=seed).fit(*training, langs=langs).match(new[1], new[0], top=1)
+    matches = Matcher(seed=seed, **options).fit(*training, langs=langs).match(new[1], new[0], top=1)
     print(sum(each.query == each.candidate for each in matches) / len(new[0]))
 """
 _ONE_QUERY = """
@@ -117,6 +118,13 @@ def speed(trees: dict[str, Path], scratch: Path) -> None:
     print(f"released, with no index: {seconds:.2f} s")
 
 
+def rank(trees: dict[str, Path], _: Path) -> None:
+    for job in ("rank", "test"):
+        for name, tree in trees.items():
+            seconds, megabytes = run_measured([*python_in(tree), "-m", "wikimatch", job, "--m", "25"])
+            print(f"{name}, {job} --m 25: {seconds:.1f} s, {megabytes:,.0f} MB", flush=True)
+
+
 def main(parts: Sequence[str]) -> None:
     with TemporaryDirectory() as folder:
         scratch, trees = Path(folder), {"released": Path(folder, "tree"), "now": ROOT}
@@ -125,7 +133,8 @@ def main(parts: Sequence[str]) -> None:
             files.extractall(trees["released"], filter="data")
         for tree in trees.values():  # numba compiles on the first run
             run_measured([*python_in(tree), "-m", "wikimatch", "align", *[HANDBOOK.name] * 2, "--langs", "en,fr"])
-        for part in (accuracy, korean, speed):
+            run_measured([*python_in(tree), "-m", "wikimatch", "rank", HANDBOOK.name, "--langs", "en,fr"])
+        for part in (accuracy, korean, speed, rank):
             if part.__name__ in parts or not parts:
                 part(trees, scratch)
 

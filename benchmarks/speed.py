@@ -39,8 +39,7 @@ def solver_against_smacof() -> None:
 
 
 def commands() -> None:
-    rank = ["rank", "wiki-en-fr", "--m", "25"]
-    for arguments in (["--help"], [*rank, "--method", "jofc,pom,cca"], rank):
+    for arguments in (["--help"], ["rank", "--m", "25", "--method", "jofc,pom,cca"]):
         seconds, megabytes = run_measured([*WIKIMATCH, *arguments])
         print(f"wikimatch {' '.join(arguments)}: {seconds:.2f} s, {megabytes:,.0f} MB")
 

@@ -170,10 +170,12 @@ def main(steps: Sequence[str]) -> None:
         update({"with_words": ensemble(texts), "without_words": ensemble(matrices)})
     if "unseen" in steps:
         texts = outcomes(aligned_texts, list(jobs()))
+        unaided = outcomes(aligned_texts, [job for job in jobs() if not job.aid and job.share >= 0.5])
         for corpus in sorted({row.corpus for row in rows()} & {each.corpus for each in texts}):
             rest = [each for each in texts if each.corpus != corpus]
             with_words = fitted(rest) | {"caution": prior()["with_words"]["caution"]}
-            write(fitted_weights(rest) | {"with_words": with_words}, PRIORS_WITHOUT / f"{corpus}.json")
+            weights = fitted_weights([each for each in unaided if each.corpus != corpus])
+            write(weights | {"with_words": with_words}, PRIORS_WITHOUT / f"{corpus}.json")
 
 
 if __name__ == "__main__":
