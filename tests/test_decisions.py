@@ -213,3 +213,10 @@ def test_no_other_column_can_hide_a_rejection(tmp_path, column, word):
     (tmp_path / "d.csv").write_text(f"left,right,{column}\n8,b,{word}\n")
     with pytest.raises(InputError, match="Call that column decision"):
         as_decisions(tmp_path / "d.csv", ["8"], ["b"])
+
+
+def test_rejecting_a_document_in_favour_of_its_copy_does_not_ban_the_copy():
+    decisions = [*((n, n) for n in range(1, 40)), (0, 0, False), (len(LEFT), 0, True)]
+    fitted, taught = Matcher().fit([*LEFT, LEFT[0]], RIGHT, pairs=decisions), Matcher()
+    taught.align([*LEFT, LEFT[0]], RIGHT, pairs=decisions, learn=True)
+    assert [each.match(LEFT[:1], RIGHT, top=1)[0].candidate for each in (fitted, taught)] == [0, 0]

@@ -146,6 +146,7 @@ def test_parts_come_as_a_folder_a_pattern_or_one_by_one(wikimatch, parts):
         (["en=dumps", "en=dumps/enwiki-*p1p4*", "fr=dumps"], "is repeated"),
         (["en=dumps", "en=copy.xml", "fr=dumps"], "is repeated"),
         (["en=dumps/none*", "fr=dumps"], "no XML dump"),
+        (["en=dumps", "en=enwiki-19990101-pages-articles9.xml", "fr=dumps"], "different dates"),
     ],
 )
 def test_a_missing_or_repeated_part_is_an_error(wikimatch, parts, dumps, cause):

@@ -334,3 +334,31 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     done = subprocess.run([sys.executable, save(tmp_path / "a.py", script)], env=environment, capture_output=True)
     assert done.stdout == b"2\n"
+
+
+def test_a_page_keeps_its_charset_its_notes_and_its_sentences(tmp_path):
+    page = (
+        "<meta charset='ISO-8859-15'><p>Un cœur à 5 €.</p><aside class='note'>Attention !</aside><aside>Menu</aside>"
+        "<p>Cliquez <button>OK</button> si <math><mi>x</mi><mo>=</mo><mn>1</mn></math></p>"
+    )
+    (tmp_path / "a.php").write_bytes(page.encode("iso-8859-15"))
+    [document] = as_collection(tmp_path / "a.php", "").documents
+    assert document.text.split("\n\n") == ["Un cœur à 5 €.", "Attention !", "Cliquez OK si x = 1"]
+
+
+def test_a_stray_quote_is_caught_in_a_table_with_spaces_after_its_commas(tmp_path):
+    (tmp_path / "a.csv").write_text('id, text\n1, "Start\n2, second\n3, a disk of 5"\n4, fourth\n')
+    with pytest.raises(InputError, match="line 2: a quotation mark"):
+        as_collection(tmp_path / "a.csv", "")
+
+
+@pytest.mark.parametrize(
+    ("content", "edges"),
+    [
+        ("#tags\nsource,target\n#a,#b\n# done\n", [("#a", "#b")]),
+        ("%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n", [("2", "1"), ("3", "2")]),
+    ],
+)
+def test_comments_in_an_edge_list(tmp_path, content, edges):
+    (tmp_path / "e.txt").write_text(content)
+    assert read_edges(tmp_path / "e.txt") == edges

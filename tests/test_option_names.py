@@ -52,4 +52,4 @@ def test_fetching_unlinked_articles(wikimatch, options, keyword, arguments, flag
 def test_a_file_that_is_not_in_its_encoding(wikimatch):
     Path("a.csv").write_bytes("id,en,fr\n1,Summer,Été\n".encode("utf-16")[:-1])
     assert "with `reading_as(encoding=...)`." in python_error(load_corpus, "a.csv")
-    assert "with --encoding." in wikimatch.error("info", "a.csv")wikimatch.error("info", "a.csv")
+    assert "with --encoding." in wikimatch.error("info", "a.csv")

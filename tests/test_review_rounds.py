@@ -180,3 +180,19 @@ def test_on_a_phone_both_texts_have_room_above_the_buttons(page):
     assert min(boxes[0]["height"], boxes[1]["height"]) >= 7 * 22
     assert boxes[0]["top"] >= 0
     assert boxes[1]["bottom"] <= boxes[2]["top"]
+
+
+def test_clearing_a_correction_brings_back_the_pairs_that_it_displaced(any_page):
+    any_page.open(grammar())
+    any_page.find("#choose-2").click()
+    any_page.press("c")
+    assert any_page.counts == [2, 0, 0]
+
+
+def test_a_click_after_the_download_outlives_a_copy_of_the_file(any_page):
+    any_page.open(written(pairs := numbered_pairs(2)))
+    any_page.press("a")
+    any_page.download("d.csv")
+    any_page.press("kr")
+    any_page.open(written(pairs, accepted=[("e0", "f0")], saved_at=time.time()))
+    assert verdicts(any_page.download("d.csv")) == {("e0", "f0"): "rejected"}

@@ -12,9 +12,9 @@ from translate.storage.tmx import tmxfile
 
 from tests.samples import running_text, shared_case, topic_records, write_jsonl
 from tests.test_inputs import save
-from wikimatch import Document, Matcher
+from wikimatch import Document, InputError, Matcher
 from wikimatch.corpus.documents import FilePath
-from wikimatch.corpus.sites import versions
+from wikimatch.corpus.sites import versions, without_boilerplate
 from wikimatch.matching.paths import same_paths
 from wikimatch.matching.sentence_pairs import sentence_pairs
 
@@ -208,3 +208,38 @@ def test_a_listing_of_code_does_not_make_a_page_untranslated(wikimatch):
         for at, text in enumerate(HANDBOOK[lang][:12]):
             save(Path("site", lang, f"{at}.html"), f"<p>{html.escape(text[:400])}</p>{listing.format(at)}")
     assert len(Matcher().align("site", langs="en,fr")) == 12
+
+
+def test_a_story_that_is_reprinted_often_is_no_boilerplate():
+    reprints = [f"{LEADS[0][0]}\nReprinted by paper {name}." for name in "ABCDEFGHI"]
+    texts = [*reprints, *(f"{text}\nAll rights reserved." for text in LEADS[0][1:30])]
+    kept = without_boilerplate([Document(str(at), "en", text) for at, text in enumerate(texts)])
+    assert [each.text for each in kept] == [*reprints, *(text.strip() for text in LEADS[0][1:30])]
+
+
+@pytest.mark.parametrize(("third", "attribute"), [("de/p{}/index.html", ""), ("x{}.html", "de")])
+def test_a_site_with_english_at_its_root_and_a_third_version_left_in_english(wikimatch, third, attribute):
+    for at in range(8):
+        for name, lang, stated in (
+            ("p{}/index.html", "en", "en"),
+            ("fr/p{}/index.html", "fr", "fr"),
+            (third, "en", attribute),
+        ):
+            save(Path("site", name.format(at)), f"<html lang='{stated}'><p>{html.escape(HANDBOOK[lang][at])}</p>")
+    found = Matcher().align("site", langs="en,fr")
+    assert {(pair.left, pair.right) for pair in found} == {(f"p{at}/index", f"fr/p{at}/index") for at in range(8)}
+    assert [(each.side, each.detail) for each in found.unpaired] == [("", "de")] * 8
+
+
+def test_no_page_of_a_site_goes_unaccounted_for(wikimatch):
+    names = ["notes", "blog/a", "en/b", "en/b_files/c"]
+    for name, text in zip([*names, "fr/b"], [*HANDBOOK["en"][:4], HANDBOOK["fr"][2]], strict=True):
+        save(Path("site", f"{name}.html"), f"<p>{html.escape(text)}</p>")
+    assert set(Matcher().align("site", langs="en,fr").documents[0]) == set(names)
+
+
+def test_languages_that_contradict_the_documents():
+    with pytest.raises(InputError, match="swapped: the first is in en"):
+        Matcher().align(LEADS[0][:20], LEADS[1][:20], langs="fr,en")
+    with pytest.warns(match="called de seem to be in fr"):
+        Matcher().align(LEADS[0][:20], LEADS[1][:20], langs="en,de")

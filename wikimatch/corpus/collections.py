@@ -9,7 +9,7 @@ from typing import Any
 from wikimatch.corpus.columns import NoSuchColumn
 from wikimatch.corpus.documents import Corpus, Document, canonical_lang
 from wikimatch.corpus.in_memory import identified
-from wikimatch.corpus.language_names import base_language, language_code, same_language
+from wikimatch.corpus.language_names import base_language, language_code, language_of_file, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, read_path
 from wikimatch.corpus.sites import versions
 from wikimatch.io.reading_options import ReadingOptions, current_options
@@ -43,9 +43,11 @@ def as_collections(
     return _in_lang(wholes[0], langs[0]), _in_lang(wholes[1], langs[1])
 
 
-def split_collection(source: Any, langs: Sequence[str | None]) -> tuple[Collection, Collection, list[Document]]:
+def split_collection(
+    source: Any, langs: Sequence[str | None], *, is_site: bool
+) -> tuple[Collection, Collection, list[Document]]:
     """The two sides of one input that holds both, and its documents in other languages."""
-    whole = _whole(source, "the documents", current_options(langs=list(filter(None, langs))))
+    whole = _whole(source, "the documents", current_options(langs=list(filter(None, langs)), is_site=is_site))
     stated = sorted(
         {canonical_lang(each.lang) for each in whole.documents} - {""}, key=lambda lang: (lang != "en", lang)
     )
@@ -117,7 +119,7 @@ def named_sides(left: Any, right: Any, langs: Sequence[str | None]) -> list[tupl
     roles = "left", "right"
     collections = as_collections((left, right), roles, langs)
     names = [
-        name or each.lang or language_code(Path(each.name).stem) or role
+        name or each.lang or language_of_file(Path(each.name).stem) or role
         for name, each, role in zip(langs, collections, roles, strict=True)
     ]
     return list(zip(roles if names[0] == names[1] else names, collections, strict=True))

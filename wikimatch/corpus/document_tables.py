@@ -21,7 +21,10 @@ _MANGLED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
 def delimited_documents(source: Source) -> list[Document]:
-    return _under_header(read_rows(source, partial(header_score, options=source.options)), str(source), source.options)
+    rows = read_rows(source, partial(header_score, options=source.options))
+    if not source.encoding.lower().startswith(("utf", "ascii")):
+        source.options.notify(f"{source} is not all in UTF-8, and was read as {source.encoding}.")
+    return _under_header(rows, str(source), source.options)
 
 
 def workbook_documents(source: Source) -> list[Document]:

@@ -1,6 +1,8 @@
 """Graphs as tables of edges, with or without a header."""
 
+import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from wikimatch.corpus.documents import cell_id
@@ -43,9 +45,15 @@ def _header_score(names: Sequence[str]) -> int:
     return len(names) * len(_ends(names))
 
 
+def _without_comments(rows: list[Row]) -> list[Row]:
+    """A vertex may be called #metoo, so such a row is a comment only at the top. So are Matrix Market's sizes."""
+    n_above = len(list(takewhile(lambda row: row.cells[0].startswith(("#", "%")), rows)))
+    n_above += rows[0].cells[0].startswith("%%MatrixMarket")
+    return [row for row in rows[n_above:] if not re.match(r"[#%](?!\w)", row.cells[0])] or rows
+
+
 def _table(source: Source) -> Table:
-    rows = read_rows(source, _header_score)
-    rows = [row for row in rows if not row.cells[0].startswith(("#", "%"))] or rows
+    rows = _without_comments(read_rows(source, _header_score))
     first, others = rows[0].cells[:2], {cell for row in rows[1:] for cell in row.cells[:2]}
     has_header = any(_ends([cell.lower() for cell in row.cells]) for row in rows[:_HEADER_WITHIN_ROWS])
     # With no known header, the first row is an edge if it is like the others.

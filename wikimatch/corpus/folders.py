@@ -20,10 +20,12 @@ _MOST_NAMED = 20
 
 def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = False) -> list[Document]:
     """An id is a file's path within its folder, without the extension unless another file has taken that id."""
-    files, formats = list(_files(folder)), {suffix: at for at, suffix in enumerate(ONE_DOCUMENT)}
+    files, formats = list(_files(folder, options.is_site)), {suffix: at for at, suffix in enumerate(ONE_DOCUMENT)}
     if not any(format_suffix(path) in formats for path in files):
         raise InputError(f"{folder} holds no .txt, .md, .html, .pdf or .docx files. A table is given as a file.")
-    by_lang = _is_by_lang(folder, files, options.langs, is_corpus=is_corpus)
+    by_lang = (not options.is_site or _has_only_versions(folder, files, options.langs)) and _is_by_lang(
+        folder, files, options.langs, is_corpus=is_corpus
+    )
     documents: dict[tuple[str, str], Document] = {}
     for path in sorted(files, key=lambda path: formats.get(format_suffix(path), len(formats))):
         if by_lang and path.parent == folder:
@@ -54,6 +56,13 @@ def _document(path: Path, options: ReadingOptions, identifier: str, lang: str) -
         return Unreadable(identifier, lang, "", reason=str(error))
 
 
+def _has_only_versions(folder: Path, files: Sequence[Path], wanted: Sequence[str]) -> bool:
+    """Whether every page of a site lies in a subfolder that is named after a language, and there are several."""
+    pages = [path for path in files if path.parent != folder or "htm" in format_suffix(path)]
+    names = {canonical_lang(path.relative_to(folder).parts[0]) for path in pages if format_suffix(path) in ONE_DOCUMENT}
+    return len(names) > 1 and all(name in wanted or language_code(name) for name in names)
+
+
 def _is_by_lang(folder: Path, files: Sequence[Path], wanted: Sequence[str], *, is_corpus: bool) -> bool:
     """Whether the subfolders are languages, and not years or sections."""
     subfolders = {canonical_lang(path.relative_to(folder).parts[0]) for path in files if path.parent != folder}
@@ -69,14 +78,14 @@ def _is_by_lang(folder: Path, files: Sequence[Path], wanted: Sequence[str], *, i
     return len(langs) > 1 or langs == subfolders or bool(subfolders & set(wanted))
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def _files(folder: Path, is_site: bool) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=_unlistable, followlinks=True):
         if Path(parent).resolve() in [each.resolve() for each in Path(parent).parents if each.is_relative_to(folder)]:
             folders.clear()  # a link that leads back up
             continue
         # A browser saves a page's pictures and frames in a folder called NAME_files.
         saved_with_pages = {f"{Path(name).stem}_{ending}" for name in names for ending in ("files", "fichiers")}
-        folders[:] = sorted(name for name in folders if _is_visible(name) and name not in saved_with_pages)
+        folders[:] = sorted(name for name in folders if _is_visible(name) and (is_site or name not in saved_with_pages))
         for path in (Path(parent, name) for name in sorted(names) if _is_visible(name)):
             if not _is_clutter(path) and path.is_file():
                 yield path

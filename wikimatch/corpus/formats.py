@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -22,6 +23,8 @@ from wikimatch.runtime.errors import InputError
 Reader = Callable[[Source], Iterable[Document]]
 
 _HEADER_WITHIN_LINES = 5
+# chardet follows a page's own statement of its charset, except for these older ones.
+_DECLARED_ISO = re.compile(rb"""<meta[^>]*charset=["']?(iso-8859-(?:[2-9]|1[03-6]))\b""", re.IGNORECASE)
 _EXTRACTED = re.compile(r'^<doc id="([^"]*)" url="([^"]*)" title="(.*)">\n((?s:.*?))^</doc>', re.MULTILINE)
 
 
@@ -30,6 +33,8 @@ def _plain_text(source: Source) -> Contents:
 
 
 def _web_page(source: Source) -> Contents:
+    if not source.options.encoding and (declared := _DECLARED_ISO.search(source.data, 0, 2048)):
+        source = replace(source, options=source.options._replace(encoding=declared[1].decode()))
     return page_contents(source.text())
 
 
@@ -60,7 +65,7 @@ def _wikiextractor(source: Source) -> Iterator[Document]:
 
 ONE_DOCUMENT: dict[str, Callable[[Source], Contents]] = {
     **dict.fromkeys((".txt", ".md", ".markdown", ".text", ".rst"), _plain_text),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), _web_page),
+    **dict.fromkeys((".html", ".htm", ".xhtml", ".shtml", ".php", ".asp", ".aspx", ".jsp"), _web_page),
     ".docx": _word,
     ".pdf": _pdf,
 }

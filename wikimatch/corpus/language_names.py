@@ -23,6 +23,15 @@ def base_language(label: str) -> str | None:
     return code and re.split("[-_]", code)[0]
 
 
+def language_of_file(stem: str) -> str | None:
+    """pt-BR names a language, and en-fa a pair of them."""
+    code, locale = language_code(stem), Locale("en")
+    region = re.split("[-_]", code or "")[1:]
+    return (
+        code if all(each.upper() in locale.territories or each.title() in locale.scripts for each in region) else None
+    )
+
+
 def names_a_language(label: str) -> bool:
     """Any two letters do, since a list of languages is never whole."""
     return bool(language_code(label) or re.fullmatch("[a-zA-Z]{2}", label))

@@ -19,7 +19,7 @@ from wikimatch.runtime.errors import InputError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SUFFIXES = {".csv", ".tsv", ".xlsx", ".npy"}
-_OTHER_FORMATS = {".rds", ".rda", ".rdata", ".mat", ".npz", ".xls", ".ods"}
+_OTHER_FORMATS = {".parquet", ".rds", ".rda", ".rdata", ".mat", ".npz", ".xls", ".ods"}
 
 
 class LabelledMatrix(NamedTuple):

@@ -23,6 +23,6 @@ def read_phrases(source: Any, langs: Sequence[str] = ()) -> dict[str, list[str]]
 
     table = read_table(source, current_options(), score, _WANTED, "the dictionary")
     filled = {canonical_lang(label): own for label in table.header if any(own := table.column(label))}
-    if len(filled) < 2:
+    if not any(sum(any(map(str.isalnum, cell)) for cell in row) > 1 for row in zip(*filled.values(), strict=True)):
         raise InputError(f"As a dictionary, {table.name} needs words in {_WANTED}.")
     return filled

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -19,7 +19,7 @@ UNTRANSLATED, ANOTHER_LANGUAGE = "untranslated", "another language"
 _SEGMENT = re.compile(r"[^/.?=&#]+")
 _IN_MOST_PAGES, _IN_FEWER_OF_OTHERS, _LEAST_GROUP = 0.8, 0.7, 0.05
 _PLAUSIBLE, _LIKELY, _SURE, _FAR_LIKELIER = 0.1, 0.3, 0.9, 20
-_FEWEST_WORDS = 4
+_FEWEST_WORDS, _FEWEST_MIRRORED, _LEAST_OWN = 4, 3, 0.3
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 
 
@@ -45,11 +45,13 @@ def versions(documents: Sequence[Document], langs: Sequence[str]) -> list[str]:
     codes = [base_language(lang) or lang for lang in langs]
     identified = [language_of(each.text or " ".join(each.counts or ())) for each in documents]
     frames = [{*getattr(each.id, "frame", ()), *_segments(each)} for each in documents]
-    markers = _markers(frames, identified, codes)
+    markers, thirds = _markers(frames, identified, codes), _third_languages(documents, langs, codes)
 
     def version(document: Document, frame: set[str]) -> str:
         if len(named := _named_in_address(document, langs)) == 1:
             return named[0]
+        if third := frame & thirds.keys():
+            return thirds[min(third)]
         found = [lang for lang, own in markers.items() if 2 * len(own & frame) > len(own)]
         text = document.text or " ".join(document.counts or ())
         if len(found) != 1:
@@ -57,6 +59,27 @@ def versions(documents: Sequence[Document], langs: Sequence[str]) -> list[str]:
         return langs[codes.index(found[0])] if found[0] in codes else found[0]
 
     return list(map(version, documents, frames))
+
+
+def _third_languages(documents: Sequence[Document], langs: Sequence[str], codes: Sequence[str]) -> dict[str, str]:
+    """The language for each lang attribute or part of an address that marks a further version of the site.
+
+    A folder called `it` does so only if its pages mirror others, and an attribute only if the site varies it.
+    """
+    attributes = {each for own in documents for each in getattr(own.id, "frame", ()) if each.startswith("lang=")}
+    found = {each: base_language(each.removeprefix("lang=")) for each in attributes}
+    found = found if set(codes) & set(found.values()) else {}
+    paths = [_segments(each)[:-1] for each in documents]
+    bare = {tuple(part for part in path if part not in langs and base_language(part) not in codes) for path in paths}
+    holders, mirrored = Counter[str](), Counter[str]()
+    for path in paths:
+        for part in filter(base_language, set(path)):
+            holders[part] += 1
+            mirrored[part] += tuple(each for each in path if each != part) in bare
+    found |= {
+        part: base_language(part) for part, n in mirrored.items() if n >= max(holders[part] / 2, _FEWEST_MIRRORED)
+    }
+    return {marker: lang for marker, lang in found.items() if lang and lang not in codes}
 
 
 def _segments(document: Document) -> list[str]:
@@ -100,6 +123,12 @@ def without_boilerplate(documents: Sequence[Document]) -> list[Document]:
     are_pages = any(getattr(each.id, "frame", ()) for each in documents)
     least = max(min(len(texts) / 5, 100), max(min(8, 0.8 * len(texts)), 3) if are_pages else 8)
     recurring = {line for line, n in counts.items() if n >= least and line}
+    # Boilerplate stands beside texts of their own. Lines that are nearly all of some documents are a reprinted story.
+    beside = Counter[str]()
+    for lines in (set(map(str.strip, text.splitlines())) for text in texts if recurring):
+        if _length(lines - recurring) >= _LEAST_OWN * _length(lines):
+            beside.update(lines & recurring)
+    recurring = {line for line in recurring if 2 * beside[line] >= least or 2 * counts[line] > len(texts)}
     return [
         replace(each, text=_without(each.text, recurring)) if recurring and each.text else each for each in documents
     ]
@@ -154,5 +183,5 @@ def screened(sides: Sequence[Sequence[Document]], langs: Sequence[str | None]) -
     return [[one(document, side) for document in documents] for side, documents in enumerate(sides)]
 
 
-def _length(lines: Sequence[str]) -> int:
+def _length(lines: Iterable[str]) -> int:
     return sum(map(len, lines))

@@ -202,10 +202,11 @@ def _delimited_rows(source: Source, score: HeaderScore | None) -> list[Row]:
 def _parsed(source: Source, lines: Sequence[str], start: int, delimiter: str, quoting: Any) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MOST_DOCUMENT_CHARACTERS))
     reader = csv.reader(lines[start:], delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
-    first = start
+    first, gap = start, " " * (f"{delimiter} " in "".join(lines[start : start + 1]))
     try:
         for cells in reader:
-            if (last := start + reader.line_num) > first + 1 and _are_rows(lines[first:last], delimiter, len(cells)):
+            last = start + reader.line_num
+            if last > first + 1 and _are_rows(lines[first:last], delimiter, gap, len(cells)):
                 raise InputError(
                     f"{source}, line {first + 1}: a quotation mark makes one cell of everything up to line {last}, "
                     "though those lines look like rows. Close it or remove it. If the cell is meant so, use .xlsx."
@@ -220,10 +221,10 @@ def _parsed(source: Source, lines: Sequence[str], start: int, delimiter: str, qu
         raise InputError(f"{source}, line {first + 1}: {cause}.") from error
 
 
-def _are_rows(lines: Sequence[str], delimiter: str, n_cells: int) -> bool:
-    """Whether each line has delimiters of its own. In prose a space follows one, or it groups thousands."""
+def _are_rows(lines: Sequence[str], delimiter: str, gap: str, n_cells: int) -> bool:
+    """Whether each line has delimiters of its own, spaced by the header's `gap`. A comma may also group thousands."""
     filled = [line for line in lines if line.strip()]
     if delimiter == "\t":  # prose has no tabs, so the rows need not be equally long
         return all("\t" in line for line in filled) and "".join(filled).count("\t") >= n_cells + len(filled) - 2
-    tight = re.compile(re.escape(delimiter) + r"(?!\d{3}\b)\"?\w")
+    tight = re.compile(re.escape(delimiter + gap) + r"(?!\d{3}\b)\"?\w")
     return all(tight.search(line) and line.count(delimiter) == n_cells - 1 for line in filled)

@@ -13,12 +13,12 @@ _MENUS = (
     "nav, [role=navigation], [role=search], [role=menu], [role=menubar], #nav, #menu, #navigation, "
     ".nav, .navbar, .navigation, .navheader, .navfooter, .docnav, .breadcrumb, .breadcrumbs"
 )
-_MARGINS = "aside, footer, [role=complementary], [role=contentinfo]"
+_MARGINS = "aside:not([role=note], [class*=note], [class*=warning]), footer, [role=complementary], [role=contentinfo]"
 _INLINE = (
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q rb ruby s samp small span "
-    "strike strong sub sup time tt u var wbr img input"
+    "strike strong sub sup time tt u var wbr img input button label math"
 )
-_BLOCKS = f":not({', '.join(_INLINE.split())})"  # so that words never fuse across an unknown element
+_BLOCKS = f":not({', '.join(_INLINE.split())}, math *)"  # so that words never fuse across an unknown element
 # XHTML may close any element in its start tag. An HTML parser would take the rest of the page for its contents.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*)((?:\s[^<>]*)?)/>")
 _BREAK = "\u2029"
@@ -50,8 +50,9 @@ def page_contents(html: str) -> Contents:
     parts = _outermost(body.css("main, [role=main], article, h1")) if body.css_first("main, [role=main]") else [body]
     if 5 * _length(parts) < _length([body]):  # what is marked as the main part is only a notice
         parts = [body]
-    for node in body.css("img, input"):
+    for node in body.css("img, input, button, label, math *"):
         node.insert_before(" ")
+        node.insert_after(" ")
     for node in body.css(_BLOCKS):
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)

@@ -15,6 +15,7 @@ class ReadingOptions(NamedTuple):
     text_column: str | Sequence[str] | None = None
     id_column: str | None = None
     langs: Sequence[str] = ()  # the languages that were asked for: a column or folder of such a name is that language
+    is_site: bool = False  # a folder whose pages will be sorted by language, wherever they lie
     notify: Notify = unheard
 
 

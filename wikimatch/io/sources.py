@@ -73,8 +73,10 @@ class Source:
                 yield line.lstrip("\ufeff")  # files joined with `cat` keep a byte-order mark at each seam
         except UnicodeError as error:
             how = option("reading_as(encoding=...)", "--encoding")
+            number = self.data.decode(self.encoding, "replace").partition("\ufffd")[0].count("\n") + 1
             raise InputError(
-                f"{self} is not a text file in {self.encoding}. Save it as UTF-8, or name its encoding with {how}."
+                f"{self} is not a text file in {self.encoding}, as line {number} shows. "
+                f"Save it as UTF-8, or name its encoding with {how}."
             ) from error
 
     def text(self) -> str:

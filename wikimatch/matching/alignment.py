@@ -300,13 +300,14 @@ class Aligner:
     def model(self, settings: Settings) -> PairModel | None:
         """All that was learned, the rejections included. None if there are too few sure pairs to learn from."""
         rejected = [side.read.condition.take(own) for side, own in zip(self._groups, self._rejected.T, strict=True)]
+        accepted = [side.kept.condition.take(own) for side, own in zip(self._groups, self._accepted, strict=False)]
         if self._direction:
-            return self._direction.model.rejecting(fingerprinted(self._direction.ordered(rejected)))
+            return self._direction.model.rejecting(fingerprinted(*map(self._direction.ordered, (rejected, accepted))))
         sure, _ = self._reported(_PRECISION_OF_A_MODEL)
         if len(sure.left) < FEWEST_PAIRS:
             return None
         training = [group.read.condition.take(own) for group, own in zip(self._groups, sure, strict=False)]
-        model = fit_model(training, Auto(settings), self._progress).rejecting(fingerprinted(rejected))
+        model = fit_model(training, Auto(settings), self._progress).rejecting(fingerprinted(rejected, accepted))
         return replace(model, is_self_trained=len(sure.left) > len(self._accepted.left))
 
     def _retrained(self, direction: Direction, method: str, settings: Settings, notify: Notify) -> Direction:

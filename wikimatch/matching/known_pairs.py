@@ -65,7 +65,8 @@ def training_sets(
                 f"Too few pairs: training needs {FEWEST_PAIRS}, and {len(decisions.accepted)} are accepted."
             )
         documents = [each for side in _documents_of(decisions.accepted, sides) for each in side]
-        rejections = fingerprinted([TextCondition.of("", side) for side in _documents_of(decisions.rejected, sides)])
+        decided = (_documents_of(each, sides) for each in (decisions.rejected, decisions.accepted))
+        rejections = fingerprinted(*([TextCondition.of("", side) for side in both] for both in decided))
     corpus = Corpus(documents, name=f"{left.name} and {right.name}")
     return _datasets(corpus, replace(options, langs=[name for name, _ in sides]), titles), rejections
 

@@ -394,14 +394,15 @@ class Matcher:
         with reading_as(notify=self.notify):
             if right is None or (is_same_file(left, right) and all(each.has_text for each in self.models_)):
                 langs = langs or (self.models_[0].names if len(self.models_) == 1 else None)
-                left, right, others = split_collection(left, two_langs(langs))
+                left, right, others = split_collection(left, two_langs(langs), is_site=right is None and bool(langs))
             if self.models_:
                 direction, *sides, guessed = self._read((left, right), ("left", "right"), langs)
             else:
                 sides = [DocumentSet.of_texts(each, name) for name, each in named_sides(left, right, two_langs(langs))]
         if all_text([side.condition for side in sides]):
             self.progress("Identifying languages", 0, None)
-            sides = screened_sides(sides, direction.langs if direction else [side.condition.name for side in sides])
+            labels = direction.langs if direction else [side.condition.name for side in sides]
+            sides = screened_sides(sides, labels, self.notify)
         return direction, sides[0], sides[1], guessed, others
 
     def _read_for(self, index: Index, queries: Any, langs: Langs) -> Inputs:

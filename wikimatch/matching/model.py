@@ -128,10 +128,13 @@ class PairModel:
         return replace(self, rejections=np.unique(np.vstack([self.rejections, rejections]), axis=0))
 
 
-def fingerprinted(sides: Sequence[Condition]) -> Integers:
-    """Pairs as `PairModel.rejections` holds them. Only text has fingerprints."""
-    texts = text_conditions(sides)
-    return np.stack([each.bags.fingerprints for each in texts], 1) if len(texts) == 2 else np.empty((0, 2), np.uint64)
+def fingerprinted(rejected: Sequence[Condition], accepted: Sequence[Condition] = ()) -> Integers:
+    """Pairs as `PairModel.rejections` holds them, less the exact copies of accepted ones. Only text has fingerprints."""
+    if len(texts := text_conditions(rejected)) != 2:
+        return np.empty((0, 2), np.uint64)
+    rows = np.stack([each.bags.fingerprints for each in texts], 1)
+    kept = set(zip(*(each.bags.fingerprints.tolist() for each in text_conditions(accepted)), strict=True))
+    return rows[np.array([tuple(row) not in kept for row in rows.tolist()], bool)]
 
 
 def fit_model(

@@ -9,16 +9,18 @@ from wikimatch.corpus.language_names import base_language
 from wikimatch.corpus.sites import screened, without_boilerplate
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.sides import DocumentSet
+from wikimatch.runtime.errors import InputError, option
+from wikimatch.runtime.progress import Notify, warner
 from wikimatch.words.identification import is_known, languages_of_sample, usual_language
 from wikimatch.words.layout import layouts
 
 _SAMPLED, _LEAST_SHARE = 200, 0.1
 
 
-def screened_sides(sides: Sequence[DocumentSet], labels: Sequence[str]) -> list[DocumentSet]:
+def screened_sides(sides: Sequence[DocumentSet], labels: Sequence[str], notify: Notify) -> list[DocumentSet]:
     """Without boilerplate, and with the untranslated and foreign documents marked as unusable."""
     documents = [without_boilerplate(side.documents) for side in sides]
-    langs, found = _languages(sides, labels), []
+    langs, found = _languages(sides, labels, notify), []
     for side, lang, own, verdicts in zip(sides, langs, documents, screened(documents, langs), strict=True):
         condition = side.condition
         if any(verdict.evidence != each.text for verdict, each in zip(verdicts, side.documents, strict=True)):
@@ -32,12 +34,17 @@ def screened_sides(sides: Sequence[DocumentSet], labels: Sequence[str]) -> list[
     return found
 
 
-def _languages(sides: Sequence[DocumentSet], labels: Sequence[str]) -> list[str | None]:
+def _languages(sides: Sequence[DocumentSet], labels: Sequence[str], notify: Notify) -> list[str | None]:
     """Each side's language as the identifier calls it. A label counts unless the documents are plainly in a third."""
     samples = [languages_of_sample(side.condition.bags, _SAMPLED) for side in sides]
     stated = [code if is_known(code := base_language(label)) else None for label in labels]
     usual = list(map(usual_language, samples))
     langs = [own if own and most in (None, *stated) else most for own, most in zip(stated, usual, strict=True)]
+    if all(stated) and usual == stated[::-1] != stated:
+        raise InputError(f"The sides are swapped: the first is in {usual[0]}, and {option('langs')} says {labels[0]}.")
+    for label, code, lang in zip(labels, stated, langs, strict=True):
+        if code and lang != code:
+            warner(notify)(f"The documents that are called {label} seem to be in {lang}. Check {option('langs')}.")
     for k, (own, other) in enumerate((samples, samples[::-1])):
         if not stated[k] and not base_language(labels[k]) and langs[k] in (None, langs[1 - k]):
             # Most of a translated side may be untranslated. Its own language is then the one that the other lacks.

@@ -51,7 +51,9 @@ class CommonOptions:
             if isinstance(given := getattr(self, name, None), Mapping):
                 object.__setattr__(self, name, {label_for(lang, [*langs, lang]): each for lang, each in given.items()})
         if len(set(map(edition, langs))) < max(len(langs), 2) or not all(map(_LANGUAGE_CODE.fullmatch, langs)):
-            raise InputError(f"Name two or more different language codes, like en,fr, not {','.join(langs)!r}.")
+            raise InputError(
+                f"Name two or more different language codes in {option('langs')}, like en,fr, not {','.join(langs)!r}."
+            )
 
     @property
     def languages(self) -> list[str]:

@@ -13,6 +13,7 @@ from wikimatch.wikipedia.site import Site
 
 _DUMP_NAME = re.compile(r"\.xml(-p\d+p\d+)?(\.bz2|\.gz|\.xz)?$")
 _PAGE_IDS = re.compile(r"-p(\d+)p(\d+)\.")
+_OF_A_WIKI, _NUMBERED = re.compile(r"\w+wiki-(\d{4}-?\d\d-?\d\d)?"), re.compile(r"(articles|multistream|current)\d+\.")
 _OFFSET_BITS = 44
 # The older dumps' ranges of page ids join exactly. Those of Content File Exports skip the pages that were deleted.
 _LARGEST_GAP = 0.001  # of the highest id
@@ -24,15 +25,19 @@ def parts_of(given: str | PathLike[str] | Sequence[str | PathLike[str]], lang: s
     for path in map(Path, [given] if isinstance(given, str | PathLike) else given):
         if path.is_dir():
             found = [each for each in path.iterdir() if _DUMP_NAME.search(each.name)]
-            found = [each for each in found if each.name.startswith(f"{Site(lang).id}-")] or found
+            found = [
+                each for each in found if not _OF_A_WIKI.match(each.name) or each.name.startswith(f"{Site(lang).id}-")
+            ]
         elif not path.exists() and set(str(path)) & set("*?["):
             matches = Path(path.anchor).glob(str(path.relative_to(path.anchor)))
             found = [each for each in matches if "-index" not in each.name and ".sql" not in each.name]
         else:
             found = [path]
         if not found:
-            raise InputError(f"There is no XML dump in {path}.")
+            raise InputError(f"There is no XML dump of {Site(lang).id} in {path}.")
         parts += found
+    if len(dates := {match[1] for path in parts if (match := _OF_A_WIKI.match(path.name)) and match[1]}) > 1:
+        raise InputError(f"The parts of the {lang} dump are of different dates: {' and '.join(sorted(dates))}.")
     parts.sort(key=lambda path: (_page_ids(path) or (0, 0), path.name))
     for before, after in pairwise(parts):
         first, second = _page_ids(before), _page_ids(after)
@@ -59,7 +64,7 @@ class Dump:
         self._parts = [stack.enter_context(closing(XmlDump(path, lang))) for path in paths]
         self.site, self.size = self._parts[0].site, sum(path.stat().st_size for path in paths)
         self.name = str(paths[0]) + f" and {len(paths) - 1} more" * (len(paths) > 1)
-        self.is_in_parts = len(paths) > 1 or bool(_page_ids(paths[0]))
+        self.is_in_parts = len(paths) > 1 or bool(_page_ids(paths[0]) or _NUMBERED.search(paths[0].name))
         self.id_ranges: list[tuple[int, int]] = []  # of each part, once it is scanned
 
     def bytes_read(self) -> int:

@@ -1,7 +1,8 @@
 // The decisions, kept in localStorage with an entry for each pair, so that two tabs never write over each other.
 //
 // An entry is a click: its decision, the round of the page that it was made on, and its time. The decisions file that
-// this page was made from overrules the clicks that are older than it, if it has that pair or they were downloaded.
+// this page was made from overrules an older click that was downloaded. If nothing was downloaded from that round's
+// page, the file was written by hand, and overrules the older clicks on the pairs that it has.
 
 const CLICK = "wm2:";
 const DOWNLOADED = "wm2-downloaded:";
@@ -59,7 +60,9 @@ class Decisions {
     };
     for (const pair of pairs) {
       if (pairs.length > 1 && !isUndecided(pair)) continue; // an earlier one has taken one of its documents
+      const displaced = isAccepted(pair) && decision !== "accepted" ? this.#displacedBy(pair) : [];
       change(pair, decision);
+      for (const [rival, before] of displaced) change(rival, rivalsOf(rival).some(isAccepted) ? "undecided" : before);
       for (const rival of decision === "accepted" ? rivalsOf(pair) : []) {
         if (holds(rival)) freed.push(...rival.sides);
         if (holds(rival) || rival.origin === "suggested") change(rival, "rejected");
@@ -67,6 +70,14 @@ class Decisions {
     }
     if (step.length) this.#remember([...this.#history, step]);
     return freed.filter((each) => !isPaired(each));
+  }
+
+  // The pairs that are still rejected only because this one was accepted, each with its decision before that.
+  #displacedBy(pair) {
+    const lastStepOf = ({ key }) => this.#history.findLast((step) => step.some(([each]) => each === key));
+    const step = lastStepOf(pair);
+    const rivals = step ? rivalsOf(pair).filter((rival) => rival.decision === "rejected" && lastStepOf(rival) === step) : [];
+    return rivals.map((rival) => [rival, BY_LETTER[step.find(([key]) => key === rival.key)[1]]]);
   }
 
   // Returns the pairs of the last step. One that another tab has changed since is left alone.
@@ -112,7 +123,8 @@ class Decisions {
     const [letter, round, written] = localStorage.getItem(CLICK + pair.key).split(" ");
     const time = Number(written);
     const isOlderThanFile = round !== this.#round && time < this.#decidedAt;
-    const isOverruled = isOlderThanFile && (pair.inFile !== "undecided" || time <= Number(localStorage.getItem(DOWNLOADED + round)));
+    const downloadedAt = Number(localStorage.getItem(DOWNLOADED + round));
+    const isOverruled = isOlderThanFile && (downloadedAt ? time <= downloadedAt : pair.inFile !== "undecided");
     return isOverruled ? undefined : { decision: BY_LETTER[letter], time };
   }
 

@@ -52,7 +52,8 @@ function render() {
     finish: collection.pairs.some(isAccepted),
   };
   for (const [id, isEnabled] of Object.entries(enabled)) byId(id).disabled = !isEnabled;
-  byId("filters").hidden = byId("accept-rest").hidden = !hasPairs;
+  byId("filters").hidden = !hasPairs;
+  byId("accept-rest").hidden = byId("map").parentElement.hidden = part !== "pairs";
   byId("accept-rest").textContent = `Accept ${numeral(remaining)} remaining`;
   byId("order").textContent = PARTS[part].order;
   byId("unsaved").hidden = decisions.areSaved;
@@ -98,7 +99,8 @@ function decide(chosen, decision, next) {
   const freed = decisions.set(chosen, decision);
   const remaining = PARTS[part].items().filter(isUndecided).length;
   const done = `${decision === "undecided" ? "Cleared" : capitalised(decision)} ${counted(chosen.length, "pair")}.`;
-  say(`${done}${aboutFreed(freed)} ${remaining ? `${numeral(remaining)} to go.` : "All are decided: download the decisions."}`);
+  const allDone = collection.pairs.some((pair) => isListed(pair) && isUndecided(pair)) ? "Some pairs are still undecided." : "All are decided: download the decisions.";
+  say(`${done}${aboutFreed(freed)} ${remaining ? `${numeral(remaining)} to go.` : allDone}`);
   // The last pair may have left the filter, and then its neighbour takes its place.
   choose([next, current, neighbour(1), neighbour(-1)].find((pair) => pair && passes(pair, filter)));
 }
