@@ -51,7 +51,7 @@ def margin_mining(heaps: Heaps, first: Floats, second: Floats) -> float:
     right = margins.argmax(axis=1)
     left = np.flatnonzero(margins.argmax(axis=0)[right] == np.arange(len(first)))
     left = left[np.argsort(-margins[left, right[left]])]
-    found = np.cumsum([heaps.ids[0][i] == heaps.ids[1][int(right[i])] for i in left])
+    found = np.cumsum([heaps.ids[0][i] == heaps.ids[1][int(right[i])] for i in left.tolist()])
     return float(found[found >= 0.95 * np.arange(1, len(left) + 1)].max(initial=0) / heaps.n_true)
 
 

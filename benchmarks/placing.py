@@ -31,7 +31,10 @@ def placings(placer: Any, block: Floats) -> Iterator[tuple[str, Floats]]:
 
 
 if __name__ == "__main__":
-    model, powers = Model(family="gaussian", paper="weighting", p=5, q=10, r=10, a=0.01), defaultdict(list)
+    model, powers = (
+        Model(family="gaussian", paper="weighting", p=5, q=10, r=10, a=0.01),
+        defaultdict[Any, list[float]](list),
+    )
     for random in map(np.random.default_rng, range(REPLICATES)):
         training, new = model.draw(N, random), model.draw(N, random)
         for name, estimator in (("jofc", JOFC(2, w=0.99)), ("pom", ProcrustesMDS(2))):

@@ -66,7 +66,7 @@ def stress_between(first: Floats, second: Floats, targets: Floats, weights: Floa
 class Anchors:
     """Fixed points, against which other points each have a stress of their own."""
 
-    def __init__(self, points: Floats, dtype: type[np.floating]) -> None:
+    def __init__(self, points: Floats, dtype: type[np.floating] = np.float64) -> None:
         self._left, self._right = _left_factor(points).astype(dtype), _right_factor(points).astype(dtype)
 
     def gradient(self, points: Floats, targets: Floats, weights: Floats | None = None) -> Floats:

@@ -129,7 +129,7 @@ class PairModel:
 
 
 def fingerprinted(rejected: Sequence[Condition], accepted: Sequence[Condition] = ()) -> Integers:
-    """Pairs as `PairModel.rejections` holds them, less the exact copies of accepted ones. Only text has fingerprints."""
+    """Pairs as `PairModel.rejections` holds them, less exact copies of accepted ones. Only text has fingerprints."""
     if len(texts := text_conditions(rejected)) != 2:
         return np.empty((0, 2), np.uint64)
     rows = np.stack([each.bags.fingerprints for each in texts], 1)

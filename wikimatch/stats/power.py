@@ -73,7 +73,7 @@ def resampled_power(distances: Floats, alpha: float, weights: Floats, prior: Flo
         return np.zeros(len(weights))
     matched = np.append(np.diag(distances), [np.diag(distances).min(), np.inf])
     critical = weighted_quantile(matched, np.hstack([weights, prior]), (order - 0.5) / z)
-    tail, n_beyond = np.sort(np.diag(distances))[-max(z // 5, 5) :], np.count_nonzero(np.isinf(critical))
+    tail, n_beyond = np.sort(np.diag(distances))[-max(z // 5, 5) :], int(np.isinf(critical).sum())
     excesses = -np.log((np.arange(n_beyond) + 0.5) / max(n_beyond, 1)) * np.mean(tail[1:] - tail[0])
     critical[np.isinf(critical)] = tail[-1] + excesses
     tested, weights = _tested_unmatched(distances), weights.astype(np.float64)
