@@ -52,11 +52,13 @@ def lines_of(site: str, lang: str, name: str) -> list[str]:
     return [line for line in page.text.split("\n\n") if line not in page.code]
 
 
-def is_translated(site: str, lang: str, name: str) -> bool:
-    """Under half of its characters are in lines that the English page has too, but for their punctuation."""
+def is_translated(site: str, lang: str, name: str) -> bool | None:
+    """Under half of its characters are in lines that the English page has too. None for a page with no text."""
     english = {re.sub(r"\W", "", line) for line in lines_of(site, "en", name)}
     own = lines_of(site, lang, name)[2 * (site == "libreoffice") :]  # less the site's header
-    return 2 * sum(len(line) for line in own if re.sub(r"\W", "", line) in english) < sum(map(len, own))
+    return (
+        2 * sum(len(line) for line in own if re.sub(r"\W", "", line) in english) < sum(map(len, own)) if own else None
+    )
 
 
 def rows_of(path: Path) -> list[dict[str, str]]:
@@ -68,7 +70,8 @@ def report(site: str, lang: str, pairs: Sequence[Sequence[tuple[str, str]]], sec
     """Each half of a pair is a language and a page."""
     translated = {name for name in pages(site, lang) if is_translated(site, lang, name)}
     right = {a[1] for a, b in pairs if (a[0], b[0]) == ("en", lang) and a[1] == b[1]}
-    wanted, untranslated = translated & set(pages(site, "en")), set(pages(site, lang)) - translated
+    wanted = translated & set(pages(site, "en"))
+    untranslated = {name for name in pages(site, lang) if is_translated(site, lang, name) is False}
     paired = {name for pair in pairs for own, name in pair if own == lang} & untranslated
     print(
         f"| {site} | {lang} | {len(right) / max(len(pairs), 1):.3f} "
