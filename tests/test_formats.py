@@ -362,3 +362,8 @@ def test_a_stray_quote_is_caught_in_a_table_with_spaces_after_its_commas(tmp_pat
 def test_comments_in_an_edge_list(tmp_path, content, edges):
     (tmp_path / "e.txt").write_text(content)
     assert read_edges(tmp_path / "e.txt") == edges
+
+
+def test_a_cell_of_two_lines_is_no_stray_quote_whatever_its_commas(tmp_path):
+    (tmp_path / "a.csv").write_text('id,en,fr\n1,"Well, then\nsecond line","Eh bien, alors"\n')
+    assert load_corpus(tmp_path / "a.csv").in_lang("en")["1"].text == "Well, then\nsecond line"

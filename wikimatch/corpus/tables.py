@@ -227,4 +227,5 @@ def _are_rows(lines: Sequence[str], delimiter: str, gap: str, n_cells: int) -> b
     if delimiter == "\t":  # prose has no tabs, so the rows need not be equally long
         return all("\t" in line for line in filled) and "".join(filled).count("\t") >= n_cells + len(filled) - 2
     tight = re.compile(re.escape(delimiter + gap) + r"(?!\d{3}\b)\"?\w")
-    return all(tight.search(line) and line.count(delimiter) == n_cells - 1 for line in filled)
+    is_prose = not gap and any(f"{delimiter} " in line for line in filled)
+    return not is_prose and all(tight.search(line) and line.count(delimiter) == n_cells - 1 for line in filled)
