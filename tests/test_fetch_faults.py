@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.simulated_wikis import counting_requests
 from tests.wikis.mediawiki import free_port
 from wikimatch import fetch_corpus, load_corpus
 from wikimatch.wikipedia.api import pacing
@@ -194,3 +195,14 @@ def test_a_refresh_that_got_its_answer_asks_again(wikimatch, proxy):
     for n_requests in (3, 6):
         wikimatch.error("fetch", "--api-url", proxy.api_url, "--seed-page", "Nowhere", "--refresh")
         assert len(proxy.requests) == n_requests
+
+
+def test_a_fetch_runs_where_the_cache_folder_cannot_be_written(tmp_path, monkeypatch):
+    (tmp_path / "home").touch()
+    monkeypatch.delenv("WIKIMATCH_CACHE")
+    monkeypatch.setattr("wikimatch.wikipedia.api.connection.user_cache_path", lambda name: tmp_path / "home" / name)
+    notes = []
+    with counting_requests(5000) as (options, _):
+        options |= {"cache": None, "notify": notes.append}
+        assert fetch_corpus(tmp_path / "c.jsonl", all_pairs=True, limit=5, **options).kept == 5
+    assert "cannot be resumed" in notes[0]

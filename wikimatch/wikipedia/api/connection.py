@@ -1,12 +1,14 @@
 """Opening the wikis of a run, with one client and one cache between them."""
 
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from math import ceil
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import time
 from urllib.parse import urlsplit
 
@@ -50,8 +52,8 @@ def live_wikis(
     """`chosen` says which articles are wanted, so that an interrupted refresh knows its own sequel."""
     job = sha256(ascii((langs, *chosen, settings.url)).encode()).hexdigest()
     urls = [settings.url.replace("{lang}", edition(lang).host) for lang in langs]
-    path = Path(settings.cache or user_cache_path("wikimatch") / "fetch.sqlite")
     with (
+        nullcontext(Path(settings.cache)) if settings.cache else _default_cache(notify) as path,
         closing(Client(settings.contact, timeout=settings.timeout, notify=notify)) as client,
         open_cache(path, job=job, refresh=settings.refresh) as cache,
     ):
@@ -79,6 +81,19 @@ def live_wikis(
                 age = _in_words(time() - cache.oldest_used)
                 refresh = option("refresh=True", "--refresh")
                 notify(f"Used cached pages up to {age} old, from {path}. {refresh} fetches them anew.")
+
+
+@contextmanager
+def _default_cache(notify: Notify) -> Iterator[Path]:
+    folder = user_cache_path("wikimatch")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if os.access(folder, os.W_OK):
+        yield folder / "fetch.sqlite"
+        return
+    notify(f"Cannot write to {folder}, so this fetch cannot be resumed. {option('cache')} names another place.")
+    with TemporaryDirectory() as scratch:
+        yield Path(scratch, "fetch.sqlite")
 
 
 def announce(n_requests: float, wiki: LiveWiki, remedy: str, notify: Notify, *, at_least: bool = False) -> None:
