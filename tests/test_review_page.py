@@ -227,7 +227,7 @@ def test_counts_and_long_texts_say_what_is_shown_and_fit_a_phone(page):
     page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     page.open(written([pair_of(counts, long, links=[Link("東京", "tokyo", False)])]))
     assert (page.each(".words"), page.each(".words mark")) == (["the rare 東京"], ["東京"])
-    assert [note[:8] for note in page.each(".note")] == ["This doc", "Cut here"]
+    assert [note[:8] for note in page.each("#documents .note")] == ["This doc", "Cut here"]
     assert Path("pairs.html").stat().st_size < 100_000
     assert page.each("html", "scrollWidth")[0] <= 360
     page.press(Keys.PAGE_DOWN)
