@@ -87,6 +87,19 @@ def test_untranslated_documents_are_never_paired_with_a_model_either():
         ]
 
 
+@pytest.mark.parametrize("lang", ["fr", "fa"])
+def test_a_translated_opening_or_a_table_does_not_hide_that_a_page_is_untranslated(lang):
+    english = [" ".join(text.split()) for text in HANDBOOK["en"][20:22]]
+    table = "\n".join(f"{n}.{n**9}\nsum.of.item{n}" for n in range(400))
+    opening = HANDBOOK[lang][20][: len(english[0]) // 2]
+    left = [*HANDBOOK["en"][:20], f"{english[1]}\n{table}"]
+    found = Matcher().align(left, [*HANDBOOK[lang][:20], f"{opening}\n{english[0]}", f"{opening[:30]}\n{left[20]}"])
+    assert [(each.id, each.reason) for each in found.unpaired if each.side == "right"] == [
+        (20, "untranslated"),
+        (21, "untranslated"),
+    ]
+
+
 def test_the_shared_cases():
     mixed = shared_case("mixed-site")
     found = Matcher().align(mixed, mixed, langs="en,fr")
@@ -179,6 +192,18 @@ def test_merges_and_gaps():
         "Ada came to Paris in 1901.",
         "She met Borel there in 1902. They wrote 12 papers on Zeno.",
     ]
+
+
+def test_sections_in_another_order_are_aligned_too():
+    long = [at for at, text in enumerate(HANDBOOK["en"]) if len(text) > 1500][-6:]
+
+    def found(order):
+        left, right = (["\n\n".join(HANDBOOK[lang][at] for at in own), *HANDBOOK[lang][:40]] for lang, own in order)
+        pairs = Matcher().align(left, right, langs="en,fr", pairs=[(0, 0)]).sentence_pairs()
+        return {(each.left_text, each.right_text) for each in pairs if each.left == 0}
+
+    in_order, moved = (found([("en", long), ("fr", own)]) for own in (long, long[::-1]))
+    assert len(in_order & moved) >= 0.9 * len(in_order | moved) > 40
 
 
 def test_documents_that_are_no_translations_give_few_rows():

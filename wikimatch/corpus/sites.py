@@ -159,8 +159,11 @@ def screened(sides: Sequence[Sequence[Document]], langs: Sequence[str | None]) -
     def one(document: Document, side: int) -> Screened:
         text = document.text or " ".join(document.counts or ())
         code = getattr(document.id, "code", ())
-        own = [line for line in map(str.strip, text.splitlines()) if line and line not in code]
-        if not own or (shared.isdisjoint(own) and both_chances(text)[side] >= 0.5):
+        own = [line for line in map(str.strip, text.splitlines()) if any(map(str.isalpha, line)) and line not in code]
+        if not own:
+            return Screened(document.text)
+        # Most documents are plainly in their own language, and judging each of their lines would be slow.
+        if shared.isdisjoint(own) and both_chances(text)[side] >= 0.5 and not is_foreign(max(own, key=len), side):
             return Screened(document.text)
         if langs[0] != langs[1] and langs[1 - side]:
             # A short line is no proof, but the lines that both sides have are judged together. So are all the lines
@@ -174,7 +177,8 @@ def screened(sides: Sequence[Sequence[Document]], langs: Sequence[str | None]) -
             together = " ".join(prose or foreign)
             if foreign and is_foreign(together, side, _PLAUSIBLE if shared.issuperset(prose or own) else _SURE):
                 # Short lines may be names or code, so they count for no more than the prose does.
-                if 2 * min(_length(foreign), 2 * _length(prose)) > _length(own) or len(foreign) == len(own):
+                rest = _length(own) - _length(foreign)
+                if min(_length(foreign), 2 * _length(prose)) > rest or not rest:
                     return Screened(document.text, UNTRANSLATED, str(langs[1 - side]))
                 return Screened(document.text and _without(text, {line for line in prose if is_foreign(line, side)}))
         third = langs[side] and language_of(text, unless=langs)

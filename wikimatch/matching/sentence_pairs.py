@@ -2,7 +2,7 @@
 
 A *bead* (Brown, Lai and Mercer 1991) joins a run of sentences to its translation. Each is scored by how much likelier
 its two halves are as a translation than as strangers, and the forward-backward algorithm gives its probability. As in
-Moore (2002), the sure beads of a first pass teach the word table for a second.
+Moore (2002), the sure beads of each pass teach the word table for the next.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import regex
 from scipy import sparse
+from scipy.ndimage import binary_opening
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.compiled import compiled
@@ -26,8 +27,8 @@ from wikimatch.words.translation import STEMS, WordTable
 # How many sentences of each side a bead takes, and its prior in a translation and in a pair on one subject.
 _SHAPES = np.array([(1, 1), (1, 0), (0, 1), (2, 1), (1, 2), (3, 1), (1, 3), (2, 2)])
 _PRIORS = np.log([[0.85, 0.05, 0.05, 0.02, 0.02, 0.003, 0.003, 0.004], [0.06, 0.46, 0.46, 0.008, 0.008, *[0.001] * 3]])
-_LONGEST_RUN, _MOST_CELLS = 3, 6_000_000
-_SURE, _LEAST_SCORE = 0.9, 0.7
+_LONGEST_RUN, _SHORTEST_SECTION, _MOST_CELLS = 3, 3, 6_000_000
+_SURE, _LEAST_SCORE, _REFITS = 0.9, 0.7, 2
 _USUAL_HIT_RATE, _LEAST_CHANCE_HIT = 0.7, 0.01
 _UNWRITABLE = regex.compile(r"[\p{Cc}\p{Cs}\ufffe\uffff]")
 
@@ -96,12 +97,12 @@ def sentence_pairs(
         return []
     table = sparse.identity(1 << STEMS.hash_bits, np.float32, "csr").maximum(0 if table is None else table)
     lengths = [np.add.reduceat([*map(len, side.texts), 0], side.starts[:-1]) + 1 for side in sides]
-    model = _Model(
-        _words(sides, table), np.median(np.log(lengths[1] / lengths[0])), np.zeros((2, 2)), np.log([0.5, 0.5])
-    )
+    ratio = np.median(np.log(lengths[1] / lengths[0]))
+    model = _Model(_words(sides, table), ratio, np.zeros((2, 2)), np.log([0.5, 0.5]))
     beads, translated = _aligned(sides, model)
-    sure = beads[(beads[:, 4] >= _SURE) & (beads[:, 2] == 1) & (beads[:, 3] == 1), :2].astype(int).T
-    beads, _ = _aligned(sides, _refitted(model, sides, table, sure, translated))
+    for _ in range(_REFITS):
+        sure = beads[(beads[:, 4] >= _SURE) & (beads[:, 2] == 1) & (beads[:, 3] == 1), :2].astype(int).T
+        beads, translated = _aligned(sides, _refitted(model, sides, table, sure, translated))
     return list(_worth_keeping(beads, sides, ids, langs))
 
 
@@ -154,14 +155,44 @@ def _of_documents(sides: Sequence[_Side], model: _Model, rows: Sequence[slice]) 
     ends = [np.cumsum([0.0, *map(len, side.texts[own])]) for side, own in zip(sides, rows, strict=True)]
     opens = [np.append(side.opens[own], True).astype(np.int64) for side, own in zip(sides, rows, strict=True)]
     scores = _bead_scores(*gains, *ends, *opens, model.length_ratio, model.paragraphs)
+    beads, share = _likely_beads(scores, model.kinds)
+    while len(moved := _of_moved_sections(scores, beads)):
+        beads = np.vstack([beads, moved])
+    beads[:, :2] += rows[0].start, rows[1].start
+    return beads[np.argsort(beads[:, 0])], share
+
+
+def _likely_beads(scores: Floats, kinds: Floats) -> tuple[Floats, float]:
     forwards = [_forward(scores, priors) for priors in _PRIORS]
-    totals = model.kinds + [each[-1, -1] for each in forwards]
+    totals = kinds + [each[-1, -1] for each in forwards]
     shares, posteriors = np.exp(totals - np.logaddexp(*totals)), np.zeros_like(scores)
     for share, forward, priors in zip(shares, forwards, _PRIORS, strict=True):
         if share > 0.01:
             _add_posteriors(posteriors, share, scores, priors, forward)
     i, j, shape = np.nonzero(posteriors >= _LEAST_SCORE)
-    return np.c_[i + rows[0].start, j + rows[1].start, _SHAPES[shape], posteriors[i, j, shape]], shares[0]
+    return np.c_[i, j, _SHAPES[shape], posteriors[i, j, shape]], shares[0]
+
+
+def _of_moved_sections(scores: Floats, beads: Floats) -> Floats:
+    """Runs of beads among the sentences that are left, as where each language sorts a glossary by its own alphabet."""
+    left_over = []
+    for side, size in enumerate(scores.shape[:2]):
+        is_free = np.full(size - 1, True)
+        for start, length in beads[:, [side, side + 2]].astype(int).tolist():
+            is_free[start : start + length] = False
+        left_over.append(np.flatnonzero(binary_opening(is_free, np.ones(_SHORTEST_SECTION))))
+    if not len(beads) or not all(map(len, left_over)):
+        return beads[:0]
+    rest = scores[np.ix_(*(np.append(own, -1) for own in left_over))]
+    for side, own in enumerate(left_over):  # a bead cannot merge sentences that had others between them
+        is_split = ~np.isin(own[:, None] + _SHAPES[:, side].clip(1) - 1, own)
+        np.moveaxis(rest, side, 0)[:-1] -= 1000 * is_split[:, None]
+    found, _ = _likely_beads(rest, np.zeros(len(_PRIORS)))
+    for side, own in enumerate(left_over):
+        found[:, side] = own[found[:, side].astype(int)]
+    gaps = found[1:, :2] - found[:-1, :2] - found[:-1, 2:4]
+    runs = np.cumsum(np.append(0, gaps.max(axis=1) > 1))[: len(found)]
+    return found[np.bincount(runs)[runs] >= _SHORTEST_SECTION]
 
 
 def _word_gains(stems: sparse.csr_matrix, words: _Words, others: slice) -> Floats:
