@@ -121,8 +121,9 @@ def speed(trees: dict[str, Path], scratch: Path) -> None:
 def rank(trees: dict[str, Path], _: Path) -> None:
     for job in ("rank", "test"):
         for name, tree in trees.items():
-            seconds, megabytes = run_measured([*python_in(tree), "-m", "wikimatch", job, "--m", "25"])
-            print(f"{name}, {job} --m 25: {seconds:.1f} s, {megabytes:,.0f} MB", flush=True)
+            runs = [run_measured([*python_in(tree), "-m", "wikimatch", job, "--m", "25"]) for _ in range(3)]
+            seconds, megabytes = sorted(runs)[1]
+            print(f"{name}, {job} --m 25, median of 3: {seconds:.1f} s, {megabytes:,.0f} MB", flush=True)
 
 
 def main(parts: Sequence[str]) -> None:

@@ -1,5 +1,7 @@
 """The `wikimatch` command."""
 
+import atexit
+import gc
 import sys
 from io import TextIOWrapper
 from typing import Annotated
@@ -61,6 +63,9 @@ def _wikimatch(
 
 
 def main() -> None:
+    # Importing and reading make many objects and little garbage, so looking for it often is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

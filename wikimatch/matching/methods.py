@@ -15,7 +15,7 @@ from wikimatch.matching.dissimilarity.evidence import DISSIMILARITY_EVIDENCE
 from wikimatch.matching.evidence import TEXT_EVIDENCE
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.matching.scorer import Scorer
-from wikimatch.matching.training import FEWEST_PAIRS, SidePair, train, training_order
+from wikimatch.matching.training import ENOUGH_FOR_WEIGHTS, FEWEST_PAIRS, SidePair, train, training_order
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError, check_whole_number, option
 
@@ -42,7 +42,7 @@ class Method(ABC):
         """For each two sides, as `rank` and `test` use them."""
         order = training_order(training, self.settings.seed)
         self.dimension = len(order)
-        trained = train([side.take(order) for side in training], self.evidence)
+        trained = train([side.take(order) for side in training], self.evidence, enough=ENOUGH_FOR_WEIGHTS)
         return {pair: each.scorer for pair, each in trained.items()}
 
     def distances(self, scores: Floats) -> Floats:

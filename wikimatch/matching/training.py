@@ -27,7 +27,8 @@ FitEvidence = Callable[[Sequence[Condition]], Sequence[Evidence]]
 SidePair = tuple[int, int]
 
 FEWEST_PAIRS = 12
-_FOLDS, _LARGEST_FOLD, _ENOUGH_HELD_OUT = 4, 2000, 1500
+_FOLDS, _LARGEST_FOLD = 4, 2000
+ENOUGH_FOR_WEIGHTS, _ENOUGH_FOR_CALIBRATION = 700, 1500  # held-out pairs
 _MOST_CANDIDATES = 1000
 _HARD_NEGATIVES = 40
 _CSLS_STIFFNESS, _SELF_TRAINING_STIFFNESS = 3, 10
@@ -93,9 +94,10 @@ def train(
     fit_evidence: FitEvidence,
     progress: Progress = silent,
     held_out_among: int | None = None,
+    enough: int = _ENOUGH_FOR_CALIBRATION,
 ) -> dict[SidePair, Trained]:
     """For each two sides, whose pairs come in `training_order`. Folds are drawn from the first `held_out_among`."""
-    everything, folds = np.arange(len(sides[0])), _folds(held_out_among or len(sides[0]))
+    everything, folds = np.arange(len(sides[0])), _folds(held_out_among or len(sides[0]), enough)
     groups = []  # a large fold is scored in several groups
     for number, held_out in enumerate(folds):
         progress("Validating", number, len(folds) + 1)
@@ -129,10 +131,10 @@ def _weighted(evidence: Sequence[Evidence], groups: Sequence["_Group"], pair: Si
     return Trained(Scorer(evidence, weights, csls_weights, pair), folds, without_answers)
 
 
-def _folds(n: int) -> Sequence[Integers]:
-    """Quarters of the pairs, but no more or larger ones than it takes to hold out enough."""
+def _folds(n: int, enough: int) -> Sequence[Integers]:
+    """Quarters of the pairs, but no more or larger ones than it takes to hold out enough, in two groups."""
     quarters = [each[:_LARGEST_FOLD] for each in np.array_split(np.arange(n), _FOLDS)]
-    return quarters[: -(-_ENOUGH_HELD_OUT // len(quarters[0]))]
+    return quarters[: max(-(-enough // len(quarters[0])), 1 + (len(quarters[0]) <= _MOST_CANDIDATES))]
 
 
 def _strengths(evidence: Evidence, held_out: Sequence[Condition]) -> dict[SidePair, Strengths]:
