@@ -168,9 +168,10 @@ def test_sibling_pages_are_no_copies_and_get_their_own_partners(tmp_path):
         for at, path in enumerate(random.Random(lang).sample(sorted((folder / lang).iterdir()), 14)):
             names[f"{lang}{at}"] = path.name
             shutil.copy(path, tmp_path / lang / f"{lang}{at}.html")
-    found = Matcher().align(tmp_path / "en", tmp_path / "fr", precision=0.7)
+    found = Matcher().align(tmp_path / "en", tmp_path / "fr")
     assert found.copies == ({}, {})
-    assert sum(names[pair.left] == names[pair.right] for pair in found) == len(found) >= 10
+    assert [names[pair.left] == names[pair.right] for pair in [*found, *found.suggestions]] == [True] * 14
+    assert len(found) >= 13
 
 
 def test_a_long_document_does_not_swallow_short_ones():

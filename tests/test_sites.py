@@ -260,6 +260,8 @@ def test_no_page_of_a_site_goes_unaccounted_for(wikimatch):
     names = ["notes", "blog/a", "en/b", "en/b_files/c"]
     for name, text in zip([*names, "fr/b"], [*HANDBOOK["en"][:4], HANDBOOK["fr"][2]], strict=True):
         save(Path("site", f"{name}.html"), f"<p>{html.escape(text)}</p>")
+    for asset in ("font.eot", "font.woff2", "main.js.map"):
+        save(Path("site", "en", asset), "no page")
     assert set(Matcher().align("site", langs="en,fr").documents[0]) == set(names)
 
 

@@ -13,7 +13,7 @@ from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import warner
 
-_CLUTTER_SUFFIXES = {".db", ".ini", ".css", ".js", ".webp", ".model"}
+_CLUTTER_SUFFIXES = {".db", ".ini", ".css", ".js", ".map", ".webp", ".model", ".eot", ".otf", ".ttf", ".woff", ".woff2"}
 _ABOUT_THE_FOLDER = {"readme", "license", "licence", "notes", "source"}
 _MOST_NAMED = 20
 
