@@ -3,7 +3,9 @@
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 _FOLDER = Path(__file__).parents[1] / "build" / "debian"
 
@@ -14,10 +16,11 @@ def unpacked(package: str) -> Path:
         if not shutil.which("apt-get"):
             sys.exit(f"This needs Debian's package {package}, unpacked in {root}.")
         _FOLDER.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["apt-get", "download", "-qq", package], cwd=_FOLDER, check=True)
-        [archive] = _FOLDER.glob(f"{package}_*.deb")
-        subprocess.run(["dpkg-deb", "--extract", archive, root], check=True)
-        archive.unlink()
+        with TemporaryDirectory(dir=_FOLDER) as scratch:
+            subprocess.run(["apt-get", "download", "-qq", package], cwd=scratch, check=True)
+            subprocess.run(["dpkg-deb", "--extract", *Path(scratch).glob("*.deb"), package], cwd=scratch, check=True)
+            with suppress(OSError):  # another process has unpacked it meanwhile
+                Path(scratch, package).rename(root)
     return root / "usr" / "share"
 
 

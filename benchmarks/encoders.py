@@ -17,6 +17,7 @@ from benchmarks.data import ENCODER, titles_of
 from benchmarks.heaps import Heaps, measured, rows
 from benchmarks.matching import ROWS, fitted, matched_first, split
 from benchmarks.measure import WIKIMATCH, run_measured, timed
+from benchmarks.rivals import p_at_1
 from wikimatch import Document, Matcher
 from wikimatch.corpus.jsonl import write_documents
 from wikimatch.corpus.phrases import read_phrases
@@ -56,12 +57,17 @@ def margin_mining(heaps: Heaps, first: Floats, second: Floats) -> float:
 
 
 def ranking() -> None:
-    for task in ROWS[1:3]:
+    for task in ROWS[:3]:
         training, held_out, _ = split(task)
-        print(
-            f"{task.name} ({len(training[0]):,}): P@1",
-            matched_first(fitted(task, training, dictionary="auto"), held_out),
-        )
+        figures = [f"dictionary {matched_first(fitted(task, training, dictionary='auto'), held_out):.3f}"]
+        for name in (ENCODER, LABSE):
+            with remembering(name) as encoder:
+                first, second = map(encoder, held_out)
+                figures.append(f"{name} {max(p_at_1(second[:, part] @ first[:, part].T) for part in (0, 1)):.3f}")
+        if task is not ROWS[0]:
+            with remembering(ENCODER):
+                figures.append(f"all {matched_first(fitted(task, training, 'auto', encoder=ENCODER), held_out):.3f}")
+        print(f"P@1, {task.name} ({len(training[0]):,}): {', '.join(figures)}", flush=True)
 
 
 def dictionary() -> None:
@@ -77,12 +83,13 @@ def dictionary() -> None:
 
 
 def encoders() -> None:
-    for heaps in rows("films-fa", "sentences-ru", "leads-ko"):
-        with remembering(LABSE) as encoder:
-            first, second = map(encoder, heaps.texts())
-            opening, whole = (margin_mining(heaps, first[:, part], second[:, part]) for part in (0, 1))
-            print(f"LaBSE alone: {opening:.3f} on the opening, {whole:.3f} on the whole")
-            print("With LaBSE", measured(heaps, Matcher(encoder=LABSE)), flush=True)
+    """An encoder alone gets the better of a text's opening and its whole."""
+    for heaps in rows("wiki-fa", "films-fa", "sentences-ru", "leads-ko"):
+        for name in (ENCODER, LABSE):
+            with remembering(name) as encoder:
+                first, second = map(encoder, heaps.texts())
+                alone = max(margin_mining(heaps, first[:, part], second[:, part]) for part in (0, 1))
+                print(f"{name} alone: {alone:.3f}. With it:", measured(heaps, Matcher(encoder=name)), flush=True)
 
 
 def _seconds_to_encode(name: str, texts: Sequence[str], precision: str) -> float:

@@ -1,4 +1,4 @@
-"""`auto` beside its rivals. Name parts to run only those: accuracy rivals encoder calibration speed."""
+"""`auto` beside its rivals. Name parts to run only those: accuracy rivals calibration speed."""
 
 import sys
 from pathlib import Path
@@ -16,7 +16,6 @@ from wikimatch.matching.scorer import CSLS_NEIGHBOURS, hubness
 from wikimatch.report.tables import with_interval
 from wikimatch.stats.order import shuffled
 from wikimatch.stats.products import transposed
-from wikimatch.words.encoder import load_encoder
 
 LEADS, HANDBOOK = TASKS[0], TASKS[3]
 ROWS = [Task(LEADS.name, LEADS.langs), *TASKS]
@@ -78,20 +77,6 @@ def rivals() -> None:
         )
 
 
-def encoder() -> None:
-    import torch
-
-    torch.set_float32_matmul_precision("medium")  # bfloat16 products, three times as fast where the CPU has them
-    for task in ROWS[:4]:
-        training, held_out, _ = split(task)
-        first, second = map(load_encoder(ENCODER), held_out)
-        opening, whole = (p_at_1(second[:, part] @ first[:, part].T) for part in (0, 1))
-        fused = matched_first(fitted(task, training, encoder=ENCODER), held_out)
-        figures = f"encoder {opening:.3f}, on whole texts {whole:.3f}, with auto {fused:.3f}"
-        print(f"{task.name} ({len(training[0]):,}): {figures}", flush=True)
-    torch.set_float32_matmul_precision("highest")
-
-
 def calibration() -> None:
     """That of `align` is in `benchmarks.heaps`."""
     for seed in range(3):
@@ -122,6 +107,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in (accuracy, rivals, encoder, calibration, speed):
+    for part in (accuracy, rivals, calibration, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
