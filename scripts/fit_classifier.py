@@ -2,7 +2,7 @@
 
 It learns from the alignments of trial_alignments.py. The weights of the evidence and of the reranker come first, and
 then the ensembles that give probabilities. build/priors gets the same with each corpus left out, for
-`benchmarks.heaps unseen`. Name `weights`, `aids`, `ensembles` or `unseen` to run only that step.
+`benchmarks.heaps unseen`. Name `weights`, `aids`, `scales`, `ensembles` or `unseen` to run only that step.
 """
 
 import json
@@ -29,6 +29,7 @@ from wikimatch.stats.pairing import Pairs, at_precision
 PRIOR = Path(__file__).parents[1] / "wikimatch" / "matching" / "classifier.json"
 GENERATED = {"stubs"}
 _MATRICES, _HIDDEN_UNITS, _FOLDS = 120, 48, 4
+_SCALES = 1, 2, 3
 _MOST_FALLING_SHORT = 0.04  # of the alignments of unseen corpora
 
 
@@ -50,6 +51,30 @@ def update(changes: dict[str, Any]) -> None:
     write(prior() | changes, PRIOR)
     prior.cache_clear()
     get_reusable_executor().shutdown()  # its processes hold the old prior
+
+
+def scale_weights_of(aid: str) -> None:
+    """Self-training underrates outside knowledge, since it learns from the pairs that the other evidence can find.
+
+    So its weights get the scale at which the most true pairs are reported, less the false ones.
+    """
+    usual, gains = prior()["evidence"], {}
+
+    def scaled(scale: int) -> dict[str, Any]:
+        return {"evidence": {name: w * scale if name.startswith(aid) else w for name, w in usual.items()}}
+
+    for scale in _SCALES:
+        update(scaled(scale))
+        found = outcomes(aligned_texts, [job for job in jobs() if job.aid == aid and not job.has_model])
+        verdicts = [reported(each, probabilities(each.features, prior()["with_words"]), 0.95) for each in found]
+        gains[scale] = int(sum(np.sum(2 * own - 1) for own in verdicts))
+    print(f"True less false pairs, by the scale of the {aid}'s weights: {gains}")
+    update(scaled(max(gains, key=gains.__getitem__)))
+
+
+def reported(outcome: Outcome, chances: Floats, precision: float) -> Bools:
+    """Whether each pair that would be reported is right."""
+    return outcome.is_right[at_precision(Pairs(at := np.arange(len(chances)), at, chances), precision).left]
 
 
 def examples(found: Sequence[Outcome]) -> tuple[Floats, Bools, Floats]:
@@ -128,9 +153,7 @@ def caution(found: Sequence[Outcome]) -> float:
         for each, own in zip(found, log_odds, strict=True):
             chances = expit(own - amount)
             for precision in PRECISIONS:
-                is_right = each.is_right[
-                    at_precision(Pairs(at := np.arange(len(chances)), at, chances), precision).left
-                ]
+                is_right = reported(each, chances, precision)
                 if len(is_right) >= 30:
                     verdicts.append(falls_short(int(is_right.sum()), len(is_right), precision))
         if np.mean(verdicts) <= _MOST_FALLING_SHORT:
@@ -161,6 +184,9 @@ def main(steps: Sequence[str]) -> None:
         weights = median_weights(outcomes(aligned_texts, [job for job in half_paired if job.aid]))
         aids = {name: weight for name, weight in weights.items() if name.startswith(("dictionary", "encoder"))}
         update({"evidence": prior()["evidence"] | aids})
+    if "scales" in steps:
+        for aid in ("encoder", "dictionary"):
+            scale_weights_of(aid)
     if "ensembles" in steps:
         texts, matrices = (
             outcomes(aligned_texts, list(jobs())),
@@ -179,4 +205,4 @@ def main(steps: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["weights", "aids", "ensembles", "unseen"])
+    main(sys.argv[1:] or ["weights", "aids", "scales", "ensembles", "unseen"])
