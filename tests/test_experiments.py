@@ -60,8 +60,8 @@ def test_nothing_held_out_affects_the_fit(monkeypatch):
         ]
         evaluate_rank(corpus_of(training + held_out), m=[4, "elbow"], train=50, holdout={r["id"] for r in held_out})
     assert len(embeddings) == 12
-    for first, second in zip(embeddings[:6], embeddings[6:], strict=True):
-        np.testing.assert_array_equal(first, second)
+    # Fits run side by side, and end in any order.
+    assert sorted(map(np.ndarray.tobytes, embeddings[:6])) == sorted(map(np.ndarray.tobytes, embeddings[6:]))
 
 
 @pytest.mark.parametrize("evaluate", [evaluate_rank, evaluate_power])
