@@ -114,6 +114,8 @@ def test_the_command_exports_only_accepted_pairs(wikimatch):
     assert Path("edits.txt").read_bytes() == output.out.encode()
     assert "already exists" in wikimatch.error(*COMMAND, "-o", "edits.txt")
     assert "Cannot write decisions.csv" in wikimatch.error(*COMMAND, "-o", "decisions.csv", "--force")
+    Path("decisions.csv").rename("decisions.txt")  # a suffix that the command can write
+    assert "also an input" in wikimatch.error(*COMMAND[:-1], "decisions.txt", "-o", "decisions.txt", "--force")
 
 
 @pytest.mark.usefixtures("files")
