@@ -44,11 +44,12 @@ def versions(documents: Sequence[Document], langs: Sequence[str]) -> list[str]:
     """
     codes = [base_language(lang) or lang for lang in langs]
     identified = [language_of(each.text or " ".join(each.counts or ())) for each in documents]
-    frames = [{*getattr(each.id, "frame", ()), *_segments(each)} for each in documents]
-    markers, thirds = _markers(frames, identified, codes), _third_languages(documents, langs, codes)
+    addresses = list(map(_segments, documents))
+    frames = [{*getattr(each.id, "frame", ()), *own} for each, own in zip(documents, addresses, strict=True)]
+    markers, thirds = _markers(frames, identified, codes), _third_languages(documents, addresses, langs, codes)
 
-    def version(document: Document, frame: set[str]) -> str:
-        if len(named := _named_in_address(document, langs)) == 1:
+    def version(document: Document, segments: list[str], frame: set[str]) -> str:
+        if len(named := _named_in_address(segments, langs)) == 1:
             return named[0]
         if third := frame & thirds.keys():
             return thirds[min(third)]
@@ -58,10 +59,12 @@ def versions(documents: Sequence[Document], langs: Sequence[str]) -> list[str]:
             found = [language_of(text, unless=codes) or _likelier(text, codes)]
         return langs[codes.index(found[0])] if found[0] in codes else found[0]
 
-    return list(map(version, documents, frames))
+    return list(map(version, documents, addresses, frames))
 
 
-def _third_languages(documents: Sequence[Document], langs: Sequence[str], codes: Sequence[str]) -> dict[str, str]:
+def _third_languages(
+    documents: Sequence[Document], addresses: Sequence[list[str]], langs: Sequence[str], codes: Sequence[str]
+) -> dict[str, str]:
     """The language for each lang attribute or part of an address that marks a further version of the site.
 
     A folder called `it` does so only if its pages mirror others, and an attribute only if the site varies it.
@@ -69,7 +72,7 @@ def _third_languages(documents: Sequence[Document], langs: Sequence[str], codes:
     attributes = {each for own in documents for each in getattr(own.id, "frame", ()) if each.startswith("lang=")}
     found = {each: base_language(each.removeprefix("lang=")) for each in attributes}
     found = found if set(codes) & set(found.values()) else {}
-    paths = [_segments(each)[:-1] for each in documents]
+    paths = [segments[:-1] for segments in addresses]
     bare = {tuple(part for part in path if part not in langs and base_language(part) not in codes) for path in paths}
     holders, mirrored = Counter[str](), Counter[str]()
     for path in paths:
@@ -88,8 +91,7 @@ def _segments(document: Document) -> list[str]:
     return segments + [re.split("[-_]", each)[-1] for each in segments[-1:]]
 
 
-def _named_in_address(document: Document, langs: Sequence[str]) -> list[str]:
-    segments = _segments(document)
+def _named_in_address(segments: Sequence[str], langs: Sequence[str]) -> list[str]:
     if exact := [lang for lang in langs if lang in segments]:
         return exact
     return [lang for lang in langs if (base_language(lang) or lang) in map(base_language, segments)]

@@ -91,9 +91,7 @@ class OutOfSample:
         return minimize_stress(objective, alone, guttman=lambda g: g / curvature, tol=1e-9, max_iter=_MAX_STEPS).points
 
     def _targets(self, blocks: list[Floats]) -> tuple[Floats, Floats | None]:
-        return split_missing(
-            np.hstack(blocks * (len(self.clouds) // len(blocks))), working_precision(len(self._anchor_points))
-        )
+        return split_missing(np.hstack(blocks * (len(self.clouds) // len(blocks))), self._anchors.dtype)
 
     def start(self, to_training: Floats) -> Floats:
         """A linear estimate, which is best for long documents, turned towards the nearest training

@@ -67,11 +67,12 @@ class Anchors:
     """Fixed points, against which other points each have a stress of their own."""
 
     def __init__(self, points: Floats, dtype: type[np.floating] = np.float64) -> None:
+        self.dtype = dtype
         self._left, self._right = _left_factor(points).astype(dtype), _right_factor(points).astype(dtype)
 
     def gradient(self, points: Floats, targets: Floats, weights: Floats | None = None) -> Floats:
         """Row i is the gradient of Σⱼ wᵢⱼ·(‖pointsᵢ − anchorⱼ‖ − targetsᵢⱼ)²."""
-        tile = _left_factor(points).astype(targets.dtype) @ self._right.T
+        tile = _left_factor(points).astype(self.dtype) @ self._right.T
         _squares_to_ratios(tile, targets, weights, 0, 0)
         return _gradient(points, tile @ self._left)
 

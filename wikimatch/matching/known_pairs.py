@@ -64,9 +64,12 @@ def training_sets(
             raise InputError(
                 f"Too few pairs: training needs {FEWEST_PAIRS}, and {len(decisions.accepted)} are accepted."
             )
-        documents = [each for side in _documents_of(decisions.accepted, sides) for each in side]
-        decided = (_documents_of(each, sides) for each in (decisions.rejected, decisions.accepted))
-        rejections = fingerprinted(*([TextCondition.of("", side) for side in both] for both in decided))
+        rejected, accepted = (list(_documents_of(each, sides)) for each in (decisions.rejected, decisions.accepted))
+        documents = [each for side in accepted for each in side]
+        if decisions.rejected:
+            rejections = fingerprinted(
+                *([TextCondition.of("", side) for side in each] for each in (rejected, accepted))
+            )
     corpus = Corpus(documents, name=f"{left.name} and {right.name}")
     return _datasets(corpus, replace(options, langs=[name for name, _ in sides]), titles), rejections
 

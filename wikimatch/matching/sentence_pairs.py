@@ -13,7 +13,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import regex
 from scipy import sparse
-from scipy.ndimage import binary_opening
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.compiled import compiled
@@ -175,6 +174,8 @@ def _likely_beads(scores: Floats, kinds: Floats) -> tuple[Floats, float]:
 
 def _of_moved_sections(scores: Floats, beads: Floats) -> Floats:
     """Runs of beads among the sentences that are left, as where each language sorts a glossary by its own alphabet."""
+    from scipy.ndimage import binary_opening  # slow to import, and every matching command loads this file
+
     left_over = []
     for side, size in enumerate(scores.shape[:2]):
         is_free = np.full(size - 1, True)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from math import ceil
@@ -53,7 +53,7 @@ def live_wikis(
     job = sha256(ascii((langs, *chosen, settings.url)).encode()).hexdigest()
     urls = [settings.url.replace("{lang}", edition(lang).host) for lang in langs]
     with (
-        nullcontext(Path(settings.cache)) if settings.cache else _default_cache(notify) as path,
+        _cache_path(settings.cache, notify) as path,
         closing(Client(settings.contact, timeout=settings.timeout, notify=notify)) as client,
         open_cache(path, job=job, refresh=settings.refresh) as cache,
     ):
@@ -84,7 +84,10 @@ def live_wikis(
 
 
 @contextmanager
-def _default_cache(notify: Notify) -> Iterator[Path]:
+def _cache_path(given: str | PathLike[str] | None, notify: Notify) -> Iterator[Path]:
+    if given:
+        yield Path(given)
+        return
     folder = user_cache_path("wikimatch")
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
