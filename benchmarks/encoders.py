@@ -19,8 +19,8 @@ from benchmarks.matching import ROWS, fitted, matched_first, split
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.rivals import p_at_1
 from wikimatch import Document, Matcher
-from wikimatch.corpus.jsonl import write_documents
-from wikimatch.corpus.phrases import read_phrases
+from wikimatch.corpus.readers.jsonl import write_documents
+from wikimatch.corpus.readers.phrases import read_phrases
 from wikimatch.runtime.arrays import Floats
 from wikimatch.words.encoder import Encoder, load_encoder
 

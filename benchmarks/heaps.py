@@ -19,8 +19,8 @@ import numpy as np
 from benchmarks.data import DATA, data_folder, in_hash_order
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from wikimatch import Corpus, Document, Matcher, load_corpus
-from wikimatch.corpus.jsonl import write_documents
-from wikimatch.matching.classifier import prior
+from wikimatch.alignment.classifier import prior
+from wikimatch.corpus.readers.jsonl import write_documents
 from wikimatch.stats.pairing import Pairs, at_precision
 
 PRECISIONS = 0.8, 0.95

@@ -11,7 +11,7 @@ from benchmarks.data import ENCODER, TASKS, Task, data_folder
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.rivals import p_at_1, rival_accuracies
 from wikimatch import Matcher, evaluate_rank
-from wikimatch.corpus.jsonl import write_documents
+from wikimatch.corpus.readers.jsonl import write_documents
 from wikimatch.matching.scorer import CSLS_NEIGHBOURS, hubness
 from wikimatch.report.tables import with_interval
 from wikimatch.stats.order import shuffled

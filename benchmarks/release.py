@@ -21,7 +21,7 @@ from benchmarks.data import DATA, Task, data_folder, in_hash_order
 from benchmarks.matching import HANDBOOK, ROWS, Texts, split
 from benchmarks.measure import run_measured, timed
 from wikimatch import Document, Index, Matcher, load_corpus
-from wikimatch.corpus.jsonl import write_documents
+from wikimatch.corpus.readers.jsonl import write_documents
 
 RELEASED = "ee860cd"
 ROOT = Path(__file__).parents[1]

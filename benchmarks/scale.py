@@ -16,7 +16,7 @@ from benchmarks.matching import LEADS, ROWS, fitted, split
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.speed import solver_against_smacof
 from wikimatch import Document, Matcher, evaluate_rank
-from wikimatch.corpus.jsonl import write_documents
+from wikimatch.corpus.readers.jsonl import write_documents
 from wikimatch.embedding.stress import stress_and_gradient
 from wikimatch.matching.methods import LANDMARKS
 from wikimatch.runtime.parallel import one_thread
@@ -84,7 +84,7 @@ def losses() -> None:
     # The training documents make the crowd in which a shortlist can lose a match.
     queries, candidates = held_out[1], held_out[0] + training[0]
     in_full = {each.query for each in matcher.match(queries, candidates, top=1) if each.query == each.candidate}
-    with patch("wikimatch.matching.search.MOST_CANDIDATES_SCORED_IN_FULL", 0):
+    with patch("wikimatch.matching.search.MAX_CANDIDATES_SCORED_IN_FULL", 0):
         shortlisted = {each.query for each in matcher.match(queries, candidates, top=1) if each.query == each.candidate}
     print(
         f"Of {len(queries):,} queries among {len(candidates):,} candidates, {len(in_full):,} find their match in full, "

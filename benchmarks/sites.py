@@ -22,8 +22,8 @@ from benchmarks.data import data_folder
 from benchmarks.debian import libreoffice_help, unpacked
 from benchmarks.measure import WIKIMATCH, run_measured
 from wikimatch import Matcher
-from wikimatch.corpus.web_pages import page_contents
-from wikimatch.words.sentences import joined, sentences_by_paragraph
+from wikimatch.corpus.readers.web_pages import page_contents
+from wikimatch.sentences.splitting import joined, sentences_by_paragraph
 
 SITES = {"libreoffice": ["fr", "ru", "ja"], "gimp": ["fr", "ru"]}
 

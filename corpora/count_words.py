@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from wikimatch import Corpus, Document, load_corpus
-from wikimatch.corpus.jsonl import write_documents
+from wikimatch.corpus.readers.jsonl import write_documents
 from wikimatch.features.text import word_counts
 
 PAPERS_CORPUS_SIZE = 2448

@@ -6,7 +6,7 @@ python corpora/learn_dictionaries.py DATA_FOLDER
 import sys
 from pathlib import Path
 
-from wikimatch.corpus.phrases import read_phrases
+from wikimatch.corpus.readers.phrases import read_phrases
 from wikimatch.matching.dictionaries import BUILT_IN
 from wikimatch.words.dictionary import Dictionary
 

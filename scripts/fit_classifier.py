@@ -21,12 +21,12 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.heaps import PRECISIONS, PRIORS_WITHOUT, falls_short, rows
 from scripts.trial_alignments import Outcome, aligned_matrices, aligned_scores, aligned_texts, jobs, outcomes
-from wikimatch.matching.classifier import prior, probabilities
+from wikimatch.alignment.classifier import prior, probabilities
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.stats.choices import conditional_logit
 from wikimatch.stats.pairing import Pairs, at_precision
 
-PRIOR = Path(__file__).parents[1] / "wikimatch" / "matching" / "classifier.json"
+PRIOR = Path(__file__).parents[1] / "wikimatch" / "alignment" / "classifier.json"
 GENERATED = {"stubs"}
 _MATRICES, _HIDDEN_UNITS, _FOLDS = 120, 48, 4
 _SCALES = 1, 2, 3

@@ -19,13 +19,13 @@ from benchmarks.debian import libreoffice_help
 from benchmarks.generated import sibling_stubs
 from benchmarks.heaps import PRIORS_WITHOUT, corpus_named, rows
 from wikimatch import Document, InputError, Matcher
+from wikimatch.alignment.aligner import Aligner
+from wikimatch.alignment.classifier import ComparedScores, ComparedTexts, prior
 from wikimatch.corpus.collections import as_collection
 from wikimatch.corpus.decisions import Decisions
-from wikimatch.corpus.phrases import read_phrases
+from wikimatch.corpus.readers.phrases import read_phrases
 from wikimatch.experiments.models import Model
 from wikimatch.features.text import TextCondition, word_counts
-from wikimatch.matching.alignment import Aligner
-from wikimatch.matching.classifier import ComparedScores, ComparedTexts, prior
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.inputs import Direction, read_inputs
 from wikimatch.matching.sides import DocumentSet

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from wikimatch import Document, load_corpus
-from wikimatch.corpus.jsonl import write_documents
+from wikimatch.corpus.readers.jsonl import write_documents
 
 MOST_PAIRS = 500
 LANGS = {"wiki-leads-en-fr": ["en", "fr"], "handbook-en-fr-fa": ["en", "fr", "fa"]}

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from wikimatch.features.divergences import hellinger as hellinger
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
     from wikimatch.io.reading_options import reading_as as reading_as
+    from wikimatch.matcher import Matcher as Matcher
     from wikimatch.matching.index import Index as Index
-    from wikimatch.matching.matcher import Matcher as Matcher
     from wikimatch.report.common_space import plot_common_space as plot_common_space
     from wikimatch.report.common_space import save_coordinates as save_coordinates
     from wikimatch.report.figures import save_plot as save_plot
@@ -48,7 +48,7 @@ _MODULES = {
     "InputError": "runtime.errors",
     "JOFC": "embedding.jofc",
     "LinPantel": "features.lin_pantel",
-    "Matcher": "matching.matcher",
+    "Matcher": "matcher",
     "ProcrustesMDS": "embedding.procrustes",
     "ThreeWayMDS": "embedding.three_way",
     "alpha_divergence": "features.divergences",

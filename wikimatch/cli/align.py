@@ -45,9 +45,9 @@ def align(
 ) -> None:
     """Pair two collections one to one, leaving alone the documents with no partner."""
     from wikimatch.io.files import check_outputs, check_own_format, check_suffix
-    from wikimatch.matching.matcher import Matcher
+    from wikimatch.matcher import Matcher
     from wikimatch.matching.results import Unpaired
-    from wikimatch.matching.training import FEWEST_PAIRS
+    from wikimatch.matching.training import MIN_TRAINING_PAIRS
     from wikimatch.report.bitext import check_export, write_bitext
     from wikimatch.report.matches import alignment_notes, result_table
     from wikimatch.report.review.page import write_review
@@ -102,6 +102,8 @@ def align(
         say(f"Wrote the texts of {counted(len(alignment), 'pair')} to {export}.")
     if save_model:
         if not matcher.models_:
-            raise InputError(f"{save_model} was not written: a model needs {FEWEST_PAIRS} sure or accepted pairs.")
+            raise InputError(
+                f"{save_model} was not written: a model needs {MIN_TRAINING_PAIRS} sure or accepted pairs."
+            )
         matcher.save(save_model)
         say(f"Saved {save_model}.")

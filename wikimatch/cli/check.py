@@ -32,7 +32,7 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Test whether two documents, or two measurements of each subject, match."""
-    from wikimatch.matching.matcher import Matcher
+    from wikimatch.matcher import Matcher
     from wikimatch.report.checks import check_details, check_lines, check_notes, check_table
     from wikimatch.report.matches import input_notes
     from wikimatch.report.models import sides_for_json

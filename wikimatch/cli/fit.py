@@ -41,7 +41,7 @@ def fit(
 ) -> None:
     """Learn from known pairs, and save a model for match, align and check."""
     from wikimatch.features.options import split_names
-    from wikimatch.matching.matcher import Matcher
+    from wikimatch.matcher import Matcher
     from wikimatch.report.models import model_lines, model_summary
 
     source = corpus if graph or matrix else options.corpus_or_default(corpus)

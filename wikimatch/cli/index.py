@@ -24,7 +24,7 @@ def index(
 ) -> None:
     """Prepare candidates once, so that match can search them quickly."""
     from wikimatch.io.files import check_own_format, check_writable
-    from wikimatch.matching.matcher import Matcher
+    from wikimatch.matcher import Matcher
     from wikimatch.report.matches import unreadable_note
 
     check_own_format(output, "an index")

@@ -19,9 +19,9 @@ def info(
     from wikimatch.corpus.loading import as_corpus
     from wikimatch.features.summary import summarize_corpus
     from wikimatch.io.reading_options import current_options
+    from wikimatch.matcher import Matcher
     from wikimatch.matching.index import Index
-    from wikimatch.matching.matcher import Matcher
-    from wikimatch.matching.persistence import MODEL_FILE
+    from wikimatch.matching.model_file import MODEL_FILE
     from wikimatch.report.models import model_lines, model_summary
     from wikimatch.report.summaries import corpus_lines
 

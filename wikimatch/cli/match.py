@@ -31,7 +31,7 @@ def match(
 ) -> None:
     """Rank the candidates for each query, with the words that carried each match."""
     from wikimatch.io.files import check_writable
-    from wikimatch.matching.matcher import Matcher
+    from wikimatch.matcher import Matcher
     from wikimatch.report.matches import input_notes, result_table
     from wikimatch.report.models import sides_for_json
     from wikimatch.report.spreadsheets import check_table_paths

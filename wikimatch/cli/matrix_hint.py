@@ -13,7 +13,7 @@ def naming_a_stray_matrix(corpus: str | None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        from wikimatch.corpus.matrix_files import is_square_matrix
+        from wikimatch.corpus.readers.matrix_files import is_square_matrix
 
         if corpus and is_square_matrix(Path(corpus)):
             raise InputError(f"{corpus} is a matrix. Give each of the two as --matrix NAME=FILE.") from error

@@ -16,7 +16,7 @@ def upgrade(
 ) -> None:
     """Save a model of an older format in the current one, so that it opens at once."""
     from wikimatch.io.files import check_own_format, check_writable
-    from wikimatch.matching.matcher import Matcher
+    from wikimatch.matcher import Matcher
 
     check_own_format(output, "a model")
     check_writable(output, force=force, inputs=[model])

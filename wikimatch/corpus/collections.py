@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from wikimatch.corpus.columns import NoSuchColumn
 from wikimatch.corpus.documents import Corpus, Document, canonical_lang
-from wikimatch.corpus.in_memory import identified
-from wikimatch.corpus.language_names import base_language, language_code, language_of_file, same_language
+from wikimatch.corpus.language_tags import base_language, language_code, language_of_file, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, read_path
+from wikimatch.corpus.readers.columns import NoSuchColumn
+from wikimatch.corpus.readers.in_memory import identified
 from wikimatch.corpus.sites import versions
 from wikimatch.io.reading_options import ReadingOptions, current_options
 from wikimatch.io.sources import STANDARD_INPUT

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wikimatch.corpus.documents import RowNumber, canonical_id, cell_id
-from wikimatch.corpus.matrix_files import as_number
-from wikimatch.corpus.tables import read_table
+from wikimatch.corpus.readers.matrix_files import as_number
+from wikimatch.corpus.readers.tables import read_table
 from wikimatch.io.cells import as_cell
 from wikimatch.io.reading_options import current_options
 from wikimatch.runtime.errors import InputError

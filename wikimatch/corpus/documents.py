@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import isnan
 from typing import Self
 
-from wikimatch.io.sources import MOST_DOCUMENT_CHARACTERS
+from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS
 from wikimatch.runtime.errors import InputError
 
 _LABEL_CHARACTERS = 60
@@ -84,8 +84,8 @@ class Document:
     langlinks: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
-        if self.text and len(self.text) > MOST_DOCUMENT_CHARACTERS:
-            raise InputError(f"Document {self.id!r} is over the limit of {MOST_DOCUMENT_CHARACTERS:,} characters")
+        if self.text and len(self.text) > MAX_DOCUMENT_CHARACTERS:
+            raise InputError(f"Document {self.id!r} is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters")
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.documents import Corpus, Document, is_numbered
-from wikimatch.corpus.folders import read_folder
-from wikimatch.corpus.formats import ONE_DOCUMENT, read_file
-from wikimatch.corpus.in_memory import corpus_in_memory
-from wikimatch.corpus.language_names import same_language
+from wikimatch.corpus.language_tags import same_language
+from wikimatch.corpus.readers.folders import read_folder
+from wikimatch.corpus.readers.formats import ONE_DOCUMENT, read_file
+from wikimatch.corpus.readers.in_memory import corpus_in_memory
 from wikimatch.io.files import format_suffix
 from wikimatch.io.reading_options import ReadingOptions, current_options
 from wikimatch.runtime.errors import InputError

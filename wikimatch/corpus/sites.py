@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import regex
 
 from wikimatch.corpus.documents import Document, FilePath
-from wikimatch.corpus.language_names import base_language
+from wikimatch.corpus.language_tags import base_language
 from wikimatch.words.identification import chances, is_known, language_of
 
 UNTRANSLATED, ANOTHER_LANGUAGE = "untranslated", "another language"

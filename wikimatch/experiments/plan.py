@@ -15,7 +15,7 @@ from wikimatch.io.sources import numbered_lines
 from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.methods import Method, idle_options
-from wikimatch.matching.training import FEWEST_PAIRS
+from wikimatch.matching.training import MIN_TRAINING_PAIRS
 from wikimatch.runtime.arrays import Integers
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.memory import require_memory
@@ -69,7 +69,7 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
     splits = _splits(dataset, options, default_repeats, wanted_held_out)
     conditions, (n_training, n_held_out) = dataset.conditions, map(len, splits[0])
     variants = grid.variants(min(n_training, options.landmarks or n_training))
-    if options.methods is None and n_training < FEWEST_PAIRS:
+    if options.methods is None and n_training < MIN_TRAINING_PAIRS:
         variants = [variant for variant in variants if variant.name != "auto"]
     methods, random = [variant.build() for variant in variants], np.random.default_rng(options.seed)
     count = max(method.landmarks(conditions, n_training) or 0 for method in methods)

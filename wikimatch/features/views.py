@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from wikimatch.corpus.documents import Corpus, canonical_id, cell_id
-from wikimatch.corpus.edge_lists import read_edges
-from wikimatch.corpus.matrix_files import as_labelled
-from wikimatch.corpus.matrix_labels import only_counts
+from wikimatch.corpus.readers.edge_lists import read_edges
+from wikimatch.corpus.readers.matrix_files import as_labelled
+from wikimatch.corpus.readers.matrix_labels import only_counts
 from wikimatch.features.checks import checked_square
 from wikimatch.features.conditions import Condition
 from wikimatch.features.divergences import parse_divergence

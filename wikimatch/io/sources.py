@@ -18,9 +18,9 @@ from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.memory import require_memory
 
 STANDARD_INPUT = Path("-")
-MOST_DOCUMENT_CHARACTERS = 16_000_000
-MOST_LINE_CHARACTERS = 100_000_000  # JSON may spend six on each of a document's
-MOST_FILE_BYTES = 4_000_000_000
+MAX_DOCUMENT_CHARACTERS = 16_000_000
+MAX_LINE_CHARACTERS = 100_000_000  # JSON may spend six on each of a document's
+MAX_FILE_BYTES = 4_000_000_000
 # Text shrinks about fivefold. A file that swells far more is refused long before the limit above.
 _MOST_SWELLING, _ALWAYS_ALLOWED_BYTES = 200, 128_000_000
 _CHUNK = 1 << 22
@@ -33,7 +33,7 @@ class Source:
     options: ReadingOptions
 
     @classmethod
-    def read(cls, path: str | PathLike[str], options: ReadingOptions, most_bytes: int = MOST_FILE_BYTES) -> Self:
+    def read(cls, path: str | PathLike[str], options: ReadingOptions, most_bytes: int = MAX_FILE_BYTES) -> Self:
         """A file is measured before it is held, so that refusing it takes no memory."""
         path = Path(path)
         if path != STANDARD_INPUT and path.is_file():
@@ -63,10 +63,10 @@ class Source:
         """With any line ending as a plain newline."""
         stream = TextIOWrapper(BytesIO(self.data), self.encoding)
         try:
-            for number, line in enumerate(iter(lambda: stream.readline(MOST_LINE_CHARACTERS + 1), ""), start=1):
-                if len(line) > MOST_LINE_CHARACTERS:
+            for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 1), ""), start=1):
+                if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(
-                        f"{self}, line {number}: over the limit of {MOST_LINE_CHARACTERS:,} characters a line."
+                        f"{self}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters a line."
                     )
                 if "\0" in line:
                     raise InputError(f"{self} is not a text file, or is damaged: line {number} holds zero bytes.")
@@ -84,7 +84,7 @@ class Source:
 
     def check_unpacked(self, size: int) -> None:
         """For a format that is itself compressed, before `size` bytes are taken from it."""
-        _check_size(self.path, size, len(self.data), MOST_FILE_BYTES)
+        _check_size(self.path, size, len(self.data), MAX_FILE_BYTES)
         if size > _CHUNK:
             require_memory(3 * size, f"Reading {self}", "Split it.")
 

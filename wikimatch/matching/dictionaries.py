@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from wikimatch.corpus.documents import Corpus, canonical_lang
-from wikimatch.corpus.language_names import base_language, same_language
+from wikimatch.corpus.language_tags import base_language, same_language
 from wikimatch.corpus.loading import built_in_folder
-from wikimatch.corpus.phrases import read_phrases
+from wikimatch.corpus.readers.phrases import read_phrases
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition, text_conditions
 from wikimatch.runtime.errors import InputError, option

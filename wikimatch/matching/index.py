@@ -10,17 +10,17 @@ from typing import Any, Self
 
 import numpy as np
 
+from wikimatch.alignment.classifier import reranker_features
 from wikimatch.corpus.documents import Document
 from wikimatch.features.text import TextCondition
 from wikimatch.io.archives import Format, Strings
 from wikimatch.io.files import check_writable
-from wikimatch.matching.classifier import reranker_features
 from wikimatch.matching.inputs import Direction
 from wikimatch.matching.model import PairModel
-from wikimatch.matching.pair_features import PairComparer
 from wikimatch.matching.results import Match
 from wikimatch.matching.search import ExactSearch, Search, ShortlistSearch, build_search
 from wikimatch.matching.sides import DocumentSet
+from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.neighbours import best_in_rows, without_pairs

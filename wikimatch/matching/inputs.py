@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from wikimatch.corpus.collections import as_collection, as_collections
 from wikimatch.corpus.documents import canonical_lang
-from wikimatch.corpus.language_names import same_language
+from wikimatch.corpus.language_tags import same_language
 from wikimatch.features.options import split_names
 from wikimatch.matching.model import PairModel
 from wikimatch.matching.scorer import Scorer

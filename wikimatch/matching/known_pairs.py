@@ -11,8 +11,8 @@ import numpy as np
 
 from wikimatch.corpus.collections import Collection, named_sides
 from wikimatch.corpus.decisions import as_decisions
-from wikimatch.corpus.document_tables import check_paired_rows
 from wikimatch.corpus.documents import Corpus, Document, is_numbered
+from wikimatch.corpus.readers.document_tables import check_paired_rows
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.dataset import Dataset, as_dataset, corpus_for
 from wikimatch.features.options import ViewOptions, split_names
@@ -20,7 +20,7 @@ from wikimatch.features.text import TextCondition, text_conditions
 from wikimatch.io.reading_options import current_options
 from wikimatch.matching.inputs import two_langs
 from wikimatch.matching.model import fingerprinted
-from wikimatch.matching.training import FEWEST_PAIRS
+from wikimatch.matching.training import MIN_TRAINING_PAIRS
 from wikimatch.runtime.arrays import Integers
 from wikimatch.runtime.errors import InputError, option
 
@@ -60,9 +60,9 @@ def training_sets(
         documents = [replace(each, lang=name) for name, side in sides for each in side.documents]
     else:
         decisions = as_decisions(pairs, left.ids, right.ids)
-        if len(decisions.accepted) < FEWEST_PAIRS:
+        if len(decisions.accepted) < MIN_TRAINING_PAIRS:
             raise InputError(
-                f"Too few pairs: training needs {FEWEST_PAIRS}, and {len(decisions.accepted)} are accepted."
+                f"Too few pairs: training needs {MIN_TRAINING_PAIRS}, and {len(decisions.accepted)} are accepted."
             )
         rejected, accepted = (list(_documents_of(each, sides)) for each in (decisions.rejected, decisions.accepted))
         documents = [each for side in accepted for each in side]
@@ -120,7 +120,7 @@ def _datasets(source: Corpus | None, options: ViewOptions, titles: bool = False)
         pairs = [
             pair
             for pair in pairs
-            if not set(pair) <= set(source.langs) or len(source.matched_ids(pair)) >= FEWEST_PAIRS
+            if not set(pair) <= set(source.langs) or len(source.matched_ids(pair)) >= MIN_TRAINING_PAIRS
         ] or pairs
     for pair in pairs or [names]:
         yield as_dataset(source, replace(options, langs=pair), titles=titles)

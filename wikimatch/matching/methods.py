@@ -15,7 +15,7 @@ from wikimatch.matching.dissimilarity.evidence import DISSIMILARITY_EVIDENCE
 from wikimatch.matching.evidence import TEXT_EVIDENCE
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.matching.scorer import Scorer
-from wikimatch.matching.training import ENOUGH_FOR_WEIGHTS, FEWEST_PAIRS, SidePair, train, training_order
+from wikimatch.matching.training import ENOUGH_FOR_WEIGHTS, MIN_TRAINING_PAIRS, SidePair, train, training_order
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError, check_whole_number, option
 
@@ -60,7 +60,7 @@ class Method(ABC):
         """How many random pairs to train on, or None for all of them."""
         if self.settings.landmarks is None:
             return LANDMARKS if n_pairs > MOST_PAIRS_WITHOUT_LANDMARKS and self.is_quadratic(conditions) else None
-        count = check_whole_number(self.settings.landmarks, "landmarks", minimum=FEWEST_PAIRS)
+        count = check_whole_number(self.settings.landmarks, "landmarks", minimum=MIN_TRAINING_PAIRS)
         return count if count < n_pairs else None
 
 

@@ -6,20 +6,20 @@ from typing import Self
 
 import numpy as np
 
+from wikimatch.alignment.classifier import Reranker, reranker_features
 from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.text import TextCondition, all_text, text_conditions
 from wikimatch.io.archives import checksum
-from wikimatch.matching.classifier import Reranker, reranker_features
+from wikimatch.matching.check import NullScores
 from wikimatch.matching.dissimilarity.relatedness import Relatedness
 from wikimatch.matching.dissimilarity.sides import GraphSide, MatrixSide
-from wikimatch.matching.hypothesis import NullScores
 from wikimatch.matching.methods import Method
-from wikimatch.matching.pair_features import PairComparer
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.sides import Side, TextSide
 from wikimatch.matching.training import Fold, Trained, train, training_order
+from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.errors import option
 from wikimatch.runtime.memory import require_memory

@@ -9,11 +9,11 @@ import numpy as np
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
-from wikimatch.matching.pair_features import Link, described
 from wikimatch.matching.scorer import Scorer
-from wikimatch.matching.sentence_pairs import SentencePair, sentence_pairs
+from wikimatch.matching.word_comparison import Link, described
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
+from wikimatch.sentences.aligning import SentencePair, sentence_pairs
 from wikimatch.stats.products import unit_rows
 
 Row = TypeVar("Row")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wikimatch.corpus.language_names import base_language
+from wikimatch.corpus.language_tags import base_language
 from wikimatch.corpus.sites import screened, without_boilerplate
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.sides import DocumentSet

@@ -17,7 +17,7 @@ from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows,
 from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import Matrix, best_products, largest_in_rows, stacked_rows, transposed
 
-MOST_CANDIDATES_SCORED_IN_FULL = 15_000
+MAX_CANDIDATES_SCORED_IN_FULL = 15_000
 _SHORTLIST = 64
 _ENTRIES_PER_CANDIDATE, _ENTRIES_PER_QUERY = 24, 96  # of each piece of evidence
 _CANDIDATES_PER_SHARD, _LONGEST_POSTING = 100_000, 1000
@@ -130,7 +130,7 @@ Search = ExactSearch | ShortlistSearch
 def build_search(scorer: Scorer, candidates: Condition, progress: Progress = silent) -> Search:
     """This is where exact or approximate search is chosen."""
     progress("Indexing", 0, len(candidates))
-    if len(candidates) <= MOST_CANDIDATES_SCORED_IN_FULL:
+    if len(candidates) <= MAX_CANDIDATES_SCORED_IN_FULL:
         return ExactSearch(*scorer.reversed().all_vectors(candidates).as_columns())
 
     def of_block(rows: Integers) -> tuple[sparse.csr_matrix | None, list[Matrix]]:
@@ -153,7 +153,7 @@ def build_search(scorer: Scorer, candidates: Condition, progress: Progress = sil
 
 
 def can_score_all(first: Condition, second: Condition) -> bool:
-    return len(first) * len(second) <= MOST_CANDIDATES_SCORED_IN_FULL**2
+    return len(first) * len(second) <= MAX_CANDIDATES_SCORED_IN_FULL**2
 
 
 def candidate_pairs(scorer: Scorer, first: Condition, second: Condition, count: int, progress: Progress) -> Pairs:

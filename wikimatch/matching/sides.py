@@ -12,10 +12,10 @@ import scipy
 from wikimatch.corpus.collections import Collection, as_collection
 from wikimatch.corpus.documents import Document
 from wikimatch.features.text import TextCondition, text_conditions
+from wikimatch.preparation.copies import has_copy_in
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.errors import InputError
 from wikimatch.words.bags import Bags
-from wikimatch.words.duplicates import has_copy_in
 from wikimatch.words.identification import language_of, languages_of_sample, usual_language, words_as_text
 
 _COMMON_WORDS, _ENOUGH_EXPECTED, _NEARLY_ALL = 40, 10, 0.9

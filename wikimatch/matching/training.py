@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wikimatch.alignment.classifier import prior
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import text_conditions
-from wikimatch.matching.classifier import prior
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.scorer import CSLS_NEIGHBOURS, Scorer, hubness
+from wikimatch.preparation.copies import representatives
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.batches import blocks_of
 from wikimatch.runtime.errors import InputError
@@ -21,12 +22,11 @@ from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.choices import conditional_logit
 from wikimatch.stats.neighbours import best_in_rows
 from wikimatch.stats.products import transposed
-from wikimatch.words.duplicates import representatives
 
 FitEvidence = Callable[[Sequence[Condition]], Sequence[Evidence]]
 SidePair = tuple[int, int]
 
-FEWEST_PAIRS = 12
+MIN_TRAINING_PAIRS = 12
 _FOLDS, _LARGEST_FOLD = 4, 2000
 ENOUGH_FOR_WEIGHTS, _ENOUGH_FOR_CALIBRATION = 700, 1500  # held-out pairs
 _MOST_CANDIDATES = 1000
@@ -83,9 +83,9 @@ def training_order(sides: Sequence[Condition], seed: int) -> Integers:
     for side in text_conditions(sides):
         part = side.take(kept)
         kept = kept[np.unique(representatives(part.bags, part.texts))] if len(kept) else kept
-    if len(kept) < FEWEST_PAIRS:
+    if len(kept) < MIN_TRAINING_PAIRS:
         distinct = " that are not copies of each other" if len(kept) < len(sides[0]) else ""
-        raise InputError(f"Too few pairs: training needs {FEWEST_PAIRS}, and there are {len(kept)}{distinct}.")
+        raise InputError(f"Too few pairs: training needs {MIN_TRAINING_PAIRS}, and there are {len(kept)}{distinct}.")
     return np.random.default_rng(seed).permutation(kept)
 
 

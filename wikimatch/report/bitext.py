@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from wikimatch.matching.results import Alignment
 from wikimatch.report.spreadsheets import save_table
 from wikimatch.runtime.errors import InputError
-from wikimatch.words.sentences import in_sentences
+from wikimatch.sentences.splitting import in_sentences
 
 _INDEX = "pairs.csv"
 _HEADER = ["left_file", "right_file", "left", "right", "probability"]

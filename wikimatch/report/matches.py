@@ -7,8 +7,8 @@ from itertools import islice
 from math import isnan
 from typing import Any
 
+from wikimatch.alignment.aligner import COPY, UNREADABLE
 from wikimatch.corpus.sites import ANOTHER_LANGUAGE, UNTRANSLATED
-from wikimatch.matching.alignment import COPY, UNREADABLE
 from wikimatch.matching.results import Alignment, Results
 from wikimatch.report.terminal import counted
 from wikimatch.runtime.errors import option

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from wikimatch.matching.matcher import Matcher
+from wikimatch.matcher import Matcher
 from wikimatch.matching.model import PairModel
 from wikimatch.report.terminal import counted
 

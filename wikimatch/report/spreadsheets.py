@@ -67,7 +67,7 @@ def _parquet(header: Sequence[str], rows: Rows, path: Path) -> None:
 
 
 def _pyarrow(path: Path) -> Any:
-    from wikimatch.corpus.records import pyarrow_for
+    from wikimatch.corpus.readers.records import pyarrow_for
 
     return pyarrow_for(f"Writing {path}")
 

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from wikimatch.corpus.jsonl import check_corpus_path, write_documents
+from wikimatch.corpus.readers.jsonl import check_corpus_path, write_documents
 from wikimatch.io.files import check_writable
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.progress import Notify, Progress, silent, unheard

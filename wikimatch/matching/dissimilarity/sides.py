@@ -12,8 +12,8 @@ import numpy as np
 import scipy
 
 from wikimatch.corpus.documents import Document, cell_id
-from wikimatch.corpus.matrix_files import LabelledMatrix, as_labelled
-from wikimatch.corpus.matrix_labels import only_counts, restored
+from wikimatch.corpus.readers.matrix_files import LabelledMatrix, as_labelled
+from wikimatch.corpus.readers.matrix_labels import only_counts, restored
 from wikimatch.features.checks import checked_block
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition

@@ -1,0 +1,1 @@
+"""From two collections to their pairs, each with a probability."""

@@ -1,0 +1,28 @@
+"""A dictionary's table: a column for each language, with a word, phrase or title in each cell."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+from wikimatch.corpus.documents import canonical_lang
+from wikimatch.corpus.language_tags import names_a_language
+from wikimatch.corpus.readers.tables import read_table
+from wikimatch.io.reading_options import current_options
+from wikimatch.runtime.errors import InputError
+
+_WANTED = "a column for each of two languages, such as en and fr"
+
+
+def read_phrases(source: Any, langs: Sequence[str] = ()) -> dict[str, list[str]]:
+    """By the label of each column, from a path, a data frame or a dict of lists. `langs` count as languages too."""
+    if not (isinstance(source, str | PathLike | Mapping) or hasattr(source, "columns")):
+        raise InputError(f"A dictionary is a path, a data frame or a dict of lists, not {type(source).__name__}.")
+
+    def score(names: Sequence[str]) -> bool:
+        return sum(name in langs or names_a_language(name) for name in names) >= 2
+
+    table = read_table(source, current_options(), score, _WANTED, "the dictionary")
+    filled = {canonical_lang(label): own for label in table.header if any(own := table.column(label))}
+    if not any(sum(any(map(str.isalnum, cell)) for cell in row) > 1 for row in zip(*filled.values(), strict=True)):
+        raise InputError(f"As a dictionary, {table.name} needs words in {_WANTED}.")
+    return filled

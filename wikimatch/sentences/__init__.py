@@ -1,0 +1,1 @@
+"""From a pair of documents to the pairs of their sentences."""
