@@ -1,62 +1,60 @@
 """`Matcher`: learn from known pairs, then match, align and check new documents."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import wraps
 from inspect import signature
 from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar, cast
 
-from wikimatch.alignment.aligner import Aligner
-from wikimatch.corpus.collections import is_same_file, named_sides, split_collection
+from wikimatch.alignment.aligner import Job, align, self_trained_model, with_decisions_learned
+from wikimatch.corpus.collections import ROLES, as_collections, as_texts, is_same_file, labelled_by_file_names
 from wikimatch.corpus.decisions import as_decisions
-from wikimatch.corpus.documents import Document
+from wikimatch.corpus.documents import Document, canonical_lang
 from wikimatch.corpus.readers.document_tables import check_paired_rows
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions, split_names
-from wikimatch.features.text import all_text, text_conditions
+from wikimatch.features.text import TextCondition, all_text, text_conditions
 from wikimatch.io.files import check_writable
-from wikimatch.io.reading_options import reading_as
-from wikimatch.matching.check import checked, in_step, null_for_texts
+from wikimatch.matching.check import check_pairs, in_step
 from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.dissimilarity.common_space import CommonSpace
 from wikimatch.matching.dissimilarity.relatedness import Relatedness
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.index import Index
-from wikimatch.matching.inputs import (
-    Direction,
-    Inputs,
-    Langs,
-    direction_of,
-    directions_to,
-    only_model,
-    read_inputs,
-    read_one,
-    two_langs,
-)
+from wikimatch.matching.inputs import Inputs, Langs, as_side_of, could_be_side, side_label, model_for, only_model, read_inputs, read_one, two_langs
 from wikimatch.matching.known_pairs import left_out_note, training_sets
 from wikimatch.matching.methods import METHODS, Method, idle_options, make_method, model_methods
 from wikimatch.matching.model import PairModel, fit_model
 from wikimatch.matching.model_file import load_models, save_models
-from wikimatch.matching.results import Alignment, Check, Checks, Match, Results
-from wikimatch.matching.screening import screened_sides
-from wikimatch.matching.sides import DocumentSet
+from wikimatch.matching.results import Check, Checks, Match, Results
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
+from wikimatch.preparation.prepare import Prepared, prepare
+from wikimatch.preparation.sites import split_collection
+from wikimatch.results import Alignment, alignment_of
 from wikimatch.runtime.errors import InputError, check_whole_number, option
-from wikimatch.runtime.progress import Notify, Progress, silent, unheard, warner
+from wikimatch.runtime.messages import Notify, inform, sending_messages_to, warn
+from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.p_values import checked_adjustment
 from wikimatch.stats.power import checked_alpha
 from wikimatch.words.dictionary import Dictionary
 
-_ARE_TEXTS_PAIRS = "Are documents with the same id or file name really about the same thing?"
+Call = TypeVar("Call", bound=Callable[..., Any])
+
 _CHECKED = ("the first input", "the second input")
 
 
-def _ignores(ignore: str | Sequence[str], kind: str) -> bool:
-    if unknown := set(split_names(ignore)) - {"titles", "paths"}:
-        raise InputError(f"{option('ignore')} takes titles or paths, not {min(unknown)!r}.")
-    return kind in split_names(ignore)
+def _notifying(call: Call) -> Call:
+    """Make a method of `Matcher` send its messages to the matcher's `notify`."""
+
+    @wraps(call)
+    def wrapped(matcher: "Matcher", *arguments: Any, **keywords: Any) -> Any:
+        with sending_messages_to(matcher.notify):
+            return call(matcher, *arguments, **keywords)
+
+    return cast(Call, wrapped)
 
 
 class Matcher:
@@ -86,7 +84,8 @@ class Matcher:
     progress : callable, optional
         Called with an activity, the steps done and the total.
     notify : callable, optional
-        Called with each message that the commands would print.
+        Called with each message that the commands would print. Without it, warnings are Python's, and the other
+        messages go to the logger `wikimatch`.
 
     Attributes
     ----------
@@ -105,13 +104,20 @@ class Matcher:
         ignore: str | Sequence[str] = (),
         seed: int = 0,
         progress: Progress = silent,
-        notify: Notify = unheard,
+        notify: Notify | None = None,
     ) -> None:
-        self.method, self.m, self.encoder, self.landmarks, self.seed = method, m, encoder, landmarks, seed
-        self.dictionary, self.ignore, self.progress, self.notify = dictionary, ignore, progress, notify
+        self.method = method
+        self.m = m
+        self.encoder = encoder
+        self.dictionary = dictionary
+        self.landmarks = landmarks
+        self.ignore = ignore
+        self.seed = seed
+        self.progress = progress
+        self.notify = notify
         self.models_: list[PairModel] = []
         self._method()
-        _ignores(ignore, "titles")
+        self._uses("titles")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters, as scikit-learn's `clone` takes them."""
@@ -131,6 +137,7 @@ class Matcher:
         ]
         return "\n  ".join([f"Matcher({', '.join(changed)})", *map(repr, self.models_)])
 
+    @_notifying
     def fit(self, corpus: Any = None, second: Any = None, *, pairs: Any = None, **options: Any) -> Self:
         """Learn from known pairs.
 
@@ -146,30 +153,27 @@ class Matcher:
             `langs`, `graphs` and `matrices`, as for `evaluate_rank`.
         """
         view = ViewOptions(**options)
-        models: list[PairModel] = []
         self.progress("Reading", 0, None)
-        with reading_as(notify=self.notify):
-            datasets, rejections = training_sets(
-                corpus, second, pairs, view, titles=not _ignores(self.ignore, "titles")
-            )
+        datasets, rejections = training_sets(corpus, second, pairs, view, titles=self._uses("titles"))
         choice = self._dictionary_choice()
+        models: list[PairModel] = []
         for dataset, following in pairwise(chain(datasets, [None])):
             assert dataset
             # Among several pairs of languages, the user's dictionary need fit only one.
-            is_needed = following is None and not any(each.dictionary for each in models)
+            is_needed = following is None and not any(model.dictionary for model in models)
             method = self._method(choice.for_sides(dataset.conditions, is_needed=is_needed))
-            for message in (
-                () if models else idle_options([method], view, dataset.conditions, m_given=self.m != Settings.m)
-            ):
-                warner(self.notify)(message)
+            if not models:
+                for message in idle_options([method], view, dataset.conditions, m_given=self.m != Settings.m):
+                    warn(message)
             if note := left_out_note(dataset):
-                self.notify(note)
+                warn(note)
             if landmarks := method.landmarks(dataset.conditions, len(dataset.ids)):
-                self.notify(f"Training on {landmarks:,} landmark pairs, drawn at random from the {len(dataset.ids):,}.")
-            models.append(self._useful_model(dataset.conditions, method).rejecting(rejections))
+                inform(f"Training on {landmarks:,} landmark pairs, drawn at random from the {len(dataset.ids):,}.")
+            models.append(replace(self._useful_model(dataset.conditions, method), rejections=rejections))
         self.models_ = models
         return self
 
+    @_notifying
     def index(self, candidates: Any, lang: str | None = None) -> Index:
         """Prepare candidates once, for any number of calls to `match`.
 
@@ -186,22 +190,27 @@ class Matcher:
             raise InputError(
                 f"{option('lang', '--langs')} takes one language here, that of the candidates, not {lang!r}."
             )
-        read, name, _ = read_one(self.models_, candidates, "candidates", lang)
-        directions = directions_to(self.models_, name)
-        if not directions[0].sides[1].is_text:
+        prepared, name, _ = read_one(self.models_, candidates, "candidates", lang, titles=True)
+        if not isinstance(prepared.condition, TextCondition):
             raise InputError(f"An index is for documents, and {name} is not text. Give the candidates to match.")
-        read = directions[0].reversed().read_first(read, "candidates")
-        if not read.usable.any():
-            raise InputError(f"There is nothing to index: {read.name} has no readable document.")
-        unreadable, read = read.unusable_ids, read.only_usable()  # two copies of a large collection would not fit
-        return Index.of(read, unreadable, directions, self.progress)
+        both_ways = [way for model in self.models_ for way in (model, model.reversed)]
+        models = [model for model in both_ways if canonical_lang(model.names[1]) == name]
+        prepared = as_side_of(models[0], prepared, name)
+        if not prepared.is_usable.any():
+            raise InputError(f"There is nothing to index: {prepared.name} has no readable document.")
+        _warn_of_losses([prepared])
+        # Rebinding the name frees the whole collection, of which two copies might not fit in memory.
+        unreadable, prepared = prepared.set_aside_ids, prepared.only_usable()
+        return Index.of(prepared, unreadable, models, self.progress)
 
+    @_notifying
     def match(self, queries: Any, candidates: Any, *, langs: Langs = None, top: int = 5) -> Results[Match]:
         """Each query's best candidates, best first. No query's answer depends on the other queries.
 
         Parameters
         ----------
         queries : collection
+            For a model of text, a string is always the query itself. Give a file as a `Path`.
         candidates : collection, `Index`, or the path of a saved index
         langs : str or two str, optional
             The language, or side, of each input. Left out, they are taken from the documents or guessed.
@@ -209,22 +218,28 @@ class Matcher:
             How many candidates to give for each query.
         """
         check_whole_number(top, "top")
+        queries = self._never_a_path(queries, "the query")
         if isinstance(candidates, str | PathLike) and Index.is_named_by(candidates):
             candidates = Index.load(candidates)
         if isinstance(candidates, Index):
-            index, inputs = candidates, self._read_for(candidates, queries, langs)
+            inputs = self._read_for_index(candidates, queries, langs)
         else:
-            inputs = self._read((queries, candidates), ("queries", "candidates"), langs)
-            index = Index.of(inputs.second.only_usable(), inputs.second.unusable_ids, [inputs.direction], self.progress)
-        first = inputs.first.without_titles() if _ignores(self.ignore, "titles") else inputs.first
+            inputs = self._read((queries, candidates), ("queries", "candidates"), langs, titles=self._uses("titles"))
+        model = inputs.model.reversed if inputs.is_reversed else inputs.model
+        first, second = inputs.sides
+        if not isinstance(candidates, Index):
+            candidates = Index.of(second.only_usable(), second.set_aside_ids, [model], self.progress)
+        matches = candidates.matches(model, first.only_usable(), top, self.progress)
+        _warn_of_losses(inputs.sides)
         return Results(
-            results=index.matches(inputs.direction, first.only_usable(), top, self.progress),
-            langs=inputs.direction.langs,
-            guessed_langs=inputs.guessed,
-            unreadable=(inputs.first.unusable_ids, index.unreadable),
-            has_text=inputs.direction.model.has_text,
+            results=matches,
+            langs=inputs.names,
+            guessed_langs=inputs.is_guessed,
+            unreadable=(first.set_aside_ids, candidates.unreadable),
+            has_text=model.has_text,
         )
 
+    @_notifying
     def align(
         self,
         left: Any,
@@ -252,24 +267,36 @@ class Matcher:
         """
         if not (isinstance(precision, int | float) and 0 < precision < 1):
             raise InputError(f"precision must lie between 0 and 1, like 0.95, not {precision!r}.")
-        direction, first, second, guessed, others = self._read_to_align(left, right, langs)
-        decisions = as_decisions(pairs, first.ids, second.ids, reviewed=True)
-        if _ignores(self.ignore, "titles"):
-            first, second = first.without_titles(), second.without_titles()
-        choice, conditions = self._dictionary_choice(), [first.only_usable().condition, second.only_usable().condition]
-        settings = self._method(None if direction else choice.for_sides(conditions)).settings
-        aligner = Aligner(
-            (first, second), direction, decisions, self.progress, uses_paths=not _ignores(self.ignore, "paths")
-        )
-        if direction is None and (self.method != "auto" or self.landmarks):
-            warner(self.notify)("With no model, align uses auto and all the pairs that it finds, whatever was set.")
-        aligner.find(self.method, settings, self.notify)
-        if learn and (model := aligner.model(settings)):
-            self.method = self.method if self.models_ else "auto"
-            self.models_ = [model if each.names == model.names else each for each in self.models_] or [model]
-        elif learn:
-            warner(self.notify)(f"Nothing was learned: a model needs {MIN_TRAINING_PAIRS} sure or accepted pairs.")
-        return aligner.results(precision, guessed=guessed, others=others)
+        left, right, others = self._split(left, right, langs)
+        model: PairModel | None = None
+        if self.models_:
+            inputs = self._read((left, right), ROLES, langs, titles=self._uses("titles"), to_align=True)
+            model, sides, is_guessed, dictionary = inputs.model, list(inputs.sides), inputs.is_guessed, None
+        else:
+            if self.method != "auto" or self.landmarks:
+                warn("With no model, align uses auto and all the pairs that it finds, whatever was set.")
+            collections = labelled_by_file_names(*as_collections((left, right), ROLES, two_langs(langs)))
+            self.progress("Preparing", 0, None)
+            sides, is_guessed = prepare(collections, titles=self._uses("titles"), to_align=True), False
+            dictionary = self._dictionary_choice().for_sides([side.condition for side in sides])
+        decisions = as_decisions(pairs, sides[0].by_id, sides[1].by_id, reviewed=True)
+        job = Job.of(sides, decisions, self._method(dictionary).settings, uses_paths=self._uses("paths"))
+
+        # The sides are turned here and back below, and nowhere else. So the result does not depend on which is left.
+        is_turned = inputs.is_reversed if model else not job.is_in_own_order
+        turned_job = job.swapped() if is_turned else job
+        if model:
+            model = with_decisions_learned(model, self.method, turned_job, self.progress)
+        pairing = align(turned_job, model, precision, self.progress)
+        if is_turned:
+            pairing = pairing.swapped()
+
+        if learn:
+            self._keep(model or self_trained_model(job, pairing, self.progress))
+        alignment = alignment_of(pairing, decisions, others, guessed=is_guessed)
+        for warning in alignment.warnings:
+            warn(warning)
+        return alignment
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
         """Test whether two documents, or two measurements of a subject, match. See `check_pairs`."""
@@ -278,6 +305,7 @@ class Matcher:
             raise InputError(f"check takes one pair, and there are {len(results)}. Use check_pairs.")
         return results[0]
 
+    @_notifying
     def check_pairs(
         self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05, adjust: str = "bh"
     ) -> Checks:
@@ -286,6 +314,7 @@ class Matcher:
         Parameters
         ----------
         first, second : collections
+            For a model of text, a string is always the document itself. Give a file as a `Path`.
         langs : str or two str, optional
             As for `match`.
         alpha : float
@@ -294,34 +323,23 @@ class Matcher:
             The adjustment for multiple tests.
         """
         alpha, adjust = checked_alpha(alpha), checked_adjustment(adjust)
-        direction, *read, guessed = self._read((first, second), _CHECKED, langs)
-        if len(read[0]) > 1:
-            check_paired_rows(read[0].documents, read[1].documents, f"{read[0].name} and {read[1].name}", self.notify)
-        model, pairs = direction.model, in_step(*(each.without_titles() for each in read))
-        null, reasons, conditions = model.null_scores, ("", ""), direction.ordered([each.condition for each in pairs])
-        scorer = model.scorer.without_answers()
-        scores = null.scores(scorer, model.sides[0].training, *conditions)
-        if model.has_text:
-            null, reasons = null_for_texts(null, scorer, model.sides, conditions, is_self_trained=model.is_self_trained)
-        return Checks(
-            results=checked(direction.sides, pairs, scores, null, reasons, alpha, adjust),
-            langs=direction.langs,
-            guessed_langs=guessed,
-            unreadable=(read[0].unusable_ids, read[1].unusable_ids),
-            has_text=model.has_text,
-            alpha=alpha,
-            adjustment=adjust,
-            calibration_pairs=len(null.matched),
-            smallest_p=1 / (len(null.matched) + 1),
-            smallest_p_unrelated=1 / (len(null.unmatched) + 1),
-        )
+        sources = [self._never_a_path(source, role) for source, role in zip((first, second), _CHECKED, strict=True)]
+        inputs = self._read(sources, _CHECKED, langs, titles=False)
+        first, second = inputs.sides
+        if len(first) > 1:
+            check_paired_rows(first.documents, second.documents, f"{first.name} and {second.name}")
+        checks = check_pairs(inputs, alpha, adjust)
+        _warn_of_losses(inputs.sides)
+        return checks
 
+    @_notifying
     def common_space(self, first: Any = None, second: Any = None, *, langs: Langs = None) -> CommonSpace:
         """The coordinates of the training subjects, and of new ones if they are given as for `check_pairs`."""
         if first is None and second is None:
             return CommonSpace.of(only_model(self._fitted(), langs))
-        direction, one, other, _ = read_inputs(self._fitted(), (first, second), _CHECKED, langs)
-        return CommonSpace.of(direction.model, direction.ordered(in_step(one, other)), direction.first_side)
+        inputs = read_inputs(self._fitted(), (first, second), _CHECKED, langs, titles=False)
+        first, second = in_step(*inputs.sides)
+        return CommonSpace.of(inputs.model, inputs.in_model_order((first, replace(second, ids=first.ids))))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to `path`, whole or not at all, over any file of that name."""
@@ -329,11 +347,12 @@ class Matcher:
         save_models(self.method, self._method().settings, self._fitted(), Path(path))
 
     @classmethod
-    def load(cls, path: str | PathLike[str], *, progress: Progress = silent, notify: Notify = unheard) -> Self:
+    def load(cls, path: str | PathLike[str], *, progress: Progress = silent, notify: Notify | None = None) -> Self:
         """Open the model at `path`. `progress` and `notify` are as for a new matcher."""
-        method, settings, models = load_models(Path(path), progress, warner(notify))
+        with sending_messages_to(notify):
+            method, settings, models = load_models(Path(path), progress)
         chosen = {name: getattr(settings, name) for name in ("m", "encoder", "landmarks", "seed")}
-        chosen["dictionary"] = "auto" if any(each.dictionary for each in models) else "none"
+        chosen["dictionary"] = "auto" if any(model.dictionary for model in models) else "none"
         matcher = cls(method, **chosen, progress=progress, notify=notify)
         matcher.models_ = models
         return matcher
@@ -353,13 +372,15 @@ class Matcher:
         return make_method(self.method, settings)
 
     def _useful_model(self, conditions: Sequence[Condition], method: Method) -> PairModel:
-        """Without text, the permutation test comes with the model, or else with the reason why there is none."""
+        """Fit a model, or say why none would work. Matrices and graphs also get a test of whether they are related."""
         is_text = bool(text_conditions(conditions))
         relatedness = None if is_text else Relatedness.of(conditions, method.settings.seed, self.progress)
         try:
             model = fit_model(conditions, method, self.progress)
             if not model.accuracy.beats_chance:
-                doubt = _ARE_TEXTS_PAIRS if is_text else "Is each label, or row, the same subject in both?"
+                doubt = "Is each label, or row, the same subject in both?"
+                if is_text:
+                    doubt = "Are documents with the same id or file name really about the same thing?"
                 sides = " and ".join(model.names)
                 raise InputError(
                     f"On held-out pairs, {sides} match no better than chance, so there is no model. {doubt}"
@@ -373,48 +394,65 @@ class Matcher:
             raise InputError("This matcher has no model yet. Call fit or load first.")
         return self.models_
 
-    def _read(self, sources: Sequence[Any], roles: Sequence[str], langs: Langs) -> Inputs:
+    def _uses(self, kind: str) -> bool:
+        """Return whether titles, or paths, count as evidence."""
+        ignored = set(split_names(self.ignore))
+        if unknown := ignored - {"titles", "paths"}:
+            raise InputError(f"{option('ignore')} takes titles or paths, not {min(unknown)!r}.")
+        return kind not in ignored
+
+    def _keep(self, model: PairModel | None) -> None:
+        """Make what `align` learned this matcher's model for those two sides."""
+        if model is None:
+            warn(f"Nothing was learned: a model needs {MIN_TRAINING_PAIRS} sure or accepted pairs.")
+        elif self.models_:
+            self.models_ = [model if earlier.names == model.names else earlier for earlier in self.models_]
+        else:
+            self.method, self.models_ = "auto", [model]
+
+    def _never_a_path(self, source: Any, role: str) -> Any:
+        return as_texts(source, role) if all(all_text(model.sides) for model in self._fitted()) else source
+
+    def _split(self, left: Any, right: Any, langs: Langs) -> tuple[Any, Any, list[Document]]:
+        """Return the two inputs of `align`. One that holds both is split, which may leave documents in neither."""
+        self.progress("Reading", 0, None)
+        has_text = all(model.has_text for model in self.models_)
+        if right is not None and not (has_text and is_same_file(left, right)):
+            return left, right, []
+        if langs is None and len(self.models_) == 1:
+            langs = [side_label(side) for side in self.models_[0].sides]
+        return split_collection(left, two_langs(langs), is_site=right is None and bool(langs))
+
+    def _read(
+        self, sources: Sequence[Any], roles: Sequence[str], langs: Langs, *, titles: bool, to_align: bool = False
+    ) -> Inputs:
         self.progress("Reading", 0, None)
         for source in sources:
             if isinstance(source, Index) or (isinstance(source, str | PathLike) and Index.is_named_by(source)):
                 raise InputError("An index can only be the candidates of match. Give the documents themselves here.")
-        with reading_as(notify=self.notify):
-            inputs = read_inputs(self._fitted(), sources, roles, langs)
-        one, other = inputs.direction.sides
-        for doubt in one.doubts(other, inputs.first, inputs.second, guessed=inputs.guessed):
-            self.notify(doubt)
+        inputs = read_inputs(self._fitted(), sources, roles, langs, titles=titles, to_align=to_align)
+        if inputs.doubt:
+            warn(inputs.doubt)
         return inputs
 
-    def _read_to_align(
-        self, left: Any, right: Any, langs: Langs
-    ) -> tuple[Direction | None, DocumentSet, DocumentSet, bool, list[Document]]:
-        """As `Inputs`, and the documents of a single input that are in neither language."""
-        direction, guessed, others = None, False, list[Document]()
-        self.progress("Reading", 0, None)
-        with reading_as(notify=self.notify):
-            if right is None or (is_same_file(left, right) and all(each.has_text for each in self.models_)):
-                langs = langs or (self.models_[0].names if len(self.models_) == 1 else None)
-                left, right, others = split_collection(left, two_langs(langs), is_site=right is None and bool(langs))
-            if self.models_:
-                direction, *sides, guessed = self._read((left, right), ("left", "right"), langs)
-            else:
-                sides = [DocumentSet.of_texts(each, name) for name, each in named_sides(left, right, two_langs(langs))]
-        if all_text([side.condition for side in sides]):
-            self.progress("Identifying languages", 0, None)
-            labels = direction.langs if direction else [side.condition.name for side in sides]
-            sides = screened_sides(sides, labels, self.notify)
-        return direction, sides[0], sides[1], guessed, others
-
-    def _read_for(self, index: Index, queries: Any, langs: Langs) -> Inputs:
-        """An index knows its own language, so `langs` may name that of the queries alone."""
+    def _read_for_index(self, index: Index, queries: Any, langs: Langs) -> Inputs:
+        """Read the queries of an index. It knows its own language, so `langs` may name that of the queries alone."""
         index.check_built_with(self._fitted())
-        names = [None] if langs is None else split_names(langs)
-        if len(names) != 1 and direction_of(self.models_, *map(str, two_langs(langs))).langs[1] != index.lang:
-            raise InputError(f"The index is of candidates in {index.lang}, but {option('langs')} says {names[1]}.")
+        labels = [None] if langs is None else split_names(langs)
+        if len(labels) != 1 and not could_be_side(self.models_, str(two_langs(langs)[1]), index.lang):
+            raise InputError(f"The index is of candidates in {index.lang}, but {option('langs')} says {labels[1]}.")
         try:
-            read, name, guessed = read_one(self.models_, queries, "queries", names[0], besides=index.lang)
+            prepared, name, is_guessed = read_one(
+                self.models_, queries, "queries", labels[0], titles=self._uses("titles"), besides=index.lang
+            )
         except InputError as error:
             raise InputError(f"{error} The index has candidates in {index.lang}.") from None
-        direction = direction_of(self.models_, name, index.lang)
-        index.check_built_with([direction.model])
-        return Inputs(direction, direction.read_first(read, "queries"), index.candidates, guessed)
+        model, is_reversed = model_for(self.models_, [name, index.lang])
+        index.check_built_with([model])
+        return Inputs(model, (as_side_of(model, prepared, name), index.candidates), is_reversed, is_guessed)
+
+
+def _warn_of_losses(sides: Sequence[Prepared]) -> None:
+    for side in sides:
+        if warning := side.loss_warning():
+            warn(warning)

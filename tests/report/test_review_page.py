@@ -16,7 +16,7 @@ from tests.test_matcher import ENGLISH, FRENCH
 from wikimatch import Document, InputError, tokenize, write_review
 from wikimatch.corpus.decisions import Decisions, Entry, as_decisions
 from wikimatch.io.cells import as_cell
-from wikimatch.matching.results import Alignment, Pair, Unpaired
+from wikimatch.results import Alignment, Pair, Unpaired
 from wikimatch.matching.word_comparison import Link
 from wikimatch.report.review.excerpts import excerpt, longest_excerpt, marks_in
 from wikimatch.report.review.marks import evidence_spans

@@ -1,4 +1,4 @@
-"""The pair classifier: a linear reranker of candidates, and from there to the probability that a pair is right.
+"""The pair classifier: the probability that a proposed pair is right.
 
 Its prior is classifier.json, which scripts/fit_classifier.py fits on many corpora.
 """
@@ -14,44 +14,16 @@ import numpy as np
 from scipy.special import expit, logit
 
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.stats.choices import conditional_logit
+from wikimatch.matching.reranker import RerankerPrior
 from wikimatch.stats.p_values import lower_tail, upper_tail
 from wikimatch.stats.pairing import Proposals
 
-_ADAPTATION_STIFFNESS = 30
 _FEWEST_REJECTED = 5
 
 
 @cache
 def prior() -> dict[str, Any]:
     return json.loads(files("wikimatch.alignment").joinpath("classifier.json").read_text(encoding="utf-8"))
-
-
-@dataclass(frozen=True)
-class Reranker:
-    """Weights for a pair's score, its hubness within the collections, and its word features. The sum is log odds."""
-
-    weights: Floats
-    depth: int = 16  # how many of a query's best candidates `match` reranks
-
-    @classmethod
-    def before_adapting(cls) -> Self:
-        return cls(np.array(prior()["reranker"], np.float32))
-
-    def adapted(self, choices: Floats) -> Self:
-        """To features of shape (documents, candidates, features), in which the first candidate is the right one."""
-        spreads = np.array(prior()["reranker_spreads"])
-        precision = _ADAPTATION_STIFFNESS * np.eye(len(spreads))
-        return type(self)(
-            (conditional_logit(choices / spreads, self.weights * spreads, precision) / spreads).astype(np.float32)
-        )
-
-    def scores(self, features: Floats) -> Floats:
-        return np.sum(features * self.weights, axis=-1)  # unlike BLAS, this rounds alike in any batch
-
-
-def reranker_features(scores: Floats, word_features: Floats, hubness: Floats | float = 0) -> Floats:
-    return np.c_[scores, np.broadcast_to(hubness, scores.shape), word_features].astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -100,7 +72,7 @@ class ComparedTexts:
         return decoys if len(decoys) else 0 * values[:, 0]
 
     def _of_words(self) -> Floats:
-        words, weights = self.words[:, 0, 2:], Reranker.before_adapting().weights[2:]
+        words, weights = self.words[:, 0, 2:], RerankerPrior.built_in().weights[2:]
         levels = words @ weights
         of_best, of_decoys = np.median(levels[self._best]), np.median(self._decoys(self.words[:, :, 2:]) @ weights)
         leads = self._standing[:, 0]  # over the closest rival on either side

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from wikimatch.corpus.documents import Document
 from wikimatch.corpus.language_tags import base_language
-from wikimatch.corpus.sites import address_of
 from wikimatch.features.conditions import Condition
 from wikimatch.matching.scorer import Scorer
 from wikimatch.runtime.arrays import Bools, Floats
@@ -21,9 +21,32 @@ _BETA = 0.15  # a true pair's rank among its rivals, as a share, is taken to fol
 _EM_STEPS, _MOST_FOR_AGREEING = 30, 10
 
 
+def weighed_with_paths(
+    by_text: Pairs, sides: Sequence[Any], leaders: Sequence[Condition], scorer: Scorer, accepted: Pairs, rejected: Pairs
+) -> Pairs:
+    """Return the pairs that the texts propose together with those that the paths do, with new probabilities."""
+    conditions = [side.prepared.condition for side in sides]
+    labels = [condition.name for condition in conditions]
+    labels += [(condition.language.tag or "").lower() for condition in conditions if condition.language]
+    by_path = same_paths([side.prepared.documents for side in sides], labels)
+    is_taken = np.isin(by_path.left, accepted.left) | np.isin(by_path.right, accepted.right)
+    by_path = by_path.where(~is_taken | np.isin(by_path.keys, accepted.keys))
+    grouped = Pairs(sides[0].group_of[by_path.left], sides[1].group_of[by_path.right], by_path.values)
+    kept = (grouped.left >= 0) & (grouped.right >= 0) & ~np.isin(by_path.keys, rejected.keys)
+    if not kept.any():
+        return by_text
+    by_path, grouped = by_path.where(kept), grouped.where(kept)
+    ratios = likelihood_ratios(scorer, leaders[0], leaders[1], grouped)
+    led = Pairs(sides[0].leaders[grouped.left], sides[1].leaders[grouped.right], ratios)
+    places = {key: place for place, key in enumerate(by_text.keys.tolist())}
+    agreeing = [places.get(key, -1) for key in led.keys.tolist()]
+    is_touched = np.isin(by_text.left, led.left) | np.isin(by_text.right, led.right)
+    return with_paths(by_text, by_path._replace(values=ratios), agreeing, is_touched, max(map(len, leaders)))
+
+
 def same_paths(sides: Sequence[Sequence[Document]], labels: Sequence[str | None]) -> Pairs:
     """The documents whose addresses differ only in what marks their language, and in that from no third one's."""
-    tokens = [[re.findall(r"[^\W_]+", (address_of(each) or "").lower()) for each in side] for side in sides]
+    tokens = [[re.findall(r"[^\W_]+", (each.address or "").lower()) for each in side] for side in sides]
     counts = [Counter(token for own in side for token in set(own)) for side in tokens]
     named = {part for label in labels if label for part in re.split("[-_]", label)}
     codes = {base_language(label or "") for label in labels} - {None}

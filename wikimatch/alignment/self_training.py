@@ -6,34 +6,40 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.alignment.classifier import (
-    ComparedScores,
-    ComparedTexts,
-    Reranker,
-    prior,
-    probabilities,
-    reranker_features,
-)
-from wikimatch.matching.check import NullScores
+from wikimatch.alignment.classifier import ComparedScores, ComparedTexts, prior, probabilities
 from wikimatch.matching.evidence import TEXT_EVIDENCE
 from wikimatch.matching.evidence.base import Evidence, Settings
+from wikimatch.matching.null_scores import NullScores
+from wikimatch.matching.reranker import HUBNESS, SCORE, RerankerPrior, reranker_features
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.search import can_score_all, candidate_pairs
-from wikimatch.matching.training import MIN_TRAINING_PAIRS, usual_weights, weights_within
+from wikimatch.matching.training import MIN_TRAINING_PAIRS
 from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import blocks_of
 from wikimatch.runtime.progress import Progress
+from wikimatch.stats.choices import conditional_logit
 from wikimatch.stats.pairing import Pairs, Proposals
 from wikimatch.words.translation import WordTable
 
-_SEARCHED, _COMPARED, _HUB_NEIGHBOURS = 24, 6, 8
-_MOST_ITERATIONS, _MOST_ITERATIONS_IF_LARGE = 10, 2
-_LEAST_GAIN = 0.03
+# Each document gets this many candidates by the score, and the best few of those are compared with it word by word.
+_CANDIDATES_SEARCHED = 24
+_CANDIDATES_COMPARED = 6
+_HUB_NEIGHBOURS = 8
+_MAX_ROUNDS = 10
+_MAX_ROUNDS_IF_LARGE = 2
+# Self-training stops when two rounds in a row have found less than this share more pairs.
+_MIN_GAIN = 0.03
 # Most wrong pairs share no consistent words, so learning from doubtful ones does little harm. From sure ones alone,
 # self-training often never starts.
-_LEARNED_UP_TO_FDR, _FEWEST_LEARNED = 0.25, 15
-_MOST_FOR_WEIGHTS, _MOST_FOR_IDF, _MOST_LEARNED = 1500, 20_000, 10_000
+_MAX_FALSE_SHARE_LEARNED = 0.25
+_MIN_PAIRS_LEARNED = 15
+_MAX_PAIRS_LEARNED = 10_000
+_MAX_PAIRS_FOR_WEIGHTS = 1500
+_MAX_DOCUMENTS_FOR_IDF = 20_000
+# How strongly the weights of the evidence are drawn back to their usual values.
+_WEIGHT_STIFFNESS = 10
+_USUAL_HUBNESS_WEIGHT = 0.5
 _PAIRS_AT_ONCE = 20_000
 
 
@@ -50,7 +56,7 @@ class Found:
 
 @dataclass(frozen=True)
 class PairFinder:
-    """`accepted` and `rejected` are a person's decisions. Nothing depends on which side is which."""
+    """Proposes pairs between two conditions. `accepted` and `rejected` are a person's decisions."""
 
     sides: Sequence[Any]
     accepted: Pairs
@@ -58,7 +64,7 @@ class PairFinder:
     progress: Progress
 
     def with_probabilities(self, found: Found, null: NullScores | None = None) -> Pairs:
-        """The proposed pairs. An accepted one among them has the probability that it would have had."""
+        """Return the proposed pairs. An accepted one among them has the probability that it would have had."""
         pairs = found.proposals.pairs
         if len(pairs.left):
             ensemble = prior()["with_words" if found.table else "without_words"]
@@ -66,51 +72,51 @@ class PairFinder:
         return pairs
 
     def compared(self, found: Found, null: NullScores | None) -> ComparedScores | ComparedTexts:
-        """All that the classifier is told about the proposed pairs."""
+        """Return all that the classifier is told about the proposed pairs."""
         proposals, candidates = found.proposals, found.proposals.candidates
         if found.table is None:
             assert null is not None
-            return ComparedScores(proposals, found.features[proposals.chosen, 0], null.matched, null.unmatched)
+            return ComparedScores(proposals, found.features[proposals.chosen, SCORE], null.matched, null.unmatched)
         bags, rivals = [side.bags for side in self.sides], proposals.rival_pairs
-        rows, columns = (np.append(candidates.side(k), -1)[np.c_[proposals.chosen, rivals[1 - k]]] for k in (0, 1))
-        # Each pair, and then its two decoys. Where a decoy is missing, the pair stands in for it.
-        at = np.c_[proposals.chosen, rivals[:, :, 0].T]
-        at = np.where(at < 0, at[:, :1], at)
-        lengths = [np.log1p(each.n_characters)[candidates.side(k)[at]] for k, each in enumerate(bags)]
+        rows = np.append(candidates.left, -1)[np.c_[proposals.chosen, rivals[1]]]
+        columns = np.append(candidates.right, -1)[np.c_[proposals.chosen, rivals[0]]]
+        # Each pair is followed by its two decoys. Where a decoy is missing, the pair stands in for it.
+        triples = np.c_[proposals.chosen, rivals[:, :, 0].T]
+        triples = np.where(triples < 0, triples[:, :1], triples)
+        lengths = [np.log1p(bags[side].n_characters)[candidates.side(side)[triples]] for side in (0, 1)]
         return ComparedTexts(
             proposals,
-            found.features[at],
+            found.features[triples],
             PairComparer(found.table, *bags).contrasts(rows, columns),
-            self._strengths(found.scorer, candidates.where(at.ravel())).reshape(*at.shape, -1),
+            self._strengths(found.scorer, candidates.where(triples.ravel())).reshape(*triples.shape, -1),
             np.stack(lengths, axis=2),
-            all(each.has_order for each in bags),
+            bags[0].has_order and bags[1].has_order,
         )
 
     def found(self, scorer: Scorer, table: WordTable | None) -> Found:
         """Search, correct for hubs, rerank each document's best candidates word by word, and pair them up."""
         sizes = len(self.sides[0]), len(self.sides[1])
-        candidates = candidate_pairs(scorer, self.sides[0], self.sides[1], _SEARCHED, self.progress)
-        hubness = np.sum([_mean_of_best(candidates, k, sizes[k])[candidates.side(k)] for k in (0, 1)], axis=0)
+        candidates = candidate_pairs(scorer, self.sides[0], self.sides[1], _CANDIDATES_SEARCHED, self.progress)
+        hubness = _hubness(candidates, 0, sizes[0])[candidates.left] + _hubness(candidates, 1, sizes[1])[candidates.right]
         corrected = candidates._replace(values=candidates.values - hubness / 2)
-        kept = np.unique(np.r_[corrected.best_of(0, _COMPARED, sizes[0]), corrected.best_of(1, _COMPARED, sizes[1])])
+        kept = np.unique(np.concatenate([corrected.best_of(side, _CANDIDATES_COMPARED, sizes[side]) for side in (0, 1)]))
         kept = kept[kept >= 0]
-        is_accepted = np.isin(candidates.keys[kept], self.accepted.keys)
-        is_taken = np.isin(candidates.left[kept], self.accepted.left) | np.isin(
-            candidates.right[kept], self.accepted.right
-        )
-        is_allowed = ~np.isin(candidates.keys[kept], self.rejected.keys)
-        kept, may_pair = kept[is_allowed], (is_accepted | ~is_taken)[is_allowed]
-        pairs, hubness = candidates.where(kept), hubness[kept]
+        kept = kept[~np.isin(candidates.keys[kept], self.rejected.keys)]
+        pairs = candidates.where(kept)
+        is_taken = np.isin(pairs.left, self.accepted.left) | np.isin(pairs.right, self.accepted.right)
+        may_pair = np.isin(pairs.keys, self.accepted.keys) | ~is_taken
         if table is None:
             return Found(Proposals.of(corrected.where(kept), sizes, may_pair), pairs.values[:, None], scorer, None)
+
         self.progress("Comparing words", 0, None)
-        words = PairComparer(table, self.sides[0].bags, self.sides[1].bags).features(pairs.left, pairs.right)
-        features, reranker = reranker_features(pairs.values, words, hubness), Reranker.before_adapting()
+        word_features = PairComparer(table, self.sides[0].bags, self.sides[1].bags).features(pairs.left, pairs.right)
+        features = reranker_features(pairs.values, word_features, hubness[kept])
+        reranker = RerankerPrior.built_in().reranker()
         proposals = Proposals.of(pairs._replace(values=reranker.scores(features)), sizes, may_pair)
-        if len(choices := self._choices(proposals)) >= 2 * MIN_TRAINING_PAIRS:
-            proposals = Proposals.of(
-                pairs._replace(values=reranker.adapted(features[choices]).scores(features)), sizes, may_pair
-            )
+        examples = self._examples(proposals)
+        if len(examples) >= 2 * MIN_TRAINING_PAIRS:
+            reranker = RerankerPrior.built_in().adapted(features[examples])
+            proposals = Proposals.of(pairs._replace(values=reranker.scores(features)), sizes, may_pair)
         return Found(proposals, features, scorer, table)
 
     def self_trained(self, settings: Settings) -> Found:
@@ -119,76 +125,86 @@ class PairFinder:
         Evidence that learns from pairs leaves a document's own pair out when it scores it, so no pair confirms itself.
         """
         random = np.random.default_rng(settings.seed)
-        samples = [side.take(random.permutation(len(side))[:_MOST_FOR_IDF]) for side in self.sides]
-        is_large = not can_score_all(*self.sides)
-        evidence: dict[str, Sequence[Evidence]] = {}
+        samples = [side.take(random.permutation(len(side))[:_MAX_DOCUMENTS_FOR_IDF]) for side in self.sides]
+        n_rounds = _MAX_ROUNDS if can_score_all(*self.sides) else _MAX_ROUNDS_IF_LARGE
+        evidence_by_kind: dict[str, Sequence[Evidence]] = {}
         found: Found | None = None
         surpluses: list[float] = []
-        for iteration in range(1 + (_MOST_ITERATIONS_IF_LARGE if is_large else _MOST_ITERATIONS)):
-            self.progress("Self-training", iteration, None)
+        for round_number in range(1 + n_rounds):
+            self.progress("Self-training", round_number, None)
             learned = self._to_learn_from(found.proposals) if found else self.accepted
             learned = learned.where(random.permutation(len(learned.left)))
-            pairs = [side.take(own) for side, own in zip(self.sides, learned, strict=False)]
-            evidence = {
-                name: kind.fit_within(samples, pairs, settings, evidence.get(name, []))
+            training = [self.sides[side].take(learned.side(side)) for side in (0, 1)]
+            evidence_by_kind = {
+                name: kind.fit_within(samples, training, settings, evidence_by_kind.get(name, []))
                 for name, kind in TEXT_EVIDENCE.items()
             }
-            pieces = [each for kind in evidence.values() for each in kind]
-            scorer = Scorer(pieces, usual_weights(pieces), np.zeros(len(pieces), np.float32))
+            evidence = [piece for pieces in evidence_by_kind.values() for piece in pieces]
+            usual_weights = np.array([prior()["evidence"].get(piece.name, 0) for piece in evidence], np.float32)
+            scorer = Scorer(evidence, usual_weights, np.zeros(len(evidence), np.float32))
             if found:
                 scorer = self._reweighted(scorer, found)
             found = replace(self.found(scorer, scorer.word_table), learned_from=len(learned.left))
             surpluses.append(found.proposals.surplus())
-            has_stalled = len(surpluses) > 2 and max(surpluses[-2:]) <= (1 + _LEAST_GAIN) * max(surpluses[:-2])
+            has_stalled = len(surpluses) > 2 and max(surpluses[-2:]) <= (1 + _MIN_GAIN) * max(surpluses[:-2])
             if has_stalled or len(found.proposals.chosen) < MIN_TRAINING_PAIRS:
                 break
         assert found is not None
         return found
 
     def _likely(self, proposals: Proposals) -> Integers:
-        """Where the accepted pairs and the likeliest others are among the proposed ones."""
+        """Return the places, among the proposed pairs, of the accepted ones and of the likeliest others."""
         order = np.argsort(-proposals.margins, kind="stable")
-        is_low = proposals.false_discovery_rates()[order] <= _LEARNED_UP_TO_FDR
-        count = max(np.flatnonzero(is_low).max(initial=0) + 1, _FEWEST_LEARNED)
-        return np.union1d(
-            order[: min(count, _MOST_LEARNED)], np.flatnonzero(np.isin(proposals.pairs.left, self.accepted.left))
-        )
+        is_likely = proposals.false_discovery_rates()[order] <= _MAX_FALSE_SHARE_LEARNED
+        count = np.clip(np.flatnonzero(is_likely).max(initial=0) + 1, _MIN_PAIRS_LEARNED, _MAX_PAIRS_LEARNED)
+        return np.union1d(order[:count], np.flatnonzero(np.isin(proposals.pairs.left, self.accepted.left)))
 
     def _to_learn_from(self, proposals: Proposals) -> Pairs:
         likely = proposals.pairs.where(self._likely(proposals))
         return self.accepted.joined(likely.where(~np.isin(likely.left, self.accepted.left)))
 
-    def _choices(self, proposals: Proposals) -> Integers:
-        """A row for each document of a likely pair: where that pair and its rivals are among the candidates."""
+    def _examples(self, proposals: Proposals) -> Integers:
+        """Return examples to fit weights to, as places among the candidates.
+
+        Each document of a likely pair gets a row, which has that pair and then the document's rival pairs.
+        """
         likely = self._likely(proposals)
-        likely = likely[:: -(-len(likely) // _MOST_FOR_WEIGHTS) or 1]
+        likely = likely[:: max(int(np.ceil(len(likely) / _MAX_PAIRS_FOR_WEIGHTS)), 1)]
         rows = np.vstack([np.c_[proposals.chosen[likely], rivals[likely]] for rivals in proposals.rival_pairs])
         return rows[rows.min(axis=1) >= 0]
 
     def _reweighted(self, scorer: Scorer, earlier: Found) -> Scorer:
-        """With the weights that best tell the likely pairs from their rivals."""
-        if len(choices := self._choices(earlier.proposals)) < MIN_TRAINING_PAIRS:
+        """Return the scorer with the weights that best tell the last round's likely pairs from their rivals."""
+        examples = self._examples(earlier.proposals)
+        if len(examples) < MIN_TRAINING_PAIRS:
             return scorer
-        strengths = self._strengths(scorer, earlier.proposals.candidates.where(choices.ravel()))
-        strengths = np.c_[strengths, -earlier.features[choices.ravel(), 1]].reshape(*choices.shape, -1)
-        # A dictionary may be useless. It keeps its usual weight only if the pairs lead their rivals by its own spread.
-        own, rivals = strengths[:, 0], strengths[:, 1:]
-        leads = (own.mean(axis=0) - rivals.mean(axis=(0, 1))) / (rivals.std(axis=(0, 1)) + 1e-3)
-        trust = np.where([each.may_know_answers for each in scorer.evidence], leads[:-1].clip(0, 1) ** 2, 1)
-        return replace(scorer, weights=weights_within(strengths, scorer.weights * trust))
+        strengths = self._strengths(scorer, earlier.proposals.candidates.where(examples.ravel()))
+        choices = np.c_[strengths, -earlier.features[examples.ravel(), HUBNESS]].reshape(*examples.shape, -1)
+        of_pairs, of_rivals = choices[:, 0], choices[:, 1:]
+        spreads = of_rivals.std(axis=(0, 1)) + 1e-3
+        # A dictionary may be useless. It keeps its usual weight only if the pairs lead their rivals by a whole spread.
+        leads = (of_pairs.mean(axis=0) - of_rivals.mean(axis=(0, 1))) / spreads
+        is_dictionary = [piece.may_know_answers for piece in scorer.evidence]
+        trust = np.where(is_dictionary, leads[:-1].clip(0, 1) ** 2, 1)
+        usual = np.append(scorer.weights * trust, _USUAL_HUBNESS_WEIGHT)
+        precision = _WEIGHT_STIFFNESS * np.eye(len(usual))
+        weights = conditional_logit(choices / spreads, usual * spreads, precision, lowest=0) / spreads
+        return replace(scorer, weights=weights[:-1].astype(np.float32))
 
     def _strengths(self, scorer: Scorer, pairs: Pairs) -> Floats:
-        """A row for each pair, and a column for each piece of evidence."""
-        scorer, blocks = replace(scorer, csls_weights=0 * scorer.csls_weights), []
+        """Return the strength of each piece of evidence for each pair, with a row for each pair."""
+        scorer = replace(scorer, csls_weights=0 * scorer.csls_weights)  # The penalties are not needed, and are slow.
+        blocks = []
         for part in map(pairs.where, blocks_of(len(pairs.left), _PAIRS_AT_ONCE)):
-            (left, rows), (right, columns) = (np.unique(part.side(k), return_inverse=True) for k in (0, 1))
-            one = scorer.all_vectors(self.sides[0].take(left))
-            other = scorer.reversed().all_vectors(self.sides[1].take(right))
-            blocks.append(scorer.paired_strengths(one, rows, other, columns))
+            lefts, rows = np.unique(part.left, return_inverse=True)
+            rights, columns = np.unique(part.right, return_inverse=True)
+            left_vectors = scorer.all_vectors(self.sides[0].take(lefts))
+            right_vectors = scorer.reversed().all_vectors(self.sides[1].take(rights))
+            blocks.append(scorer.paired_strengths(left_vectors, rows, right_vectors, columns))
         return np.vstack(blocks)
 
 
-def _mean_of_best(candidates: Pairs, side: int, size: int) -> Floats:
-    """Each object's hubness, as in CSLS. Where it has few candidates, typical ones stand in for the rest."""
+def _hubness(candidates: Pairs, side: int, size: int) -> Floats:
+    """Return each object's mean score with its best candidates. The median score stands in for any that it lacks."""
     best = candidates.best_of(side, _HUB_NEIGHBOURS, size)
     return np.append(candidates.values, np.median(candidates.values))[best].mean(axis=1)

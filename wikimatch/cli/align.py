@@ -1,5 +1,6 @@
 """`wikimatch align`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -46,7 +47,7 @@ def align(
     """Pair two collections one to one, leaving alone the documents with no partner."""
     from wikimatch.io.files import check_outputs, check_own_format, check_suffix
     from wikimatch.matcher import Matcher
-    from wikimatch.matching.results import Unpaired
+    from wikimatch.results import Unpaired
     from wikimatch.matching.training import MIN_TRAINING_PAIRS
     from wikimatch.report.bitext import check_export, write_bitext
     from wikimatch.report.matches import alignment_notes, result_table
@@ -68,9 +69,9 @@ def align(
         check_export(export, force=force, others=[model, left, right, pairs, *outputs])
     with working(scheduler, encoding, sheet, text_column, id_column) as progress:
         matcher = (
-            Matcher.load(model, progress=progress, notify=say)
+            Matcher.load(model, progress=progress)
             if model
-            else Matcher(dictionary=dictionary or "auto", encoder=encoder, seed=seed, progress=progress, notify=say)
+            else Matcher(dictionary=dictionary or "auto", encoder=encoder, seed=seed, progress=progress)
         )
         matcher.ignore = ignore
         alignment = matcher.align(left, right, langs=langs, precision=precision, pairs=pairs, learn=bool(save_model))
@@ -87,6 +88,10 @@ def align(
         )
     }
     deliver(*result_table(alignment), output, as_json=as_json, **details)
+    if sys.stdout.isatty() and not output:
+        # The table has pushed these out of sight.
+        for warning in alignment.warnings:
+            say(warning)
     for note in alignment_notes(alignment, precision):
         say(note)
     if unmatched:

@@ -1,10 +1,11 @@
 """`wikimatch info`."""
 
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
 from wikimatch.cli import options
-from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.cli.output import print_json, print_lines, working
 
 
 def info(
@@ -16,6 +17,8 @@ def info(
     as_json: options.Json = False,
 ) -> None:
     """Describe a corpus, a collection, a model or an index."""
+    from wikimatch.corpus.language_tags import language_tag
+    from wikimatch.preparation.sites import versions
     from wikimatch.corpus.loading import as_corpus
     from wikimatch.features.summary import summarize_corpus
     from wikimatch.io.reading_options import current_options
@@ -26,7 +29,7 @@ def info(
     from wikimatch.report.summaries import corpus_lines
 
     if corpus and MODEL_FILE.describes(Path(corpus)):
-        matcher = Matcher.load(corpus, notify=say)
+        matcher = Matcher.load(corpus)
         figures = {"method": matcher.method, "results": list(map(model_summary, matcher.models_))}
         lines = model_lines(matcher)
     elif corpus and Index.is_named_by(corpus):
@@ -38,6 +41,11 @@ def info(
             read = as_corpus(options.corpus_or_default(corpus), current_options(), needs_langs=False)
         summary = summarize_corpus(read)
         figures, lines = asdict(summary), corpus_lines(summary)
+        if pages := [document for document in read if not document.lang and document.address and document.text]:
+            counts = Counter(language_tag(label) or label for label in versions(pages)).most_common()
+            figures["languages"] = dict(counts)
+            listed = ", ".join(f"{tag} {count:,}" for tag, count in counts)
+            lines.append(f"Languages, by the pages' addresses, lang attributes and texts: {listed}.")
     if as_json:
         print_json(figures)
     else:

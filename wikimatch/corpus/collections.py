@@ -7,139 +7,156 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.documents import Corpus, Document, canonical_lang
-from wikimatch.corpus.language_tags import base_language, language_code, language_of_file, same_language
+from wikimatch.corpus.language_tags import closest_labels, is_registered_tag, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, read_path
 from wikimatch.corpus.readers.columns import NoSuchColumn
-from wikimatch.corpus.readers.in_memory import identified
-from wikimatch.corpus.sites import versions
+from wikimatch.corpus.readers.in_memory import documents_with_ids
 from wikimatch.io.reading_options import ReadingOptions, current_options
 from wikimatch.io.sources import STANDARD_INPUT
 from wikimatch.runtime.errors import InputError, option
 
+# What the two sides are called when nothing names their languages.
+ROLES = ("left", "right")
+
 
 @dataclass(frozen=True)
 class Collection:
-    """`ids` are as the caller gave them: a list's are its positions. `lang` is what the documents declare."""
+    """Documents, with the ids that the caller gave them. The ids of a list are its positions.
+
+    `name` stands for the input in messages. `lang` is the label of the documents' language, if anything states one.
+    """
 
     name: str
     ids: list[Any]
     documents: list[Document]
     lang: str | None
 
+    @property
+    def by_id(self) -> dict[Any, Document]:
+        return dict(zip(self.ids, self.documents, strict=True))
+
+
+def as_collection(source: Any, role: str, lang: str | None = None) -> Collection:
+    """Read one input. If it holds several languages, keep only the documents in `lang`."""
+    whole = read_whole(source, role, current_options(langs=lang and [lang]))
+    return in_language(whole, lang)
+
 
 def as_collections(
     sources: Sequence[Any], roles: Sequence[str], langs: Sequence[str | None]
 ) -> tuple[Collection, Collection]:
-    """Of a source with several languages, only the documents in that side's. A file with both is read once."""
-    options = current_options(langs=list(filter(None, langs)))
+    """Read two inputs, as `as_collection` reads one. A file that is given for both is read once."""
     if is_same_file(*sources):
-        wholes = [_whole(sources[0], roles[0], options)] * 2
+        options = current_options(langs=[lang for lang in langs if lang])
+        first = second = read_whole(sources[0], roles[0], options)
     else:
-        lacking: set[str] = set()
-        wholes = [
-            _whole_of_two(source, role, current_options(langs=lang and [lang]), lacking)
+        unmet_options: set[str] = set()
+        first, second = (
+            _read_one_of_two(source, role, current_options(langs=lang and [lang]), unmet_options)
             for source, role, lang in zip(sources, roles, langs, strict=True)
-        ]
-    return _in_lang(wholes[0], langs[0]), _in_lang(wholes[1], langs[1])
+        )
+    return in_language(first, langs[0]), in_language(second, langs[1])
 
 
-def split_collection(
-    source: Any, langs: Sequence[str | None], *, is_site: bool
-) -> tuple[Collection, Collection, list[Document]]:
-    """The two sides of one input that holds both, and its documents in other languages."""
-    whole = _whole(source, "the documents", current_options(langs=list(filter(None, langs)), is_site=is_site))
-    stated = sorted(
-        {canonical_lang(each.lang) for each in whole.documents} - {""}, key=lambda lang: (lang != "en", lang)
-    )
-    if None in langs and len(stated) != 2:
-        raise InputError(f"To pair documents within {whole.name}, name two of their languages with {option('langs')}.")
-    names = stated if None in langs else list(map(str, langs))
-    if not all(each.lang for each in whole.documents):
-        found = versions(whole.documents, names)
-        documents = [replace(each, lang=each.lang or lang) for each, lang in zip(whole.documents, found, strict=True)]
-        whole = replace(whole, documents=documents)
-    first, second = (_in_lang(whole, name) for name in names)
-    taken = {each.lang for each in first.documents + second.documents}
-    return first, second, [each for each in whole.documents if each.lang not in taken]
+def labelled_by_file_names(left: Collection, right: Collection) -> list[Collection]:
+    """Give a collection that states no language the name of its file or folder, if that is a language's."""
+    labelled = []
+    for collection in (left, right):
+        stem = canonical_lang(Path(collection.name).stem)
+        if collection.lang is None and is_registered_tag(stem):
+            collection = replace(collection, lang=stem)
+        labelled.append(collection)
+    return labelled
+
+
+def side_names(collections: Sequence[Collection]) -> list[str]:
+    """Return two different names for two sides: their languages, or else left and right."""
+    names = [collection.lang or role for collection, role in zip(collections, ROLES, strict=True)]
+    return list(ROLES) if same_language(*names) else names
+
+
+def read_whole(source: Any, name: str, options: ReadingOptions) -> Collection:
+    """Read all the documents of an input, in whatever languages they are."""
+    if isinstance(source, Collection):
+        return source
+    if _is_path(source):
+        name = "standard input" if source == STANDARD_INPUT else str(source)
+        source = Corpus(read_path(Path(source), options), name=name)
+    elif isinstance(source, str | Document):
+        source = [source]
+    items = documents_with_ids(source, name, options)
+    return Collection(name, [identifier for identifier, _ in items], [document for _, document in items], None)
+
+
+def in_language(whole: Collection, wanted: str | None) -> Collection:
+    """Keep the documents that state the wanted language, and those that state none."""
+    stated = {document.lang for document in whole.documents} - {""}
+    chosen = _chosen_labels(sorted({canonical_lang(label) for label in stated}), wanted, whole.name)
+    kept_labels = {"", *(label for label in stated if canonical_lang(label) in chosen)}
+    kept = [position for position, document in enumerate(whole.documents) if document.lang in kept_labels]
+    ids = [whole.ids[position] for position in kept]
+    if len(set(ids)) < len(ids):
+        raise InputError(f"In {whole.name}, two documents have the same id.")
+    label = chosen[0] if chosen and wanted in (None, *ROLES) else wanted
+    return Collection(whole.name, ids, [whole.documents[position] for position in kept], label)
+
+
+def as_texts(source: Any, role: str) -> Any:
+    """Return a query in a form that is never opened as a file, so that text from a stranger cannot read one."""
+    if isinstance(source, str):
+        if os.path.exists(source) or source in BUILT_IN_CREDITS:  # noqa: PTH110 (pathlib's raises on a long text)
+            raise InputError(
+                f"{source!r:.80} is given as the text of {role}, but it is also the name of a file. "
+                f"Pass Path({source!r:.80}) to read that file, or [{source!r:.80}] to use the text itself."
+            )
+        return {0: source}
+    if isinstance(source, list | tuple) and len(source) == 1 and isinstance(source[0], str):
+        return {0: source[0]}
+    return source
 
 
 def is_same_file(first: Any, second: Any) -> bool:
-    paths = [
-        each
-        for each in (first, second)
-        if isinstance(each, os.PathLike) or (isinstance(each, str) and _names_a_file(each))
-    ]
-    return len(paths) == 2 and Path(first).resolve() == Path(second).resolve()
+    return _is_path(first) and _is_path(second) and Path(first).resolve() == Path(second).resolve()
 
 
-def as_collection(source: Any, role: str, lang: str | None = None) -> Collection:
-    return _in_lang(_whole(source, role, current_options(langs=lang and [lang])), lang)
+def _read_one_of_two(source: Any, name: str, options: ReadingOptions, unmet_options: set[str]) -> Collection:
+    """Read an input that may lack a column which the user named, as long as the other input has it.
 
-
-def _whole_of_two(source: Any, name: str, options: ReadingOptions, lacking: set[str]) -> Collection:
-    """A column that the user names need be in only one of two inputs. `lacking` has the options not met so far."""
+    `unmet_options` collects the options whose column was missing. The second input to miss one raises the error.
+    """
     try:
-        return _whole(source, name, options)
+        return read_whole(source, name, options)
     except NoSuchColumn as error:
-        if error.keyword in lacking or (isinstance(source, Path) and source == STANDARD_INPUT):
+        is_standard_input = isinstance(source, Path) and source == STANDARD_INPUT
+        if error.keyword in unmet_options or is_standard_input:
             raise
-        lacking.add(error.keyword)
-        without: Any = {error.keyword: None}
+        unmet_options.add(error.keyword)
+        without_option: Any = {error.keyword: None}
         try:
-            return _whole_of_two(source, name, options._replace(**without), lacking)
+            return _read_one_of_two(source, name, options._replace(**without_option), unmet_options)
         except InputError:
             raise error from None
 
 
-def _whole(source: Any, name: str, options: ReadingOptions) -> Collection:
-    if isinstance(source, Collection):
-        return source
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
-        name = "standard input" if source == STANDARD_INPUT else str(source)
-        source = Corpus(read_path(Path(source), options), name=name)
-    items = identified([source] if isinstance(source, str | Document) else source, name, options)
-    return Collection(name, [identifier for identifier, _ in items], [each for _, each in items], None)
+def _is_path(source: Any) -> bool:
+    """Return whether the source names a file. So does a word that looks like a path, so that a typo is an error."""
+    if not isinstance(source, str):
+        return isinstance(source, os.PathLike)
+    if os.path.exists(source) or source in BUILT_IN_CREDITS:  # noqa: PTH110 (pathlib's raises on a long text)
+        return True
+    if len(source.split()) != 1:
+        return False
+    return Path(source).suffix[1:].isalpha() or ("/" in source and source.isascii())
 
 
-def _in_lang(whole: Collection, lang: str | None) -> Collection:
-    declared = _declared_lang(whole.documents, lang, whole.name)
-    labels = {each.lang for each in whole.documents}
-    own = {label for label in labels if not label or same_language(canonical_lang(label), declared or "")}
-    kept = [at for at, each in enumerate(whole.documents) if each.lang in own]
-    if len({whole.ids[at] for at in kept}) < len(kept):
-        raise InputError(f"In {whole.name}, two documents have the same id.")
-    return Collection(whole.name, [whole.ids[at] for at in kept], [whole.documents[at] for at in kept], declared)
-
-
-def named_sides(left: Any, right: Any, langs: Sequence[str | None]) -> list[tuple[str, Collection]]:
-    """Two collections with no model to name them: each is called by its language, as stated or as its file is named.
-
-    Where neither says, they are left and right.
-    """
-    roles = "left", "right"
-    collections = as_collections((left, right), roles, langs)
-    names = [
-        name or each.lang or language_of_file(Path(each.name).stem) or role
-        for name, each, role in zip(langs, collections, roles, strict=True)
-    ]
-    return list(zip(roles if names[0] == names[1] else names, collections, strict=True))
-
-
-def _names_a_file(text: str) -> bool:
-    """A single word with an extension or a slash does, so that a mistyped path is an error and not a query."""
-    exists = os.path.exists(text)  # noqa: PTH110 (pathlib's raises on a long text)
-    looks_like_one = len(text.split()) == 1 and (Path(text).suffix[1:].isalpha() or ("/" in text and text.isascii()))
-    return exists or text in BUILT_IN_CREDITS or looks_like_one
-
-
-def _declared_lang(documents: Sequence[Document], wanted: str | None, name: str) -> str | None:
-    langs = sorted({canonical_lang(each.lang) for each in documents} - {""})
-    if wanted is not None and langs and wanted not in langs:
-        if alike := [each for each in langs if same_language(each, wanted)]:
-            return alike[0]
-        if len(alike := [each for each in langs if base_language(each) == language_code(wanted) is not None]) == 1:
-            return alike[0]  # en-US for en
-        raise InputError(f"{name} has no documents in {wanted}, only in {', '.join(langs)}.")
-    if wanted is None and not all(same_language(each, langs[0]) for each in langs):
-        raise InputError(f"{name} has documents in {', '.join(langs)}. Say which to use with {option('langs')}.")
-    return (wanted or langs[0]) if langs else None
+def _chosen_labels(stated: list[str], wanted: str | None, name: str) -> list[str]:
+    """Return those of an input's labels that stand for the wanted language. They must all be one language."""
+    if wanted is None or (wanted in ROLES and wanted not in stated):
+        chosen = stated
+    else:
+        chosen = closest_labels(wanted, stated)
+    if stated and not chosen:
+        raise InputError(f"{name} has no documents in {wanted}, only in {', '.join(stated)}.")
+    if not all(same_language(label, chosen[0]) for label in chosen):
+        raise InputError(f"{name} has documents in {', '.join(chosen)}. Say which to use with {option('langs')}.")
+    return chosen

@@ -1,13 +1,13 @@
 """Pairs that a person has accepted or rejected, as the review page writes them or a spreadsheet saves them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wikimatch.corpus.documents import RowNumber, canonical_id, cell_id
+from wikimatch.corpus.documents import Document, canonical_id, cell_id
 from wikimatch.corpus.readers.matrix_files import as_number
 from wikimatch.corpus.readers.tables import read_table
 from wikimatch.io.cells import as_cell
@@ -54,20 +54,20 @@ class Decisions:
 
 def as_decisions(
     source: Any,
-    left_ids: Sequence[Any],
-    right_ids: Sequence[Any],
+    left: Mapping[Any, Document],
+    right: Mapping[Any, Document],
     *,
     absent_prefixes: Sequence[str | None] = (None, None),
     reviewed: bool = False,
 ) -> Decisions:
-    """From a table or data frame with the columns left, right and perhaps decision, or from such tuples.
+    """Read decisions from a table with the columns left, right and perhaps decision, or from such tuples.
 
-    An unknown id in an accepted pair is an error, unless it begins with its side's prefix. `reviewed` refuses the bare
-    output of `align`.
+    `left` and `right` have the documents by id. An unknown id in an accepted pair is an error, unless it begins with its
+    side's prefix. `reviewed` refuses the bare output of `align`.
     """
     if source is None:
         return Decisions()
-    finders = _IdFinder(left_ids, "left", absent_prefixes[0]), _IdFinder(right_ids, "right", absent_prefixes[1])
+    finders = _IdFinder(list(left), "left", absent_prefixes[0]), _IdFinder(list(right), "right", absent_prefixes[1])
     verdicts: dict[tuple[Any, Any], bool] = {}
     first_accepted: dict[tuple[int, Any], Entry] = {}
     probabilities, absent = {}, []
@@ -80,7 +80,7 @@ def as_decisions(
             absent.append(entry)
             continue
         pair = finders[0].find(entry.ids[0], entry.place), finders[1].find(entry.ids[1], entry.place)
-        _check_row_numbers(pair, entry)
+        _check_row_numbers([left.get(pair[0]), right.get(pair[1])], entry)
         is_new = pair not in verdicts
         if verdicts.setdefault(pair, word in _ACCEPTED) != (word in _ACCEPTED):
             raise InputError(
@@ -107,19 +107,26 @@ def _has_left(entry: Entry, finders: Sequence["_IdFinder"]) -> bool:
     return None in own and None in swapped
 
 
-def _check_row_numbers(pair: Sequence[Any], entry: Entry) -> None:
-    for identifier, title in zip(pair, entry.titles, strict=True):
-        if isinstance(identifier, RowNumber) and title and not identifier.fits(title):
+def _check_row_numbers(documents: Sequence[Document | None], entry: Entry) -> None:
+    """Refuse a row number that may no longer mean the row that was decided on."""
+    for document, title in zip(documents, entry.titles, strict=True):
+        if document is None or document.row_label is None:
+            continue
+        if title and not _letters_of(title).startswith(_letters_of(document.row_label)):
             raise InputError(
-                f"{entry.place}: row {identifier} no longer begins {title!r:.40}. The table has no id column, "
+                f"{entry.place}: row {document.id} no longer begins {title!r:.40}. The table has no id column, "
                 "so put its rows back in their order, or number them as they were in a column called id."
             )
-        if isinstance(identifier, RowNumber) and not title and entry.is_typed:
+        if not title and entry.is_typed:
             raise InputError(
-                f"{entry.place}: the table has no id column, so {identifier} could be a spreadsheet's row number, or "
-                f"count from the row below the header, where it is {identifier.label!r:.40}. Add an id column to the "
+                f"{entry.place}: the table has no id column, so {document.id} could be a spreadsheet's row number, or "
+                f"count from the row below the header, where it is {document.row_label!r:.40}. Add an id column to the "
                 "table, or give each document's first words under left_title and right_title."
             )
+
+
+def _letters_of(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def _entries(source: Any, reviewed: bool) -> Iterator[Entry]:

@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import isnan
-from typing import Self
+from urllib.parse import unquote
 
 from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS
 from wikimatch.runtime.errors import InputError
@@ -23,39 +23,17 @@ def cell_id(cell: object) -> str:
     return whole if (whole := identifier.removesuffix(".0")).isdecimal() else identifier
 
 
-class FilePath(str):
-    """The id of a file in a folder.
+@dataclass(frozen=True, slots=True)
+class TableRow:
+    """Where a document stood in a table that states no ids. It can show that two tables' rows are out of step.
 
-    A web page's `frame` has its lang attribute and the names of its links, and `code` the lines of its listings.
+    `other_cells` are the row's unused cells, by the names of their columns. `is_numbered` is true if the document's id
+    is only its row number, which says nothing about the rows of another table.
     """
 
-    frame: frozenset[str] = frozenset()
-    code: frozenset[str] = frozenset()
-
-
-class RowId(str):
-    """An id that a table does not state as such. The row's other `cells` can show that it pairs the wrong rows."""
-
-    cells: Mapping[str, str]
-    follows_gap: bool
-
-
-class RowNumber(RowId):
-    """The id of a row in a table with no id column. It says nothing about rows of another table.
-
-    Rows move, so its `label` goes with it into a decisions file, to show later that it is still the same row.
-    """
-
-    label: str
-
-    @classmethod
-    def of(cls, number: int, text: str) -> Self:
-        identifier = cls(number)
-        identifier.label = " ".join(text[:_LABEL_CHARACTERS].split())
-        return identifier
-
-    def fits(self, label: str) -> bool:
-        return "".join(filter(str.isalnum, label)).startswith("".join(filter(str.isalnum, self.label)))
+    other_cells: Mapping[str, str]
+    follows_blank_row: bool
+    is_numbered: bool
 
 
 def canonical_lang(label: str) -> str:
@@ -64,10 +42,11 @@ def canonical_lang(label: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """One document. `counts` may stand in for `text`, and `id` is never evidence.
+    """One document, with all that its reader learned. `counts` may stand in for `text`, and `id` is never evidence.
 
-    The fields from `revision` on say where a fetched article came from. `wikidata` is its item: "" if it has none,
-    and None if that is unknown. `site` is its wiki as Wikidata names it, and `langlinks` its title in other languages.
+    The fields from `revision` to `langlinks` say where a fetched article came from. `wikidata` is its item: "" if it has
+    none, and None if that is unknown. `site` is its wiki as Wikidata names it, and `langlinks` has its title in other
+    languages. The fields after those describe the file or row that it was read from, and no corpus file holds them.
     """
 
     id: str
@@ -82,17 +61,33 @@ class Document:
     licence: str | None = None
     site: str | None = None
     langlinks: Mapping[str, str] | None = None
+    # The path of its file within the folder that was given, without the extension.
+    path: str | None = field(default=None, compare=False, repr=False)
+    # The lang attribute of a web page.
+    declared_lang: str | None = field(default=None, compare=False, repr=False)
+    # The names of a web page's links, such as "Next page". They show which version of a site it belongs to.
+    frame: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    # The lines of its text that are listings of code.
+    code: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    row: TableRow | None = field(default=None, compare=False, repr=False)
+    # Why its file gave no text, as a sentence.
+    read_error: str | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.text and len(self.text) > MAX_DOCUMENT_CHARACTERS:
             raise InputError(f"Document {self.id!r} is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters")
 
+    @property
+    def address(self) -> str | None:
+        """Its file's path or else its URL. An id in a table is neither."""
+        return self.path or (self.url and unquote(self.url))
 
-@dataclass(frozen=True, slots=True)
-class Unreadable(Document):
-    """A file of a folder that gave no text."""
-
-    reason: str = ""
+    @property
+    def row_label(self) -> str | None:
+        """Its first words, if its id is only a row number. A decisions file holds them, to notice rows that moved."""
+        if not (self.row and self.row.is_numbered):
+            return None
+        return " ".join((self.title or self.text or "")[:_LABEL_CHARACTERS].split())
 
 
 def as_document(identifier: object, item: object, lang: str = "") -> Document:
@@ -105,7 +100,8 @@ def as_document(identifier: object, item: object, lang: str = "") -> Document:
 
 
 def is_numbered(documents: Iterable[Document]) -> bool:
-    return any(isinstance(each.id, RowNumber) for each in documents)
+    """Return whether any of the documents has only a row number for its id."""
+    return any(document.row and document.row.is_numbered for document in documents)
 
 
 class Corpus:

@@ -1,47 +1,117 @@
-"""Which labels of columns, sheets and folders name a language."""
+"""Labels that name a language: BCP 47 tags such as pt-BR or zh-Hant, and names such as French or anglais."""
 
 import re
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 
 from babel import Locale
+from langcodes import Language, LanguageTagError
 
-CODE_SHAPE = re.compile(r"[a-z]{2,3}([-_][a-z]{2,4})?")
 _NAMED_IN = ("en", "fr", "fa", "de", "es")
+# Programs write Bokmål and Filipino under either code. Wikipedia and the identifier use these.
+_USUAL_CODES = {"nb": "no", "fil": "tl"}
+# These happen to be codes of languages, but as labels they mean the source and the target.
+_SIDE_NAMES = {"src", "tgt"}
+_POSIX_SCRIPTS = {"@latin": "-latn", "@cyrillic": "-cyrl"}
+_SHORT_TAG = re.compile(r"[a-z]{2,3}([-_][a-z]{2,4})?", re.IGNORECASE)
 
 
-def language_code(label: str) -> str | None:
-    """The code of a language, given that code or its name, as in `pt-BR`, `French` or `anglais`."""
-    label = label.strip().lower()
-    if CODE_SHAPE.fullmatch(label) and re.split("[-_]", label)[0] in _codes().values():
-        return label
-    return _codes().get(label)
+def language_tag(label: str) -> str | None:
+    """Return the label as BCP 47 spells it, or None if it names no language.
+
+    Both `pt_br` and `PT-BR` give pt-BR, and `French` gives fr. Nothing is added or dropped.
+    """
+    language = _parsed(label)
+    return language and language.to_tag()
 
 
 def base_language(label: str) -> str | None:
-    """The same without its region or script: pt for pt-BR."""
-    code = language_code(label)
-    return code and re.split("[-_]", code)[0]
+    """Return the code of the label's language, without its script or region: pt for pt-BR, and fr for fra."""
+    language = _parsed(label)
+    if language is None:
+        return None
+    code = Language.get(language.to_tag()).prefer_macrolanguage().language
+    return _USUAL_CODES.get(code or "", code)
 
 
-def language_of_file(stem: str) -> str | None:
-    """pt-BR names a language, and en-fa a pair of them."""
-    code, locale = language_code(stem), Locale("en")
-    region = re.split("[-_]", code or "")[1:]
-    return (
-        code if all(each.upper() in locale.territories or each.title() in locale.scripts for each in region) else None
-    )
+def looks_like_language(label: str) -> bool:
+    """Return whether a folder or column of this name can be taken for a language without the user saying so.
+
+    Nearly any three letters are the code of some language, so only the widely used ones count.
+    """
+    label = label.strip().lower()
+    language = _parsed(label)
+    if language is None or language.language not in _codes_by_name().values():
+        return False
+    return language.is_valid() or bool(_SHORT_TAG.fullmatch(label))
+
+
+def is_registered_tag(label: str) -> bool:
+    """Return whether the label looks like a language and all its parts exist: pt-BR does, and en-fa does not."""
+    language = _parsed(label)
+    return language is not None and looks_like_language(label) and language.is_valid()
 
 
 def names_a_language(label: str) -> bool:
-    """Any two letters do, since a list of languages is never whole."""
-    return bool(language_code(label) or re.fullmatch("[a-zA-Z]{2}", label))
+    """Return whether a column or sheet is named after a language. Any two letters are, since no list is complete."""
+    return looks_like_language(label) or bool(re.fullmatch("[a-zA-Z]{2}", label))
 
 
 def same_language(first: str, second: str) -> bool:
-    return first == second or (language_code(first) or first) == (language_code(second) or second)
+    """Return whether two labels differ only in spelling, as fr and French do. Two variants are not the same."""
+    return first == second or (language_tag(first) or first) == (language_tag(second) or second)
+
+
+def closest_labels(wanted: str, labels: Iterable[str]) -> list[str]:
+    """Return the labels that best stand for the wanted language. Several different ones mean that it is ambiguous.
+
+    The same tag comes first. Failing that, a label of the same base language will do if its script and region do not
+    contradict the wanted ones, so en-US serves for en and zh-TW for zh-Hant, but pt-PT never serves for pt-BR.
+    """
+    labels = sorted(set(labels))
+    exact = [label for label in labels if same_language(label, wanted)]
+    if exact:
+        return exact
+    return [label for label in labels if _can_serve(label, wanted)]
+
+
+def likely_script(label: str) -> str | None:
+    """Return the script that the label states or implies, such as Hant for zh-TW."""
+    language = _parsed(label)
+    return language and language.maximize().script
+
+
+def _can_serve(label: str, wanted: str) -> bool:
+    offered, asked = _parsed(label), _parsed(wanted)
+    if offered is None or asked is None or base_language(label) != base_language(wanted):
+        return False
+    if (asked.script or asked.territory) and likely_script(label) != likely_script(wanted):
+        return False
+    return not (asked.territory and offered.territory and asked.territory != offered.territory)
+
+
+@lru_cache(maxsize=10_000)
+def _parsed(label: str) -> Language | None:
+    label = label.strip().lower()
+    if label in _SIDE_NAMES:
+        return None
+    for modifier, script in _POSIX_SCRIPTS.items():
+        label = label.replace(modifier, script)
+    is_code = len(label) <= 3 and label in _codes_by_name().values()
+    try:
+        language = Language.get(label if is_code else _codes_by_name().get(label, label), normalize=False)
+    except LanguageTagError:
+        return None
+    if language.language is None or not Language.make(language.language).is_valid():
+        return None
+    return language
 
 
 @cache
-def _codes() -> dict[str, str]:
-    named = (entry for locale in _NAMED_IN for entry in Locale(locale).languages.items())
-    return {name.lower(): code for code, name in named if "_" not in code} | {"farsi": "fa"}
+def _codes_by_name() -> dict[str, str]:
+    codes = {"farsi": "fa"}
+    for locale in _NAMED_IN:
+        for code, name in Locale(locale).languages.items():
+            if "_" not in code:
+                codes[name.lower()] = code
+    return codes

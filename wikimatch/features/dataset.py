@@ -15,8 +15,8 @@ from wikimatch.features.checks import named_matrices
 from wikimatch.features.conditions import Condition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.options import ViewOptions, split_names
-from wikimatch.features.text import text_conditions
-from wikimatch.features.views import LINKS, View, graph_view, links_view, matrix_view, text_view
+from wikimatch.features.text import TextCondition, text_conditions
+from wikimatch.features.views import LINKS, Tokeniser, View, graph_view, links_view, matrix_view, text_view
 from wikimatch.io.reading_options import current_options
 from wikimatch.runtime.errors import InputError
 
@@ -43,8 +43,8 @@ def corpus_for(source: Any, options: ViewOptions) -> Corpus:
     )
 
 
-def as_dataset(source: Source, options: ViewOptions, *, titles: bool = False) -> Dataset:
-    """With `titles`, the conditions of text hold those too."""
+def as_dataset(source: Source, options: ViewOptions, *, tokenised: Tokeniser = TextCondition.of) -> Dataset:
+    """Return the objects that every chosen language, graph and matrix has. `tokenised` makes the conditions of text."""
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
         source = corpus_for(source, options)
     corpus = source if isinstance(source, Corpus) else None
@@ -64,7 +64,7 @@ def as_dataset(source: Source, options: ViewOptions, *, titles: bool = False) ->
         raise InputError(f"Matching needs two or more different languages, graphs or matrices, not {names}.")
     if corpus is None and options.dissimilarity != "cosine":
         raise InputError("A dissimilarity can be chosen only for text, and there is no corpus.")
-    views = [_view(name, corpus, given, options, titles) for name in names]
+    views = [_view(name, corpus, given, options, tokenised) for name in names]
     name = corpus.name if corpus else "graphs" if options.graphs and len(given) == len(options.graphs) else "matrices"
     return _joined(name, views, corpus)
 
@@ -82,7 +82,7 @@ def _default_langs(corpus: Corpus | None, given_names: list[str]) -> Sequence[st
 
 
 def _view(
-    name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], View]]], options: ViewOptions, titles: bool
+    name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], View]]], options: ViewOptions, tokenised: Tokeniser
 ) -> View:
     folded = canonical_lang(name)
     makers = [make for other, make in given if canonical_lang(other) == folded]
@@ -94,7 +94,7 @@ def _view(
         raise InputError(f"Unknown condition {name!r}: there are {', '.join(other for other, _ in given)}.")
     if folded.endswith(LINKS) and folded not in corpus.langs:
         return links_view(corpus, folded.removesuffix(LINKS), options)
-    return text_view(corpus, folded, options, titles)
+    return text_view(corpus, folded, options, tokenised)
 
 
 def _joined(name: str, views: list[View], corpus: Corpus | None) -> Dataset:

@@ -1,9 +1,9 @@
 """A link graph as a condition. Links are undirected, and hops are counted on the whole graph."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -80,3 +80,10 @@ class GraphCondition:
     def matchable(self, objects: Self) -> Bools:
         # Having no links is a position too, and leaving such vertices out would flatter the figures.
         return np.ones(len(objects), dtype=bool)
+
+    def stored(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored)

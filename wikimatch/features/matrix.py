@@ -1,7 +1,7 @@
 """A given dissimilarity matrix as a condition."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,3 +28,10 @@ class MatrixCondition:
 
     def matchable(self, objects: Self) -> Bools:
         return np.ones(len(objects), dtype=bool)
+
+    def stored(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored)

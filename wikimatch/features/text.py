@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,7 @@ from wikimatch.runtime.errors import InputError
 from wikimatch.stats.products import products, unit_rows
 from wikimatch.words.bags import Bags
 from wikimatch.words.layout import layouts
-from wikimatch.words.stems import stemmer_for, stems_by_default
+from wikimatch.words.stems import stemmer_for
 from wikimatch.words.tokens import split_words, tokenize
 
 
@@ -35,9 +35,25 @@ def word_counts(document: Document) -> Counter[str]:
     return +counts
 
 
+class Language(NamedTuple):
+    """The language of a collection. `tag` is its BCP 47 tag, or None if nothing states or shows it.
+
+    `taken_for` has the codes that the language identifier gives to the collection's typical documents. For a language
+    that the identifier lacks, those are the codes of its neighbours.
+    """
+
+    tag: str | None
+    is_guessed: bool
+    taken_for: Sequence[str]
+
+
 @dataclass(frozen=True)
 class TextCondition:
-    """Documents in one language. `stem` and `divergence` are for the papers' methods."""
+    """Documents in one language. `stem` and `divergence` are for the papers' methods.
+
+    `prepare` fills in the `language` and the `identities`. A row of those has two hashes of a document as it was read,
+    before anything was left out of its bag: one of its text, and one of its words in any order.
+    """
 
     name: str
     bags: Bags
@@ -46,42 +62,43 @@ class TextCondition:
     titles: Bags | None = None
     stem: bool = False
     divergence: float | None = None  # α, or None for the cosine
+    language: Language | None = None
+    identities: Integers | None = None
 
     @classmethod
-    def of(
-        cls,
-        lang: str,
-        documents: Iterable[Document],
-        *,
-        stem: bool | None = None,
-        divergence: float | None = None,
-        titles: bool = False,
-    ) -> Self:
-        """Left at None, `stem` is on where that helps. With `titles`, those are read too, if there are any."""
+    def of(cls, name: str, documents: Iterable[Document]) -> Self:
+        """Tokenise the documents' texts, without their titles."""
         listed = list(documents)
-        bags = Bags.of([each.text or word_counts(each) for each in listed])
-        texts = [each.text or "" for each in listed]
-        titled = (
-            Bags.of([each.title or "" for each in listed]) if titles and any(each.title for each in listed) else None
-        )
-        return cls(
-            lang, bags, texts, layouts(texts), titled, stems_by_default(lang) if stem is None else stem, divergence
-        )
+        texts = [document.text or "" for document in listed]
+        return cls(name, Bags.of([document.text or word_counts(document) for document in listed]), texts, layouts(texts))
 
     def __len__(self) -> int:
         return len(self.bags)
 
     def take(self, positions: Integers) -> Self:
-        texts = None if self.texts is None else [self.texts[at] for at in positions]
-        titles = None if self.titles is None else self.titles.part(positions)
         return replace(
-            self, bags=self.bags.part(positions), texts=texts, layouts=self.layouts[positions], titles=titles
+            self,
+            bags=self.bags.part(positions),
+            texts=None if self.texts is None else [self.texts[position] for position in positions],
+            layouts=self.layouts[positions],
+            titles=None if self.titles is None else self.titles.part(positions),
+            identities=None if self.identities is None else self.identities[positions],
         )
 
     def joined(self, other: Self) -> Self:
-        bags, both = Bags.joined([self.bags, other.bags]), np.vstack([self.layouts, other.layouts])
-        titles = None if self.titles is None else Bags.joined([self.titles, other.title_bags])
-        return replace(self, bags=bags, texts=None, layouts=both, titles=titles)
+        """Return these documents followed by the others, for training. The running texts are dropped."""
+        return replace(
+            self,
+            bags=Bags.joined([self.bags, other.bags]),
+            texts=None,
+            layouts=np.vstack([self.layouts, other.layouts]),
+            titles=None if self.titles is None else Bags.joined([self.titles, other.title_bags]),
+            identities=None,
+        )
+
+    def pruned(self) -> Self:
+        """Return these documents without the words and titles of any others that they were tokenised with."""
+        return replace(self, bags=self.bags.pruned(), titles=None if self.titles is None else self.titles.pruned())
 
     @property
     def title_bags(self) -> Bags:
@@ -89,15 +106,20 @@ class TextCondition:
 
     def stored(self) -> dict[str, Any]:
         return {
-            **{name: getattr(self, name) for name in ("name", "layouts", "stem", "divergence")},
+            **{name: getattr(self, name) for name in ("name", "layouts", "stem", "divergence", "language", "identities")},
             "bags": self.bags.stored(),
             "titles": None if self.titles is None else self.titles.stored(),
         }
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
-        bags, titles = Bags.restore(stored["bags"]), stored["titles"] and Bags.restore(stored["titles"])
-        return cls(stored["name"], bags, None, stored["layouts"], titles, stored["stem"], stored["divergence"])
+        language = stored.get("language")
+        rebuilt = {
+            "bags": Bags.restore(stored["bags"]),
+            "titles": stored["titles"] and Bags.restore(stored["titles"]),
+            "language": language and Language(*language),
+        }
+        return cls(texts=None, **(stored | rebuilt))
 
     def dissimilarities(self, objects: Self) -> Floats:
         if self.divergence is not None:

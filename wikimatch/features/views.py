@@ -1,14 +1,14 @@
 """Everything that can become a condition, each with its own ids: languages, link graphs and matrices."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from wikimatch.corpus.documents import Corpus, canonical_id, cell_id
+from wikimatch.corpus.documents import Corpus, Document, canonical_id, cell_id
 from wikimatch.corpus.readers.edge_lists import read_edges
 from wikimatch.corpus.readers.matrix_files import as_labelled
 from wikimatch.corpus.readers.matrix_labels import only_counts
@@ -20,8 +20,11 @@ from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.options import ViewOptions
 from wikimatch.features.text import TextCondition
 from wikimatch.runtime.errors import InputError
+from wikimatch.words.stems import stems_by_default
 
 LINKS = ":links"
+# It turns the documents of the language with this label into a condition.
+Tokeniser = Callable[[str, list[Document]], TextCondition]
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,14 @@ class View:
     condition: Callable[[Sequence[str]], Condition]
 
 
-def text_view(corpus: Corpus, lang: str, options: ViewOptions, titles: bool) -> View:
-    documents, divergence = corpus.in_lang(lang), parse_divergence(options.dissimilarity, "cosine")
+def text_view(corpus: Corpus, lang: str, options: ViewOptions, tokenised: Tokeniser) -> View:
+    documents = corpus.in_lang(lang)
+    divergence = parse_divergence(options.dissimilarity, "cosine")
+    stem = stems_by_default(lang) if options.stem is None else options.stem
 
     def condition(ids: Sequence[str]) -> Condition:
-        return TextCondition.of(
-            lang, map(documents.__getitem__, ids), stem=options.stem, divergence=divergence, titles=titles
-        )
+        texts = tokenised(lang, [documents[identifier] for identifier in ids])
+        return replace(texts, stem=stem, divergence=divergence)
 
     return View(lang, "labelled", documents.keys(), condition)
 

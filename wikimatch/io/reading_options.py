@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from wikimatch.runtime.errors import InputError
-from wikimatch.runtime.progress import Notify, unheard
+from wikimatch.runtime.messages import Notify, sending_messages_to
 
 
 class ReadingOptions(NamedTuple):
@@ -16,7 +16,6 @@ class ReadingOptions(NamedTuple):
     id_column: str | None = None
     langs: Sequence[str] = ()  # the languages that were asked for: a column or folder of such a name is that language
     is_site: bool = False  # a folder whose pages will be sorted by language, wherever they lie
-    notify: Notify = unheard
 
 
 _options: ContextVar[ReadingOptions] = ContextVar("reading_options")
@@ -24,7 +23,7 @@ _options: ContextVar[ReadingOptions] = ContextVar("reading_options")
 
 def current_options(**changes: Any) -> ReadingOptions:
     """Those of the enclosing `reading_as`, with each of the `changes` that is set."""
-    given = {name: value for name, value in changes.items() if value and value is not unheard}
+    given = {name: value for name, value in changes.items() if value}
     try:
         b" ".decode(given.get("encoding", "ascii"), "ignore")
     except LookupError:
@@ -39,7 +38,7 @@ def reading_as(
     sheet: str | None = None,
     text_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
-    notify: Notify = unheard,
+    notify: Notify | None = None,
 ) -> Iterator[None]:
     """How to read the files and data frames within this block.
 
@@ -55,8 +54,9 @@ def reading_as(
         Is told which columns were read, and which files could not be.
     """
     changes = {"encoding": encoding, "sheet": sheet, "text_column": text_column, "id_column": id_column}
-    token = _options.set(current_options(**changes, notify=notify))
+    token = _options.set(current_options(**changes))
     try:
-        yield
+        with sending_messages_to(notify):
+            yield
     finally:
         _options.reset(token)

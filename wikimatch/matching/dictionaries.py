@@ -14,10 +14,10 @@ from wikimatch.corpus.loading import built_in_folder
 from wikimatch.corpus.readers.phrases import read_phrases
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition, text_conditions
+from wikimatch.preparation.languages import language_of
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.words.bags import Bags
 from wikimatch.words.dictionary import Dictionary
-from wikimatch.words.identification import language_of_most
 
 BUILT_IN = {
     ("en", "fr"): "the built-in English–French dictionary",
@@ -27,8 +27,8 @@ _LONGEST_NAME, _LATEST_START = 8, 2  # in words, at the opening of a text
 
 
 def language_of_side(side: TextCondition) -> str | None:
-    """As its label states it or, where that names no language, as its words show it."""
-    return base_language(side.name) or language_of_most(side.bags)
+    """Return the code of the side's base language, as its label states it or else as it was identified."""
+    return base_language(side.name) or base_language(language_of(side).tag or "")
 
 
 @dataclass(frozen=True)

@@ -10,22 +10,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from wikimatch.alignment.classifier import reranker_features
+from wikimatch.matching.reranker import reranker_features
 from wikimatch.corpus.documents import Document
 from wikimatch.features.text import TextCondition
 from wikimatch.io.archives import Format, Strings
 from wikimatch.io.files import check_writable
-from wikimatch.matching.inputs import Direction
 from wikimatch.matching.model import PairModel
 from wikimatch.matching.results import Match
 from wikimatch.matching.search import ExactSearch, Search, ShortlistSearch, build_search
-from wikimatch.matching.sides import DocumentSet
+from wikimatch.preparation.prepare import Prepared
 from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.neighbours import best_in_rows, without_pairs
 
-INDEX_FILE = Format("index", version=1, made_by="index", memory_mapped=True)
+INDEX_FILE = Format("index", version=2, made_by="index", memory_mapped=True)
 _SEARCHES: dict[str, Any] = {"exact": ExactSearch, "shortlist": ShortlistSearch}
 
 
@@ -42,20 +41,17 @@ class Index:
     """
 
     lang: str
-    candidates: DocumentSet
+    candidates: Prepared
     unreadable: list[Any]
-    searches: dict[str, Search]  # by the checksum of each pair of languages that the model has for them
+    searches: dict[str, Search]  # one for each model that matches this language, by the model's checksum
 
     @classmethod
-    def of(
-        cls, candidates: DocumentSet, unreadable: list[Any], directions: Sequence[Direction], progress: Progress
-    ) -> Self:
-        searches = {
-            each.model.checksum: build_search(each.scorer, candidates.condition, progress)
-            for each in directions
-            if len(candidates)
-        }
-        return cls(directions[0].sides[1].name, candidates, unreadable, searches)
+    def of(cls, candidates: Prepared, unreadable: list[Any], models: Sequence[PairModel], progress: Progress) -> Self:
+        """Index usable candidates for each of the models, all of which have them as their second side."""
+        searches = {}
+        if len(candidates):
+            searches = {model.checksum: build_search(model.scorer, candidates.condition, progress) for model in models}
+        return cls(models[0].names[1], candidates, unreadable, searches)
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -67,39 +63,39 @@ class Index:
         if not any(model.checksum in self.searches for model in models):
             raise InputError("The index was built with another model. Index the candidates again with this one.")
 
-    def matches(self, direction: Direction, queries: DocumentSet, top: int, progress: Progress) -> list[Match]:
-        """The best candidates by the score, reordered by the reranker if the model has one."""
-        candidates, model = self.candidates, direction.model
+    def matches(self, model: PairModel, queries: Prepared, top: int, progress: Progress) -> list[Match]:
+        """Return each query's best candidates. The queries are of the model's first side."""
+        candidates = self.candidates
         if not (len(queries) and len(candidates)):
             return []
-        sides, count = (
-            (queries.condition, candidates.condition),
-            max(top, model.reranker.depth) if model.reranker else top,
-        )
-        rejected = model.rejected(*sides, direction.first_side)
-        found = self.searches[model.checksum].query(
-            direction.scorer, *sides, count + np.bincount(rejected[:, 0]).max(initial=0), progress
-        )
-        found = without_pairs(found, rejected)
-        positions, scores = found.positions[:, :count], found.scores[:, :count].copy()
-        comparer = model.table and PairComparer(model.table, sides[0].bags, sides[1].bags, direction.first_side)
+        sides = queries.condition, candidates.condition
+        depth = max(top, model.reranker.depth) if model.reranker else top
+        rejected = model.rejections.among(sides)
+        # Rejected candidates are dropped after the search, so it must find enough to fill their places.
+        n_spare = np.bincount(rejected.left).max(initial=0)
+        neighbours = self.searches[model.checksum].query(model.scorer, *sides, depth + n_spare, progress)
+        neighbours = without_pairs(neighbours, np.c_[rejected.left, rejected.right])
+        positions, scores = neighbours.positions[:, :depth], neighbours.scores[:, :depth].copy()
+
+        comparer = model.table and PairComparer(model.table, sides[0].bags, sides[1].bags)
         if comparer and model.reranker:
-            at = np.nonzero(np.isfinite(scores))
-            scores[at] = model.reranker.scores(reranker_features(scores[at], comparer.features(at[0], positions[at])))
+            rows, ranks = np.nonzero(np.isfinite(scores))
+            features = reranker_features(scores[rows, ranks], comparer.features(rows, positions[rows, ranks]))
+            scores[rows, ranks] = model.reranker.scores(features)
         positions, scores = best_in_rows(scores, top, positions)
         rows, ranks = np.nonzero(np.isfinite(scores))
         columns = positions[rows, ranks]
         links = comparer.links(rows, columns) if comparer else [[] for _ in rows]
         return [
             Match(
-                query=queries.ids[i],
+                query=queries.ids[row],
                 rank=rank + 1,
-                candidate=candidates.ids[j],
-                score=float(scores[i, rank]),
-                documents=(queries.documents[i], candidates.documents[j]),
-                links=own,
+                candidate=candidates.ids[column],
+                score=float(scores[row, rank]),
+                documents=(queries.documents[row], candidates.documents[column]),
+                links=word_links,
             )
-            for i, rank, j, own in zip(rows.tolist(), ranks.tolist(), columns.tolist(), links, strict=True)
+            for row, rank, column, word_links in zip(rows.tolist(), ranks.tolist(), columns.tolist(), links, strict=True)
         ]
 
     @staticmethod
@@ -110,7 +106,7 @@ class Index:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the index, whole or not at all, over any file of that name.
 
-        It holds each candidate's id, title, address and words, but no running text.
+        It holds each candidate's id, title and address, and its words in the order in which they first occur.
         """
         check_writable(Path(path), force=True)
         candidates, kinds = self.candidates, {search: kind for kind, search in _SEARCHES.items()}
@@ -130,13 +126,7 @@ class Index:
         with INDEX_FILE.opened(Path(path)) as (_, archive):
             tree = INDEX_FILE.read(archive)
             lang, labels = tree["lang"], tree["labels"]
-            candidates = DocumentSet(
-                str(path),
-                _Labels(labels, None),
-                _Labels(labels, lang),
-                TextCondition.restore(tree["texts"]),
-                np.ones(len(labels), bool),
-            )
+            candidates = Prepared(str(path), _Labels(labels, None), _Labels(labels, lang), TextCondition.restore(tree["texts"]))
             searches = {key: _SEARCHES[each.pop("kind")](**each) for key, each in tree["searches"].items()}
             return cls(lang, candidates, tree["unreadable"], searches)
 

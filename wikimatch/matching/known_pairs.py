@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from numbers import Real
 from os import PathLike
@@ -9,36 +10,35 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.corpus.collections import Collection, named_sides
+from wikimatch.corpus.collections import ROLES, Collection, as_collections, labelled_by_file_names, side_names
 from wikimatch.corpus.decisions import as_decisions
 from wikimatch.corpus.documents import Corpus, Document, is_numbered
 from wikimatch.corpus.readers.document_tables import check_paired_rows
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.dataset import Dataset, as_dataset, corpus_for
 from wikimatch.features.options import ViewOptions, split_names
-from wikimatch.features.text import TextCondition, text_conditions
-from wikimatch.io.reading_options import current_options
+from wikimatch.features.text import text_conditions
 from wikimatch.matching.inputs import two_langs
-from wikimatch.matching.model import fingerprinted
+from wikimatch.matching.rejections import Rejections
+from wikimatch.preparation.prepare import prepare, prepare_training
+from wikimatch.stats.pairing import Pairs
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
-from wikimatch.runtime.arrays import Integers
 from wikimatch.runtime.errors import InputError, option
 
-_MOST_CONDITIONS_UNASKED = 4
+_MAX_CONDITIONS_UNASKED = 4
 
 
 def training_sets(
     source: Any, second: Any, pairs: Any, options: ViewOptions, *, titles: bool = False
-) -> tuple[Iterator[Dataset], Integers]:
-    """Each two conditions are learned from all the objects that those two share. Also the rejected pairs."""
+) -> tuple[Iterator[Dataset], Rejections]:
+    """Return the known pairs of each two conditions, and the pairs that a person rejected."""
     if options.allow_missing:
         raise InputError("A model and the permutation test need every dissimilarity, so they take no allow_missing.")
-    rejections = fingerprinted([])
-    given = source if second is None else (source, second)
-    if matrices := _matrices_in(given):
+    if matrices := _matrices_in(source if second is None else (source, second)):
         if pairs is not None:
             raise InputError(f"Matrices are paired by their labels or their order, and take no {option('pairs')}.")
-        return _datasets(None, replace(options, matrices=matrices | named_matrices(options.matrices or {}))), rejections
+        all_matrices = matrices | named_matrices(options.matrices or {})
+        return _datasets(None, replace(options, matrices=all_matrices)), Rejections()
     if options.matrices is not None:
         options = replace(options, matrices=named_matrices(options.matrices))
     if second is None:
@@ -46,32 +46,48 @@ def training_sets(
             raise InputError(
                 f"{option('pairs')} names documents of two collections. Give both, the left and the right."
             )
-        return _datasets(None if source is None else corpus_for(source, options), options, titles), rejections
-    sides = named_sides(source, second, two_langs(options.langs))
-    (_, left), (_, right) = sides
+        return _datasets(None if source is None else corpus_for(source, options), options, titles), Rejections()
+
+    sides = labelled_by_file_names(*as_collections((source, second), ROLES, two_langs(options.langs)))
+    names = side_names(sides)
     if pairs is None:
-        by_position = not any(isinstance(each, str | PathLike) or hasattr(each, "items") for each in (source, second))
-        if (by_position or is_numbered(left.documents + right.documents)) and len(left.ids) != len(right.ids):
-            raise InputError(
-                "With no ids, two lists of matching texts must be equally long, "
-                f"not {len(left.ids):,} and {len(right.ids):,}."
-            )
-        check_paired_rows(left.documents, right.documents, f"{left.name} and {right.name}", current_options().notify)
-        documents = [replace(each, lang=name) for name, side in sides for each in side.documents]
+        has_ids = any(isinstance(given, str | PathLike) or hasattr(given, "items") for given in (source, second))
+        _check_in_step(*sides, has_ids=has_ids)
+        known, rejections = [side.documents for side in sides], Rejections()
     else:
-        decisions = as_decisions(pairs, left.ids, right.ids)
-        if len(decisions.accepted) < MIN_TRAINING_PAIRS:
-            raise InputError(
-                f"Too few pairs: training needs {MIN_TRAINING_PAIRS}, and {len(decisions.accepted)} are accepted."
-            )
-        rejected, accepted = (list(_documents_of(each, sides)) for each in (decisions.rejected, decisions.accepted))
-        documents = [each for side in accepted for each in side]
-        if decisions.rejected:
-            rejections = fingerprinted(
-                *([TextCondition.of("", side) for side in each] for each in (rejected, accepted))
-            )
-    corpus = Corpus(documents, name=f"{left.name} and {right.name}")
-    return _datasets(corpus, replace(options, langs=[name for name, _ in sides]), titles), rejections
+        known, rejections = _decided(sides, pairs)
+    documents = [replace(document, lang=name) for name, side in zip(names, known, strict=True) for document in side]
+    corpus = Corpus(documents, name=f"{sides[0].name} and {sides[1].name}")
+    return _datasets(corpus, replace(options, langs=names), titles), rejections
+
+
+def _check_in_step(left: Collection, right: Collection, *, has_ids: bool) -> None:
+    """Refuse two collections that are to be paired by position, if they cannot be."""
+    if (not has_ids or is_numbered(left.documents + right.documents)) and len(left.ids) != len(right.ids):
+        raise InputError(
+            "With no ids, two lists of matching texts must be equally long, "
+            f"not {len(left.ids):,} and {len(right.ids):,}."
+        )
+    check_paired_rows(left.documents, right.documents, f"{left.name} and {right.name}")
+
+
+def _decided(sides: Sequence[Collection], pairs: Any) -> tuple[list[list[Document]], Rejections]:
+    """Return each side's accepted documents, with one id for both halves of a pair, and the rejections."""
+    by_id = [side.by_id for side in sides]
+    decisions = as_decisions(pairs, *by_id)
+    n_accepted = len(decisions.accepted)
+    if n_accepted < MIN_TRAINING_PAIRS:
+        raise InputError(f"Too few pairs: training needs {MIN_TRAINING_PAIRS}, and {n_accepted} are accepted.")
+    decided = [*decisions.accepted, *decisions.rejected]
+    documents = [[replace(by_id[side][pair[side]], id=str(pair[0])) for pair in decided] for side in (0, 1)]
+    rejections = Rejections()
+    if decisions.rejected:
+        collections = [Collection("", list(range(len(decided))), side, None) for side in documents]
+        texts = [side.condition for side in prepare(collections, titles=False)]
+        in_step = Pairs.of([(position, position) for position in range(len(decided))])
+        is_accepted = in_step.left < n_accepted
+        rejections = Rejections.of(texts, in_step.where(~is_accepted)).without(texts, in_step.where(is_accepted))
+    return [side[:n_accepted] for side in documents], rejections
 
 
 def left_out_note(dataset: Dataset) -> str | None:
@@ -84,7 +100,7 @@ def left_out_note(dataset: Dataset) -> str | None:
 
 
 def _matrices_in(source: Any) -> dict[str, Any]:
-    """A list or dict of tables of numbers, by name. Anything else gives nothing."""
+    """Return the matrices by name, if the source is a list or dict of tables of numbers. Otherwise return none."""
 
     def is_matrix(each: Any) -> bool:
         if isinstance(each, list) and each and isinstance(each[0], list):
@@ -95,20 +111,12 @@ def _matrices_in(source: Any) -> dict[str, Any]:
     return named if all(map(is_matrix, named.values())) else {}
 
 
-def _documents_of(
-    pairs: Sequence[tuple[Any, Any]], sides: Sequence[tuple[str, Collection]]
-) -> Iterator[list[Document]]:
-    """Each side's documents, with the left id for both halves of a pair."""
-    for at, (name, collection) in enumerate(sides):
-        by_id = dict(zip(collection.ids, collection.documents, strict=True))
-        yield [replace(by_id[pair[at]], id=str(pair[0]), lang=name) for pair in pairs]
-
-
 def _datasets(source: Corpus | None, options: ViewOptions, titles: bool = False) -> Iterator[Dataset]:
+    """Yield the pairs of each two conditions, which are all the objects that those two share."""
     names = [*(source.langs if source else ()), *(options.matrices or ()), *(options.graphs or ())]
     if options.langs is not None:
         names = split_names(options.langs)
-    elif len(names) > _MOST_CONDITIONS_UNASKED:
+    elif len(names) > _MAX_CONDITIONS_UNASKED:
         kind, flag = ("languages", "--langs") if source else ("matrices and graphs", "--sides")
         raise InputError(
             f"There are {len(names)} {kind}, and each two take a fit. Choose among them with {option('langs', flag)}."
@@ -123,4 +131,4 @@ def _datasets(source: Corpus | None, options: ViewOptions, titles: bool = False)
             if not set(pair) <= set(source.langs) or len(source.matched_ids(pair)) >= MIN_TRAINING_PAIRS
         ] or pairs
     for pair in pairs or [names]:
-        yield as_dataset(source, replace(options, langs=pair), titles=titles)
+        yield as_dataset(source, replace(options, langs=pair), tokenised=partial(prepare_training, titles=titles))

@@ -21,6 +21,7 @@ from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.matching.evidence.encoder import PART_NAMES, EncoderEvidence
 from wikimatch.matching.methods import make_method
 from wikimatch.matching.model import PairModel, model_of
+from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.training import train, training_order
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.progress import Progress
@@ -63,7 +64,7 @@ def _refitted(old: dict[str, Any], method: str, settings: Settings, progress: Pr
     else:
         model = _with_encoder(conditions, old["scorer"]["evidence"], settings, progress)
     if old.get("rejections"):
-        model = model.rejecting(old["rejections"]["fingerprints"])
+        model = replace(model, rejections=Rejections.of_word_hashes(old["rejections"]["fingerprints"]))
     return replace(model, relatedness=Relatedness(**old["relatedness"]) if old.get("relatedness") else None)
 
 
@@ -75,7 +76,10 @@ def _condition(old: dict[str, Any]) -> Condition:
 
 
 def _bags(old: dict[str, Any]) -> Bags:
-    """The old files have no positions, but a weight that is the sum of 1 / (1 + position / 3) over the opening."""
+    """Return the bags of an old file. It holds no positions, so they are worked out from each word's opening weight.
+
+    That weight is the sum of 1 / (1 + position / 3) over the word's occurrences in the opening.
+    """
     counts = old["counts"].tocoo()
     opening = np.asarray(old["opening"][counts.row, counts.col]).ravel()
     subject = np.asarray(old["subject"][counts.row, counts.col]).ravel()

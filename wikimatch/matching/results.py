@@ -1,4 +1,4 @@
-"""What `match`, `align` and `check` return. Ids are as they were given; those of a list are its positions."""
+"""What `match` and `check` return. Ids are as they were given; those of a list are its positions."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -18,46 +18,14 @@ from wikimatch.stats.products import unit_rows
 
 Row = TypeVar("Row")
 
-_WORDS = ("shared_words", "associated_words")
-_ROWS_SHOWN, _ANCHORS = 5, 300
-
-
-@dataclass(frozen=True)
-class PairMap:
-    """A flat map with a place for both documents of each pair. Position i of `left` is paired with i of `right`."""
-
-    scorer: Scorer | None  # None only if a side is empty
-    left: Condition
-    right: Condition
-
-    def coordinates(self) -> Floats:
-        """Shape (pairs, 2 sides, 2 axes), within ±1.
-
-        A document's scores against the other halves of some pairs mean the same in either language, so they
-        are a common space. The axes are its first two principal components.
-        """
-        from sklearn.decomposition import PCA  # slow to import
-
-        if (n := len(self.left)) < 3 or self.scorer is None:
-            return np.zeros((n, 2, 2))
-        anchors = np.sort(np.random.default_rng(0).permutation(n)[:_ANCHORS])
-        sides = []
-        for scores in (
-            self.scorer.score_matrix(self.left, self.right.take(anchors)),
-            self.scorer.reversed().score_matrix(self.right, self.left.take(anchors)),
-        ):
-            # An anchor's own high score would give it an axis to itself.
-            scores = np.minimum(scores, np.quantile(scores, 0.9, axis=1, keepdims=True))
-            scores -= scores.mean(axis=1, keepdims=True)
-            sides.append(unit_rows(scores - scores.mean(axis=0)))
-        if not (profiles := np.vstack(sides)).any():
-            return np.zeros((n, 2, 2))
-        points = PCA(2, random_state=0).fit_transform(profiles)
-        return np.stack(np.split(points / np.abs(points).max(), 2), axis=1)
+WORD_COLUMNS = ("shared_words", "associated_words")
+_ROWS_SHOWN = 5
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidenced:
+    """Two documents, and the pairs of words that tie them together."""
+
     documents: tuple[Document, Document] = field(repr=False)
     links: list[Link] = field(repr=False)
 
@@ -76,26 +44,6 @@ class Match(Evidenced):
     rank: int
     candidate: Any
     score: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Pair(Evidenced):
-    left: Any
-    right: Any
-    probability: float
-    accepted: bool = False  # by a person
-
-
-class Unpaired(NamedTuple):
-    """A document with no pair, and why. `other` is its best candidate, or the document that it is a copy of."""
-
-    side: str
-    id: Any
-    reason: str
-    other: Any
-    detail: str
-    title: str
-    url: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +104,8 @@ class Results(Generic[Row]):
 
     @property
     def columns(self) -> list[str]:
-        return ["query", "rank", "candidate", "score"] + ["query_title", "candidate_title", *_WORDS] * self.has_text
+        columns = ["query", "rank", "candidate", "score"]
+        return [*columns, "query_title", "candidate_title", *WORD_COLUMNS] if self.has_text else columns
 
     def rows(self) -> list[list[Any]]:
         columns = self.columns
@@ -194,51 +143,3 @@ class Checks(Results[Check]):
         return vars(row) | {"in_training": any(row.in_training)}
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Alignment(Results[Pair]):
-    """`copies` maps each side's documents that stand for a group to the near-duplicates in it.
-
-    `partners_at_least` is true where the evidence is weak, so that `estimated_partners` is only a lower bound.
-    `decisions` are those that were given. Their accepted pairs come first among the results.
-    `dictionary` says which was used, if any. `languages` has each side's code, as stated or as identified.
-    `unpaired` accounts for every document that is in no pair. `suggestions` are the likeliest pairs below the
-    precision. `documents` and their best `candidates` are by side and id.
-    """
-
-    unmatched: tuple[list[Any], list[Any]]
-    copies: tuple[dict[Any, list[Any]], dict[Any, list[Any]]]
-    estimated_partners: int
-    partners_at_least: bool = False
-    self_taught_on: int | None
-    dictionary: str | None = None
-    languages: tuple[str | None, ...] = ()
-    unpaired: list[Unpaired] = field(default_factory=list)
-    suggestions: list[Pair] = field(default_factory=list)
-    documents: tuple[Mapping[Any, Document], ...] = ({}, {})
-    candidates: tuple[Mapping[Any, list[Any]], ...] = ({}, {})
-    translations: Any = field(default=None, compare=False)  # the word table's matrix, from left to right
-    decisions: Decisions = field(repr=False)
-    map: PairMap = field(repr=False, compare=False)
-
-    @property
-    def columns(self) -> list[str]:
-        titles, copies, urls = ([f"left_{each}", f"right_{each}"] for each in ("title", "copies", "url"))
-        return ["left", "right", "probability", *titles, *_WORDS, *copies, *urls, "accepted"]
-
-    def sentence_pairs(self) -> list[SentencePair]:
-        """Those of the paired documents, less the untranslated, the repeated and the doubtful."""
-        self.check_has_running_text()
-        texts = [[pair.documents[side].text or "" for pair in self] for side in (0, 1)]
-        langs = [lang or "" for lang in self.languages]
-        return sentence_pairs([(pair.left, pair.right) for pair in self], texts, langs, self.translations)
-
-    def check_has_running_text(self) -> None:
-        if not self.has_text or any(each.counts and not each.text for pair in self for each in pair.documents):
-            raise InputError("There is no text to export: these documents are word counts, or not text at all.")
-
-    def _cells(self, row: Pair) -> dict[str, Any]:
-        cells = vars(row) | row.words_and_titles("left", "right")
-        for side, copies, document in zip(("left", "right"), self.copies, row.documents, strict=True):
-            cells[f"{side}_copies"] = "; ".join(map(str, copies.get(cells[side], ())))
-            cells[f"{side}_url"] = document.url or ""
-        return cells

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wikimatch.matching.results import Alignment
+from wikimatch.results import Alignment
 from wikimatch.report.spreadsheets import save_table
 from wikimatch.runtime.errors import InputError
 from wikimatch.sentences.splitting import in_sentences

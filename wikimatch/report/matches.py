@@ -7,9 +7,10 @@ from itertools import islice
 from math import isnan
 from typing import Any
 
-from wikimatch.alignment.aligner import COPY, UNREADABLE
-from wikimatch.corpus.sites import ANOTHER_LANGUAGE, UNTRANSLATED
-from wikimatch.matching.results import Alignment, Results
+from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY, UNREADABLE, UNTRANSLATED
+from wikimatch.corpus.language_tags import base_language
+from wikimatch.matching.results import Results
+from wikimatch.results import Alignment
 from wikimatch.report.terminal import counted
 from wikimatch.runtime.errors import option
 
@@ -54,6 +55,9 @@ def unreadable_note(role: str, ids: Sequence[Any]) -> str:
 
 def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     notes = input_notes(replace(alignment, unreadable=([], [])), ("left", "right"))
+    guessed = zip(("left", "right"), alignment.languages, alignment.guessed_languages, strict=False)
+    if tags := [f"{role} {tag}" for role, tag, is_guessed in guessed if is_guessed]:
+        notes.append(f"Guessed the languages: {', '.join(tags)}. {option('langs')} sets them.")
     noun, ids = "document" if alignment.has_text else "subject", defaultdict[tuple[str, str], list[Any]](list)
     for each in alignment.unpaired:
         ids[each.reason, each.side].append(each.id)
@@ -87,10 +91,11 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     else:
         notes.append(f"About {partners}, by estimate.")
     is_little = alignment.partners_at_least or not alignment.estimated_partners
-    if is_little and not alignment.dictionary and len(set(alignment.languages) - {None}) == 2:
+    codes = [base_language(tag or "") for tag in alignment.languages]
+    if is_little and not alignment.dictionary and len(set(codes) - {None}) == 2:
         notes.append(
             f"So would a dictionary, given to {option('dictionary')}. This makes one from Wikipedia's titles: "
-            f"wikimatch fetch --title-pairs --langs {','.join(map(str, alignment.languages))} -o titles.tsv"
+            f"wikimatch fetch --title-pairs --langs {','.join(map(str, codes))} -o titles.tsv"
         )
     left, right = map(len, alignment.unmatched)
     others = [(name, [len(ids[reason, side]) for side in ("left", "right")]) for reason, name in _COUNTED.items()]

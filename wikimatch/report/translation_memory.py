@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from wikimatch.io.cells import printable
 from wikimatch.io.files import check_suffix, check_writable, written_whole
-from wikimatch.matching.results import Alignment
+from wikimatch.results import Alignment
 from wikimatch.report.spreadsheets import TABLE_SUFFIXES, check_table_paths, save_table
 from wikimatch.sentences.aligning import SentencePair
 
@@ -28,16 +28,10 @@ def write_sentences(alignment: Alignment, path: str | PathLike[str]) -> int:
     pairs = [pair._replace(score=round(pair.score, 3)) for pair in alignment.sentence_pairs()]
     if path.suffix.lower() == ".tmx":
         with written_whole(path) as partial:
-            _tmx(pairs, list(map(_tag, alignment.languages))).write(partial, "UTF-8", xml_declaration=True)
+            _tmx(pairs, [tag or "und" for tag in alignment.languages]).write(partial, "UTF-8", xml_declaration=True)
     else:
         save_table(SentencePair._fields, pairs, path)
     return len(pairs)
-
-
-def _tag(lang: str | None) -> str:
-    """As BCP 47 spells it: pt-BR, zh-Hant, or und for a language that is not known."""
-    first, *rest = (lang or "und").replace("_", "-").split("-")
-    return "-".join([first, *(part.title() if len(part) == 4 else part.upper() for part in rest)])
 
 
 def _tmx(pairs: Sequence[SentencePair], tags: Sequence[str]) -> "ElementTree[Element]":

@@ -1,5 +1,6 @@
 """Pairing two collections one to one from scored candidate pairs, and how far each pair stands out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -18,6 +19,12 @@ class Pairs(NamedTuple):
     left: Integers
     right: Integers
     values: Floats
+
+    @classmethod
+    def of(cls, positions: Sequence[tuple[int, int]]) -> "Pairs":
+        """Return pairs that are certain, from a left and a right position for each."""
+        left, right = np.array(positions, int).reshape(-1, 2).T
+        return cls(left, right, np.ones(len(left)))
 
     def where(self, chosen: Bools | Integers) -> "Pairs":
         return Pairs(self.left[chosen], self.right[chosen], self.values[chosen])

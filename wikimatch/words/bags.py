@@ -166,9 +166,16 @@ class Bags:
 
     def pruned(self) -> Self:
         """Without the vocabulary's words that none of these documents has."""
-        used, words = np.unique(self.words, return_inverse=True)
+        is_used = self.document_frequencies() > 0
+        used = np.flatnonzero(is_used)
+        words = (np.cumsum(is_used, dtype=np.int32) - 1)[self.words]
         vocabulary = Vocabulary(list(map(self.vocabulary.words.__getitem__, used.tolist())))
-        return replace(self, vocabulary=vocabulary, words=words.astype(np.int32))
+        return replace(self, vocabulary=vocabulary, words=words)
+
+    def merged(self, rows: Integers, starts: Integers) -> Self:
+        """Return a bag for each run `rows[starts[i]:starts[i + 1]]`, as if those texts had been tokenised as one."""
+        arrays = self.starts, self.words, self.counts, self.positions
+        return type(self)(self.vocabulary, *_merged(arrays, rows, starts, len(self.vocabulary.words)))
 
     def matrix(self) -> sparse.csr_matrix:
         """The counts, as documents × words."""
@@ -207,6 +214,32 @@ class Bags:
         if len(bags.positions) != len(bags.words):
             raise ValueError("the positions do not fit the words")
         return bags
+
+
+@compiled(nogil=True)
+def _merged(parts: Any, rows: Integers, runs: Integers, n_words: int) -> tuple[Integers, Integers, Floats, Integers]:
+    part_starts, part_words, part_counts, part_positions = parts
+    capacity = np.sum(part_starts[rows + 1] - part_starts[rows])
+    starts = np.zeros(len(runs), np.int64)
+    words = np.empty(capacity, np.int32)
+    counts = np.zeros(capacity, np.float32)
+    positions = np.empty(capacity, np.uint16)
+    latest_entry = np.full(n_words, -1, np.int64)
+    end = 0
+    for bag in range(len(runs) - 1):
+        tokens_before = 0
+        for row in rows[runs[bag] : runs[bag + 1]]:
+            for entry in range(part_starts[row], part_starts[row + 1]):
+                word = part_words[entry]
+                if latest_entry[word] < starts[bag]:
+                    latest_entry[word] = end
+                    words[end] = word
+                    positions[end] = min(tokens_before + part_positions[entry], NO_POSITION)
+                    end += 1
+                counts[latest_entry[word]] += part_counts[entry]
+            tokens_before += int(part_counts[part_starts[row] : part_starts[row + 1]].sum())
+        starts[bag + 1] = end
+    return starts, words[:end].copy(), counts[:end].copy(), positions[:end].copy()
 
 
 @compiled(nogil=True)

@@ -1,67 +1,99 @@
-"""Which language a text is in, by py3langid (Lui and Baldwin 2012). Where it is in doubt, the answer is None."""
+"""Which language a text is in, by py3langid (Lui and Baldwin 2012).
 
-from collections import Counter
-from collections.abc import Iterable
+Give it the text as it was written. Tokens spell Arabic letters the Persian way, which misleads it.
+"""
+
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
 import numpy as np
+import regex
+from langcodes import Language
+from langcodes.data_dicts import MACROLANGUAGES
 
-from wikimatch.words.bags import Bags
-
-_SURE, _RULED_OUT, _MOST_OF_A_SIDE = 0.9, 1e-3, 0.7
-_FEWEST_BYTES = 40
-_PIECES, _PIECE_CHARACTERS = 4, 120
-_DOCUMENTS_SAMPLED, _WORDS_SAMPLED = 40, 60
+_SURE = 0.9
+RULED_OUT = 1e-3
+_MIN_BYTES = 40
+# Of a long text, only this many pieces of this length are read.
+_PIECES = 4
+_PIECE_CHARACTERS = 120
+_MIN_SHARE_OF_USUAL_SCRIPT = 0.1
 _NO_LANGUAGE = "zxx"
+_HAN = regex.compile(r"\p{Han}")
+_LETTERS_BY_SCRIPT = {"Latn": regex.compile(r"\p{Latin}"), "Cyrl": regex.compile(r"\p{Cyrillic}")}
+
+
+def is_known(code: str | None) -> bool:
+    """Return whether the identifier can name this language."""
+    return code in _codes().values()
+
+
+def family(code: str | None) -> str | None:
+    """Return one code for languages that are too close to tell apart reliably, such as Malay and Indonesian."""
+    return code and MACROLANGUAGES.get(code, code)
+
+
+def chances(text: str) -> dict[str, float]:
+    """Return the probability of each language, by its ISO 639 code, with the likeliest first."""
+    if len(text) > _PIECES * _PIECE_CHARACTERS:
+        starts = np.linspace(0, len(text) - _PIECE_CHARACTERS, _PIECES).astype(int).tolist()
+        text = " ".join(text[start : start + _PIECE_CHARACTERS] for start in starts)
+    codes = _codes()
+    totals = dict.fromkeys(codes.values(), 0.0)
+    for name, chance in _identifier().rank(text):
+        totals[codes[name]] += chance
+    return {code: totals[code] for code in sorted(totals, key=totals.__getitem__, reverse=True)}
+
+
+def likeliest_language(text: str) -> str | None:
+    """Return the identifier's best guess, however doubtful, or None for a text such as a formula."""
+    best = next(iter(chances(text)))
+    return None if best == _NO_LANGUAGE else best
+
+
+def sure_language(text: str, *, unless: Collection[str | None] = ()) -> str | None:
+    """Return the text's language if there is no doubt, and if every language in `unless` can be ruled out."""
+    if len(text[:_MIN_BYTES].encode(errors="replace")) < _MIN_BYTES:
+        return None
+    by_language = chances(text)
+    best = next(iter(by_language))
+    if best == _NO_LANGUAGE or by_language[best] < _SURE or family(best) in map(family, unless):
+        return None
+    if any(by_language.get(code or "", 0) > RULED_OUT for code in unless):
+        return None
+    return best
+
+
+def tag_with_script(code: str, text: str) -> str:
+    """Return the BCP 47 tag of a text in this language. It names the script where that is not the usual one.
+
+    Chinese always gets its script, since neither can be taken for granted.
+    """
+    if code == "zh":
+        # Each of these two old encodings has the characters of only one script.
+        characters = "".join(_HAN.findall(text))
+        simplified, traditional = (len(characters.encode(encoding, "ignore")) for encoding in ("gb2312", "big5"))
+        return "zh-Hant" if traditional > simplified else "zh-Hans"
+    usual_script = Language.get(code).maximize().script
+    if usual_script not in _LETTERS_BY_SCRIPT:
+        return code
+    letters = {script: len(pattern.findall(text)) for script, pattern in _LETTERS_BY_SCRIPT.items()}
+    script = max(letters, key=letters.__getitem__)
+    # Commands and names are in Latin letters in any text, so a few letters of the usual script settle it.
+    is_usual = letters[usual_script] >= _MIN_SHARE_OF_USUAL_SCRIPT * letters[script]
+    return code if is_usual else f"{code}-{script}"
 
 
 @cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # slow to load
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # It is slow to load.
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def is_known(lang: str | None) -> bool:
-    return lang in _identifier().nb_classes
-
-
-def chances(text: str) -> dict[str, float]:
-    """By ISO 639 code, likeliest first. Of a long text, a few pieces are read."""
-    if len(text) > _PIECES * _PIECE_CHARACTERS:
-        starts = np.linspace(0, len(text) - _PIECE_CHARACTERS, _PIECES).astype(int).tolist()
-        text = " ".join(text[start : start + _PIECE_CHARACTERS] for start in starts)
-    return dict(_identifier().rank(text))
-
-
-def language_of(text: str, *, unless: Iterable[str | None] = ()) -> str | None:
-    """With `unless`, None too if the text could be in one of those, as with closely related languages."""
-    if len(text[:_FEWEST_BYTES].encode(errors="replace")) < _FEWEST_BYTES:
-        return None
-    found = chances(text)
-    best, could_be_expected = next(iter(found)), any(found.get(str(lang), 0) > _RULED_OUT for lang in unless)
-    return best if found[best] >= _SURE and best != _NO_LANGUAGE and not could_be_expected else None
-
-
-def words_as_text(bags: Bags, row: int) -> str:
-    return " ".join(bags.words_of(row)[:_WORDS_SAMPLED])
-
-
-def languages_of_sample(bags: Bags, size: int = _DOCUMENTS_SAMPLED) -> Counter[str]:
-    """The likeliest language of each document of a sample, which does not depend on their order."""
-    sample = [row for row in np.argsort(bags.fingerprints) if bags.lengths[row]][:size]
-    return Counter(next(iter(chances(words_as_text(bags, row)))) for row in sample)
-
-
-def language_of_most(bags: Bags) -> str | None:
-    """From the words of a sample together, so that short texts add up."""
-    sample = np.argsort(bags.fingerprints)[:_DOCUMENTS_SAMPLED]
-    return language_of(" ".join(words_as_text(bags, row) for row in sample))
-
-
-def usual_language(found: Counter[str]) -> str | None:
-    """The one that most documents are taken for. A language that the identifier lacks is taken for several."""
-    return next(
-        (lang for lang, n in found.items() if n >= _MOST_OF_A_SIDE * found.total() and lang != _NO_LANGUAGE), None
-    )
+@cache
+def _codes() -> dict[str, str]:
+    """Return our code for each of the identifier's. A spoken variety, such as Cantonese, counts as its standard."""
+    names = _identifier().nb_classes
+    return {name: MACROLANGUAGES.get(name, name) if len(name) == 3 else name for name in names}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from wikimatch.corpus.documents import Document, RowId, RowNumber, canonical_lang, cell_id, is_numbered
+from wikimatch.corpus.documents import Document, TableRow, canonical_lang, cell_id, is_numbered
 from wikimatch.corpus.language_tags import names_a_language
 from wikimatch.corpus.readers.columns import Columns, columns_of, header_score, how_to_name
 from wikimatch.corpus.readers.office import Workbook
@@ -15,7 +15,7 @@ from wikimatch.corpus.readers.tables import NotText, Row, Table, chosen_sheet, r
 from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.io.sources import Source
 from wikimatch.runtime.errors import InputError
-from wikimatch.runtime.progress import Notify
+from wikimatch.runtime.messages import inform, warn
 
 _MANGLED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 
@@ -23,7 +23,7 @@ _MANGLED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 def delimited_documents(source: Source) -> list[Document]:
     rows = read_rows(source, partial(header_score, options=source.options))
     if not source.encoding.lower().startswith(("utf", "ascii")):
-        source.options.notify(f"{source} is not all in UTF-8, and was read as {source.encoding}.")
+        warn(f"{source} is not all in UTF-8, and was read as {source.encoding}.")
     return _under_header(rows, str(source), source.options)
 
 
@@ -38,7 +38,7 @@ def workbook_documents(source: Source) -> list[Document]:
     for other in others:
         if is_numbered(sheets[first] + sheets[other]) and len(sheets[first]) != len(sheets[other]):
             raise InputError(f"The sheets of {source} differ in length, so each needs an id column.")
-        check_paired_rows(sheets[first], sheets[other], f"the sheets {first} and {other} of {source}", options.notify)
+        check_paired_rows(sheets[first], sheets[other], f"the sheets {first} and {other} of {source}")
     return [replace(each, lang=canonical_lang(name)) for name, own in sheets.items() for each in own]
 
 
@@ -56,7 +56,7 @@ def table_documents(
     columns = columns_of(table, options)
     documents = list(_row_documents(table, columns, index))
     skipped = f" It skipped {table.titles} line{'s' * (table.titles > 1)} above the header." * bool(table.titles)
-    options.notify(f"{table.name}: read {columns}.{skipped}")
+    inform(f"{table.name}: read {columns}.{skipped}")
     return documents, columns
 
 
@@ -76,7 +76,7 @@ def _row_documents(table: Table, columns: Columns, index: Sequence[str] | None) 
                 raise InputError(
                     f"{table.place(row)}: {names['text']!r} holds the type {values['text']}, and not text."
                 )
-            identifier = RowNumber.of(number, values.get("title") or values["text"]) if given is None else given
+            identifier = str(number) if given is None else given
             own_lang = lang or canonical_lang(values.get("lang", ""))
             if not values["text"] and (
                 len(columns.by_lang) > 1 or not identifier or ("lang" in values and not own_lang)
@@ -93,37 +93,42 @@ def _row_documents(table: Table, columns: Columns, index: Sequence[str] | None) 
                 raise InputError(
                     f"{table.place(row)}: the id {identifier!r:.80} repeats that of {table.unit} {earlier}.{hint}"
                 )
+            place = None
             if not columns.is_id_stated:
-                identifier = identifier if isinstance(identifier, RowId) else RowId(identifier)
-                identifier.cells, identifier.follows_gap = {name: row.cells[at] for name, at in others}, follows_gap
+                place = TableRow({name: row.cells[at] for name, at in others}, follows_gap, is_numbered=given is None)
             title, url = (values.get(role) or None for role in ("title", "url"))
-            yield Document(identifier, own_lang, values["text"], title=title, url=url)
+            yield Document(identifier, own_lang, values["text"], title=title, url=url, row=place)
 
 
-def check_paired_rows(first: Iterable[Document], second: Iterable[Document], names: str, notify: Notify) -> None:
-    """Two tables with no stated ids are about to be paired. That is refused if anything in them contradicts it."""
-    one, other = ({str(each.id): each.id for each in side if isinstance(each.id, RowId)} for side in (first, second))
-    if not (pairs := [(one[key], other[key]) for key in one if key in other]):
+def check_paired_rows(first: Iterable[Document], second: Iterable[Document], names: str) -> None:
+    """Refuse to pair two tables that state no ids, if anything in them shows that their rows are out of step."""
+    first_rows = {document.id: document.row for document in first if document.row}
+    second_rows = {document.id: document.row for document in second if document.row}
+    pairs = [(row, second_rows[identifier]) for identifier, row in first_rows.items() if identifier in second_rows]
+    if not pairs:
         return
-    by_row = any(isinstance(each, RowNumber) for each in pairs[0])
-    for columns in product(*(each.cells for each in pairs[0])):
-        left, right = ([pair[k].cells[columns[k]] for pair in pairs] for k in (0, 1))
+    for left_column, right_column in product(pairs[0][0].other_cells, pairs[0][1].other_cells):
+        left = [row.other_cells[left_column] for row, _ in pairs]
+        right = [row.other_cells[right_column] for _, row in pairs]
         shared = (set(left) & set(right)) - {""}
-        are_keys = 2 * len(shared) >= len(pairs) > 1 and all(_are_distinct(side) for side in (left, right))
-        is_reordered = columns[0] == columns[1] and Counter(left) == Counter(right)
-        wrong = [at for at, (a, b) in enumerate(zip(left, right, strict=True)) if a != b and {a, b} & shared]
-        if wrong and (are_keys or is_reordered):
+        are_keys = 2 * len(shared) >= len(pairs) > 1 and _are_distinct(left) and _are_distinct(right)
+        is_reordered = left_column == right_column and Counter(left) == Counter(right)
+        clashes = [(a, b) for a, b in zip(left, right, strict=True) if a != b and {a, b} & shared]
+        if clashes and (are_keys or is_reordered):
+            columns = " and ".join(map(repr, dict.fromkeys([left_column, right_column])))
             raise InputError(
-                f"The rows of {names} differ in order: under {' and '.join(map(repr, dict.fromkeys(columns)))}, "
-                f"{left[wrong[0]]!r:.40} would be paired with {right[wrong[0]]!r:.40}. "
+                f"The rows of {names} differ in order: under {columns}, "
+                f"{clashes[0][0]!r:.40} would be paired with {clashes[0][1]!r:.40}. "
                 f"Name the column to join them on with {how_to_name('id_column')}."
             )
-    if by_row and all(any(pair[k].follows_gap and not pair[1 - k].follows_gap for pair in pairs) for k in (0, 1)):
+    if not any(row.is_numbered for row in pairs[0]):
+        return
+    gaps = {(left_row.follows_blank_row, right_row.follows_blank_row) for left_row, right_row in pairs}
+    if {(True, False), (False, True)} <= gaps:
         raise InputError(
             f"{names} have blank rows in different places, so they need ids: see {how_to_name('id_column')}."
         )
-    if by_row:
-        notify(f"Paired {names} by row, as there is no id column. {how_to_name('id_column')} names one.")
+    warn(f"Paired {names} by row, as there is no id column. {how_to_name('id_column')} names one.")
 
 
 def _are_distinct(cells: Sequence[str]) -> bool:

@@ -3,15 +3,16 @@
 import mimetypes
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from wikimatch.corpus.documents import Document, FilePath, Unreadable, canonical_id, canonical_lang
-from wikimatch.corpus.language_tags import language_code
+from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
+from wikimatch.corpus.language_tags import looks_like_language
 from wikimatch.corpus.readers.formats import MANY_DOCUMENTS, ONE_DOCUMENT, read_document
 from wikimatch.io.files import format_suffix, without_suffix
 from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.runtime.errors import InputError
-from wikimatch.runtime.progress import warner
+from wikimatch.runtime.messages import warn
 
 _CLUTTER_SUFFIXES = {".db", ".ini", ".css", ".js", ".map", ".webp", ".model", ".eot", ".otf", ".ttf", ".woff", ".woff2"}
 _ABOUT_THE_FOLDER = {"readme", "license", "licence", "notes", "source"}
@@ -36,11 +37,11 @@ def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = Fals
         identifier = canonical_id(name.as_posix()) if (identifier, lang) in documents else identifier
         if (identifier, lang) in documents:
             raise InputError(f"{path} would have the same id as another file. Rename or remove one.")
-        documents[identifier, lang] = _document(path, options, FilePath(identifier), lang)
-    reasons = [each.reason for each in documents.values() if isinstance(each, Unreadable)]
+        documents[identifier, lang] = replace(_document(path, options, identifier, lang), path=identifier)
+    reasons = [document.read_error for document in documents.values() if document.read_error]
     more = [f"{len(reasons) - _MOST_NAMED:,} more files in {folder} cannot be read."] * (len(reasons) > _MOST_NAMED)
     for reason in reasons[:_MOST_NAMED] + more:
-        warner(options.notify)(reason)
+        warn(reason)
     return list(documents.values())
 
 
@@ -49,18 +50,18 @@ def _document(path: Path, options: ReadingOptions, identifier: str, lang: str) -
         cause = (
             "a table is read only when it is given by itself" if suffix in MANY_DOCUMENTS else "its format is unknown"
         )
-        return Unreadable(identifier, lang, "", reason=f"{path} was not read: {cause}.")
+        return Document(identifier, lang, "", read_error=f"{path} was not read: {cause}.")
     try:
         return read_document(path, options, identifier, lang)
     except InputError as error:
-        return Unreadable(identifier, lang, "", reason=str(error))
+        return Document(identifier, lang, "", read_error=str(error))
 
 
 def _has_only_versions(folder: Path, files: Sequence[Path], wanted: Sequence[str]) -> bool:
     """Whether every page of a site lies in a subfolder that is named after a language, and there are several."""
     pages = [path for path in files if path.parent != folder or "htm" in format_suffix(path)]
     names = {canonical_lang(path.relative_to(folder).parts[0]) for path in pages if format_suffix(path) in ONE_DOCUMENT}
-    return len(names) > 1 and all(name in wanted or language_code(name) for name in names)
+    return len(names) > 1 and all(name in wanted or looks_like_language(name) for name in names)
 
 
 def _is_by_lang(folder: Path, files: Sequence[Path], wanted: Sequence[str], *, is_corpus: bool) -> bool:
@@ -69,7 +70,7 @@ def _is_by_lang(folder: Path, files: Sequence[Path], wanted: Sequence[str], *, i
     own = [path for path in files if path.parent == folder and format_suffix(path) in ONE_DOCUMENT]
     if is_corpus or not subfolders or any(path.stem.lower() not in _ABOUT_THE_FOLDER for path in own):
         return is_corpus and bool(subfolders)
-    langs = set(filter(language_code, subfolders))
+    langs = set(filter(looks_like_language, subfolders))
     if langs & set(wanted) and len(langs) == 1 < len(subfolders):
         raise InputError(
             f"In {folder}, it is unclear whether only the subfolder {min(langs)} is in that language. "

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from wikimatch.corpus.documents import Document, FilePath, canonical_id
+from wikimatch.corpus.documents import Document, canonical_id
 from wikimatch.corpus.readers.columns import header_score
 from wikimatch.corpus.readers.document_tables import delimited_documents, table_documents, workbook_documents
 from wikimatch.corpus.readers.jsonl import corpus_documents, is_corpus_record
@@ -102,12 +102,10 @@ def read_document(path: Path, options: ReadingOptions, identifier: str, lang: st
 
 
 def _document(source: Source, identifier: str, lang: str) -> Document:
-    title, text, frame, code = ONE_DOCUMENT.get(source.suffix, _plain_text)(source)
-    if isinstance(identifier, FilePath):
-        identifier.frame, identifier.code = frame, code
-    if len(text) > MAX_DOCUMENT_CHARACTERS:
+    contents = ONE_DOCUMENT.get(source.suffix, _plain_text)(source)
+    if len(contents.text) > MAX_DOCUMENT_CHARACTERS:
         raise InputError(f"{source} is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document.")
-    return Document(identifier, lang, text, title=title)
+    return Document(identifier, lang, **contents._asdict())
 
 
 def _by_first_lines(source: Source) -> Reader | None:

@@ -16,14 +16,14 @@ def corpus_in_memory(source: Any, options: ReadingOptions) -> Iterator[Document]
     if isinstance(source, Mapping) and not _is_dict_of_columns(source, options):
         if any(isinstance(texts, str) or not isinstance(texts, Iterable) for texts in source.values()):
             raise InputError("A corpus as a dict has a list or dict of texts for each language.")
-        by_lang = {lang: identified(texts, lang, options) for lang, texts in source.items()}
+        by_lang = {lang: documents_with_ids(texts, lang, options) for lang, texts in source.items()}
         if len({len(by_lang[lang]) for lang, texts in source.items() if not hasattr(texts, "items")}) > 1:
             raise InputError("Lists of matching texts must be equally long.")
         return (as_document(identifier, each, lang) for lang, items in by_lang.items() for identifier, each in items)
-    return (document for _, document in identified(source, "corpus", options))
+    return (document for _, document in documents_with_ids(source, "corpus", options))
 
 
-def identified(source: Any, role: str, options: ReadingOptions) -> list[tuple[Any, Document]]:
+def documents_with_ids(source: Any, role: str, options: ReadingOptions) -> list[tuple[Any, Document]]:
     """Each document with its id as the caller gave it: a dict's key, a list's position, or a frame's index."""
     if hasattr(source, "columns"):
         return _from_columns(frame_columns(source), list(getattr(source, "index", ())), role, options)

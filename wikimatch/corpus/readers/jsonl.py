@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.runtime.errors import InputError
 
 _LARGEST_EXACT_FLOAT = 2**53
+# The other fields describe the file that a document was read from.
+_KEYS = [field.name for field in fields(Document) if field.compare]
 
 
 def is_corpus_record(record: dict[str, Any], options: ReadingOptions) -> bool:
@@ -42,8 +44,8 @@ def write_documents(documents: Iterable[Document], path: Path) -> None:
     """Write a corpus file, which appears whole or not at all."""
     with written_whole(path) as partial, partial.open("wb") as raw, compressing(raw, path) as stream:
         for document in documents:
-            record = {key: value for key, value in asdict(document).items() if value is not None}
-            line = json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n"
+            record = {key: getattr(document, key) for key in _KEYS if getattr(document, key) is not None}
+            line = json.dumps(record, default=dict, ensure_ascii=False, separators=(",", ":")) + "\n"
             # A lone surrogate cannot be UTF-8, and its backslash form is its JSON escape.
             stream.write(line.encode("utf-8", "backslashreplace"))
 

@@ -26,12 +26,13 @@ _LONGEST_LINK = 40
 
 
 class Contents(NamedTuple):
-    """Of a file that is one document. `frame` and `code` are as for `FilePath`."""
+    """What a file that is one document holds. The fields are those of `Document`."""
 
     title: str | None
     text: str
     frame: frozenset[str] = frozenset()
     code: frozenset[str] = frozenset()
+    declared_lang: str | None = None
 
 
 def page_contents(html: str) -> Contents:
@@ -40,8 +41,8 @@ def page_contents(html: str) -> Contents:
     if (body := page.body) is None:
         return Contents(title or None, "")
     names = [*(node.text() for node in body.css("a")), *(node.attrs.get("alt") or "" for node in body.css("a img"))]
-    lang = (page.root and page.root.attrs.get("lang")) or ""
-    frame = frozenset([f"lang={lang}", *(name.strip() for name in names if 0 < len(name) < _LONGEST_LINK)])
+    declared_lang = page.root and (page.root.attrs.get("lang") or page.root.attrs.get("xml:lang"))
+    frame = frozenset(name.strip() for name in names if 0 < len(name) < _LONGEST_LINK)
     _remove([each for each in body.css(_UNSEEN) if each.tag != "body"])
     for selector in (_MENUS, _MARGINS):  # unless they are all that there is
         nodes = [each for each in body.css(selector) if each.tag != "body" and not each.css_first("h1, main")]
@@ -56,7 +57,8 @@ def page_contents(html: str) -> Contents:
     for node in body.css(_BLOCKS):
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
-    return Contents(title or None, "\n\n".join(_paragraphs(parts)), frame, frozenset(_paragraphs(body.css("pre"))))
+    code = frozenset(_paragraphs(body.css("pre")))
+    return Contents(title or None, "\n\n".join(_paragraphs(parts)), frame, code, declared_lang or None)
 
 
 def _paragraphs(nodes: list[Any]) -> list[str]:

@@ -6,9 +6,9 @@ from time import time
 from typing import Any
 from urllib.parse import unquote
 
-from wikimatch.corpus.documents import Document, RowNumber
+from wikimatch.corpus.documents import Document
 from wikimatch.io.cells import as_cell, printable
-from wikimatch.matching.results import Alignment, Pair, Unpaired
+from wikimatch.results import Alignment, Pair, Unpaired
 from wikimatch.report.review.excerpts import Excerpt, displayable, excerpt, longest_excerpt, marks_in
 
 MOST_UNPAIRED = 20_000
@@ -107,7 +107,7 @@ def _most_promising(unpaired: Sequence[Unpaired], alignment: Alignment) -> list[
 
 
 def _document(identifier: Any, document: Document, shown: Excerpt) -> dict[str, Any]:
-    label = document.title or (document.id.label if isinstance(document.id, RowNumber) else "")
+    label = document.title or document.row_label or ""
     return {
         "key": _fingerprint([identifier], [document])[:10],
         "id": printable(str(identifier)),

@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 
 from wikimatch.io.files import check_writable, written_whole
-from wikimatch.matching.results import Alignment
+from wikimatch.results import Alignment
 from wikimatch.report.review.contents import page_contents
 
 # They become one module, in this order.

@@ -47,7 +47,7 @@ def quickstatements(left: Any, right: Any, pairs: Any) -> Batch:
         holders[str(article.item)].append(article)
     # A fresh fetch leaves out the articles that have been linked since the review.
     prefixes = [id_prefix(side.lang or "") for side in sides]
-    decisions = as_decisions(pairs, sides[0].ids, sides[1].ids, absent_prefixes=prefixes, reviewed=True)
+    decisions = as_decisions(pairs, sides[0].by_id, sides[1].by_id, absent_prefixes=prefixes, reviewed=True)
     edits = []
     for first, second in decisions.accepted:
         if gone := [each for each, side in zip((first, second), articles, strict=True) if each not in side]:

@@ -1,0 +1,118 @@
+"""The lines of two collections. `align` judges them one by one, to leave boilerplate and untranslated lines out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from wikimatch.corpus.documents import Document
+from wikimatch.features.text import word_counts
+from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.words.bags import Bags, Content
+
+# A line recurs if it is in this share of the documents, or in this many however large the collection is.
+_RECURRING_SHARE = 0.2
+_ALWAYS_RECURRING = 100
+# It must be in this many documents, or else in most documents of a tiny collection.
+_MIN_RECURRING = 8
+_SHARE_IN_TINY_COLLECTION = 0.8
+_MIN_RECURRING_IN_TINY_COLLECTION = 3
+# A document has a text of its own if this share of its characters is in lines that do not recur.
+_MIN_OWN_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The lines of one collection's documents, in order.
+
+    `texts` and `bags` hold each distinct line once, for all the collections that were read together. The other arrays
+    have an entry for each occurrence of a line: which distinct line it is, which document it is in, and whether it is
+    code. A document that is given as word counts is one line, whose text is those words.
+    """
+
+    texts: Sequence[str]
+    bags: Bags
+    line_of: Integers
+    document_of: Integers
+    is_code: Bools
+    n_documents: int
+
+    @classmethod
+    def of(cls, collections: Sequence[Sequence[Document]]) -> list[Self]:
+        """Split and tokenise the collections together, so that a line which both have is the same line."""
+        numbers: dict[str, int] = {}
+        contents: list[Content] = []
+        occurrences = []
+        for documents in collections:
+            rows = []
+            for position, document in enumerate(documents):
+                if not document.text and document.counts:
+                    rows.append((len(contents), position, False))
+                    contents.append(word_counts(document))
+                for line in filter(None, map(str.strip, (document.text or "").splitlines())):
+                    if numbers.setdefault(line, len(contents)) == len(contents):
+                        contents.append(line)
+                    rows.append((numbers[line], position, line in document.code))
+            occurrences.append(np.array(rows, np.int64).reshape(-1, 3).T.copy())
+        texts = [content if isinstance(content, str) else " ".join(content) for content in contents]
+        bags = Bags.of(contents)
+        return [
+            cls(texts, bags, line_of, document_of, is_code.astype(bool), len(documents))
+            for (line_of, document_of, is_code), documents in zip(occurrences, collections, strict=True)
+        ]
+
+    @cached_property
+    def lengths(self) -> Integers:
+        """The number of characters of each occurrence."""
+        return np.fromiter(map(len, self.texts), np.int64, len(self.texts))[self.line_of]
+
+    def characters_by_document(self, chosen: Bools) -> Floats:
+        """Return how many characters each document has in the chosen occurrences."""
+        return np.bincount(self.document_of, self.lengths * chosen, self.n_documents)
+
+    def texts_by_document(self, chosen: Bools) -> list[str]:
+        """Return each document's text, with only the chosen occurrences."""
+        texts = [self.texts[line] for line in self.line_of[chosen].tolist()]
+        starts = self._starts(chosen).tolist()
+        return ["\n".join(texts[starts[position] : starts[position + 1]]) for position in range(self.n_documents)]
+
+    def bags_by_document(self, chosen: Bools) -> Bags:
+        """Return each document's bag of words, with only the chosen occurrences."""
+        return self.bags.merged(self.line_of[chosen], self._starts(chosen)).pruned()
+
+    def _starts(self, chosen: Bools) -> Integers:
+        return np.searchsorted(self.document_of[chosen], np.arange(self.n_documents + 1))
+
+
+def find_boilerplate(lines: Lines, identities: Integers) -> Bools:
+    """Return which occurrences are of lines that recur across the collection, such as menus and copyright notices.
+
+    They make unrelated pages look alike, so matching ignores them. Exports keep them. Documents with equal
+    `identities` are exact copies, and count as one.
+    """
+    is_distinct = np.zeros(lines.n_documents, bool)
+    is_distinct[np.unique(identities, return_index=True)[1]] = True
+    n_documents = is_distinct.sum()
+    in_tiny_collection = max(_SHARE_IN_TINY_COLLECTION * n_documents, _MIN_RECURRING_IN_TINY_COLLECTION)
+    threshold = max(min(_RECURRING_SHARE * n_documents, _ALWAYS_RECURRING), min(_MIN_RECURRING, in_tiny_collection))
+    frequencies = _document_frequencies(lines, is_distinct)
+    recurs = frequencies >= threshold
+
+    # Boilerplate stands beside texts that differ. Lines that are nearly all of their documents are a reprinted story.
+    own_characters = lines.characters_by_document(~recurs)
+    has_own_text = own_characters >= _MIN_OWN_SHARE * (own_characters + lines.characters_by_document(recurs))
+    stands_beside_text = _document_frequencies(lines, is_distinct & has_own_text) >= threshold / 2
+    is_boilerplate = recurs & (stands_beside_text | (frequencies > n_documents / 2))
+
+    # A document keeps its lines if it has no others.
+    has_other_lines = lines.characters_by_document(~is_boilerplate) > 0
+    return is_boilerplate & has_other_lines[lines.document_of]
+
+
+def _document_frequencies(lines: Lines, is_counted: Bools) -> Integers:
+    """Return, for each occurrence, how many of the counted documents have its line."""
+    chosen = is_counted[lines.document_of]
+    line_and_document = np.unique(lines.line_of[chosen] * lines.n_documents + lines.document_of[chosen])
+    return np.bincount(line_and_document // max(lines.n_documents, 1), minlength=len(lines.texts))[lines.line_of]

@@ -1,0 +1,223 @@
+"""`prepare`, the one way in for the documents of `fit`, `index`, `match`, `align` and `check`."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wikimatch.corpus.collections import Collection, side_names
+from wikimatch.corpus.documents import Document
+from wikimatch.features.text import TextCondition
+from wikimatch.preparation.copies import representatives
+from wikimatch.preparation.languages import check_labels, foreign_languages, survey, suspect_rows
+from wikimatch.preparation.lines import Lines, find_boilerplate
+from wikimatch.preparation.untranslated import find_untranslated
+from wikimatch.runtime.arrays import Bools, Integers
+from wikimatch.words.bags import Bags
+from wikimatch.words.layout import layouts
+
+UNREADABLE = "unreadable"
+UNTRANSLATED = "untranslated"
+ANOTHER_LANGUAGE = "another language"
+COPY = "copy"
+
+# Among texts of ordinary length, one of so few distinct words is a placeholder such as "Page not found".
+_MAX_WORDS_OF_PLACEHOLDER = 4
+_MIN_WORDS_OF_ORDINARY_TEXT = 20
+# To leave out more of a collection than this deserves a warning.
+_SMALL_SHARE = 0.05
+_WHY_LEFT_OUT = {
+    UNTRANSLATED: "untranslated",
+    ANOTHER_LANGUAGE: "in another language",
+    UNREADABLE: "empty or unreadable",
+    COPY: "copies of others",
+}
+
+
+class SetAside(NamedTuple):
+    """Why a document takes no part. `detail` is the language that it is in, or a sentence."""
+
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A collection of documents, or of subjects, that is ready to be compared.
+
+    `documents` are as they were read, and `condition` holds the evidence of each. `set_aside` accounts for those that
+    take no part, by their positions. Where copies were looked for, `originals` has the position of the document that
+    stands for each one, or −1 for one that is set aside.
+    """
+
+    name: str
+    ids: Sequence[Any]
+    documents: Sequence[Document]
+    condition: Any
+    set_aside: Mapping[int, SetAside] = field(default_factory=dict)
+    originals: Integers | None = None
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def is_usable(self) -> Bools:
+        is_usable = np.ones(len(self), bool)
+        is_usable[list(self.set_aside)] = False
+        return is_usable
+
+    @property
+    def set_aside_ids(self) -> list[Any]:
+        return [self.ids[position] for position in sorted(self.set_aside)]
+
+    @property
+    def by_id(self) -> dict[Any, Document]:
+        return dict(zip(self.ids, self.documents, strict=True))
+
+    def setting_aside(self, more: Mapping[int, SetAside]) -> "Prepared":
+        """Return the collection with these documents set aside too. One that already is keeps its first reason."""
+        if self.originals is None:
+            return replace(self, set_aside={**more, **self.set_aside})
+        # The copies of a document go with it.
+        originals = enumerate(self.originals.tolist())
+        set_aside = {**{copy: more[original] for copy, original in originals if original in more}, **more}
+        originals_left = self.originals.copy()
+        originals_left[list(set_aside)] = -1
+        return replace(self, set_aside={**set_aside, **self.set_aside}, originals=originals_left)
+
+    def take(self, positions: Integers) -> "Prepared":
+        """Return only these documents, which must be usable."""
+        if np.array_equal(positions, np.arange(len(self))):
+            return self
+        ids = [self.ids[position] for position in positions]
+        documents = [self.documents[position] for position in positions]
+        return Prepared(self.name, ids, documents, self.condition.take(positions))
+
+    def only_usable(self) -> "Prepared":
+        return self.take(np.flatnonzero(self.is_usable))
+
+    def loss_warning(self, n_copies: int = 0) -> str | None:
+        """Return a sentence that says how much of the collection is left out and why, unless that is very little."""
+        counts = Counter(entry.reason for entry in self.set_aside.values()) + Counter({COPY: n_copies})
+        if counts.total() <= _SMALL_SHARE * len(self):
+            return None
+        causes = ", ".join(f"{count:,} as {_WHY_LEFT_OUT[reason]}" for reason, count in counts.most_common())
+        return f"Left out {counts.total():,} of the {len(self):,} documents of {self.name}: {causes}."
+
+
+def prepare(collections: Sequence[Collection], *, titles: bool, to_align: bool = False) -> list[Prepared]:
+    """Tokenise each collection, give each document its identity, and set aside those with no words.
+
+    The two collections that are `to_align` are also judged as wholes, for their languages, boilerplate, untranslated
+    documents and copies. The other commands skip that, since there no document's result may depend on the others.
+    The documents themselves are never changed, so exports have all that was read.
+    """
+    if to_align:
+        sides = [_with_copies_grouped(side) for side in _screened_together(collections)]
+    else:
+        sides = [_each_by_itself(collection) for collection in collections]
+    return [_with_titles(side) for side in sides] if titles else sides
+
+
+def prepare_training(label: str, documents: list[Document], *, titles: bool) -> TextCondition:
+    """Prepare one side of the known pairs. A model keeps its language, to recognise later inputs by."""
+    collection = Collection(label, [document.id for document in documents], documents, label)
+    [side] = prepare([collection], titles=titles)
+    return replace(side.condition, language=survey(label, side.condition, np.flatnonzero(side.is_usable)).language)
+
+
+def text_hashes(documents: Sequence[Document]) -> Integers:
+    """Return a hash of each text as it was read, which ignores only its spacing. Word counts have none, and get 0."""
+    hashes = np.zeros(len(documents), np.uint64)
+    for position, document in enumerate(documents):
+        if document.text:
+            text = unicodedata.normalize("NFC", " ".join(document.text.split()))
+            digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+            hashes[position] = int.from_bytes(digest, "little")
+    return hashes
+
+
+def _each_by_itself(collection: Collection) -> Prepared:
+    texts = TextCondition.of(collection.lang or "", collection.documents)
+    identities = np.c_[text_hashes(collection.documents), texts.bags.fingerprints]
+    return _without_empty_documents(collection, replace(texts, identities=identities))
+
+
+def _without_empty_documents(collection: Collection, texts: TextCondition) -> Prepared:
+    empty = {
+        position: SetAside(UNREADABLE, collection.documents[position].read_error or "It is empty.")
+        for position in np.flatnonzero(texts.bags.lengths == 0).tolist()
+    }
+    return Prepared(collection.name, collection.ids, collection.documents, texts, empty)
+
+
+def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
+    """Leave boilerplate and untranslated lines out of the evidence, and set aside what cannot be a partner."""
+    labels = [collection.lang or "" for collection in collections]
+    names = side_names(collections)
+    lines = Lines.of([collection.documents for collection in collections])
+    identities = [_identities(collection, own) for collection, own in zip(collections, lines, strict=True)]
+    boilerplate = [find_boilerplate(lines[side], identities[side].sum(axis=1)) for side in (0, 1)]
+    untranslated = find_untranslated(lines, boilerplate, labels)
+
+    sides = []
+    for side, collection in enumerate(collections):
+        is_evidence = ~boilerplate[side] & ~untranslated[side].lines
+        has_text = identities[side][:, 0] > 0
+        is_running_text = has_text[lines[side].document_of]
+        texts = TextCondition(
+            names[side],
+            lines[side].bags_by_document(is_evidence),
+            lines[side].texts_by_document(is_evidence & is_running_text),
+            # An untranslated paragraph still has its place among the others.
+            layouts(lines[side].texts_by_document(~boilerplate[side] & is_running_text)),
+            identities=identities[side],
+        )
+        sides.append(_without_empty_documents(collection, texts))
+
+    is_translated = [sides[side].is_usable & ~untranslated[side].documents for side in (0, 1)]
+    surveys = [survey(labels[side], sides[side].condition, np.flatnonzero(is_translated[side])) for side in (0, 1)]
+    check_labels(labels, surveys)
+    for side, (prepared, result) in enumerate(zip(sides, surveys, strict=True)):
+        left_in_other = SetAside(UNTRANSLATED, surveys[1 - side].language.tag or "")
+        suspects = suspect_rows(prepared.condition.bags, result.common_words)
+        foreign = foreign_languages(prepared.condition, suspects[is_translated[side][suspects]], result.language)
+        prepared = replace(prepared, condition=replace(prepared.condition, language=result.language))
+        prepared = prepared.setting_aside(dict.fromkeys(np.flatnonzero(untranslated[side].documents).tolist(), left_in_other))
+        prepared = prepared.setting_aside({row: SetAside(ANOTHER_LANGUAGE, code) for row, code in foreign.items()})
+        sides[side] = _without_placeholders(prepared)
+    return sides
+
+
+def _identities(collection: Collection, lines: Lines) -> Integers:
+    whole_bags = lines.bags_by_document(np.ones(len(lines.line_of), bool))
+    return np.c_[text_hashes(collection.documents), whole_bags.fingerprints]
+
+
+def _without_placeholders(side: Prepared) -> Prepared:
+    """Set aside texts such as "404", each of which would match its like on the other side perfectly."""
+    n_words = side.condition.bags.lengths
+    if not side.is_usable.any() or np.median(n_words[side.is_usable]) < _MIN_WORDS_OF_ORDINARY_TEXT:
+        return side
+    placeholders = np.flatnonzero(n_words <= _MAX_WORDS_OF_PLACEHOLDER).tolist()
+    return side.setting_aside(dict.fromkeys(placeholders, SetAside(UNREADABLE, "It has too few words.")))
+
+
+def _with_titles(side: Prepared) -> Prepared:
+    if not any(document.title for document in side.documents):
+        return side
+    titles = Bags.of([document.title or "" for document in side.documents])
+    return replace(side, condition=replace(side.condition, titles=titles))
+
+
+def _with_copies_grouped(side: Prepared) -> Prepared:
+    usable = np.flatnonzero(side.is_usable)
+    originals = np.full(len(side), -1)
+    if len(usable):
+        kept = side.only_usable()
+        originals[usable] = usable[representatives(kept.condition.bags, kept.condition.texts)]
+    return replace(side, originals=originals)

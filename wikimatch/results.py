@@ -1,0 +1,244 @@
+"""What `align` returns. Ids are as they were given, and those of a list are its positions."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wikimatch.alignment.aligner import Groups, Pairing
+from wikimatch.corpus.collections import ROLES
+from wikimatch.corpus.decisions import Decisions
+from wikimatch.corpus.documents import Document
+from wikimatch.features.conditions import Condition
+from wikimatch.features.text import TextCondition
+from wikimatch.matching.results import WORD_COLUMNS, Evidenced, Results
+from wikimatch.matching.scorer import Scorer
+from wikimatch.matching.word_comparison import Link, PairComparer
+from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY
+from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.errors import InputError
+from wikimatch.sentences.aligning import SentencePair, sentence_pairs
+from wikimatch.stats.pairing import Pairs
+from wikimatch.stats.products import unit_rows
+
+NO_PARTNER = "no partner found"
+_CANDIDATES_LISTED = 5
+_MAP_ANCHORS = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair(Evidenced):
+    left: Any
+    right: Any
+    probability: float
+    accepted: bool = False  # by a person
+
+
+class Unpaired(NamedTuple):
+    """A document with no pair, and why. `other` is its best candidate, or the document that it is a copy of."""
+
+    side: str
+    id: Any
+    reason: str
+    other: Any
+    detail: str
+    title: str
+    url: str
+
+
+@dataclass(frozen=True)
+class PairMap:
+    """A flat map with a place for both documents of each pair. Position i of `left` is paired with i of `right`."""
+
+    scorer: Scorer | None  # None only if a side is empty
+    left: Condition
+    right: Condition
+
+    def coordinates(self) -> Floats:
+        """Return each document's place, within ±1, in the shape (pairs, 2 sides, 2 axes).
+
+        Some pairs serve as anchors. A document's scores against their other halves mean the same in either language,
+        so those scores are a common space. The axes are its first two principal components.
+        """
+        from sklearn.decomposition import PCA  # It is slow to import.
+
+        n_pairs = len(self.left)
+        if n_pairs < 3 or self.scorer is None:
+            return np.zeros((n_pairs, 2, 2))
+        anchors = np.sort(np.random.default_rng(0).permutation(n_pairs)[:_MAP_ANCHORS])
+        sides = []
+        for scores in (
+            self.scorer.score_matrix(self.left, self.right.take(anchors)),
+            self.scorer.reversed().score_matrix(self.right, self.left.take(anchors)),
+        ):
+            # The highest scores are capped, or an anchor's score with its own partner would get an axis to itself.
+            scores = np.minimum(scores, np.quantile(scores, 0.9, axis=1, keepdims=True))
+            scores -= scores.mean(axis=1, keepdims=True)
+            sides.append(unit_rows(scores - scores.mean(axis=0)))
+        profiles = np.vstack(sides)
+        if not profiles.any():
+            return np.zeros((n_pairs, 2, 2))
+        points = PCA(2, random_state=0).fit_transform(profiles)
+        return np.stack(np.split(points / np.abs(points).max(), 2), axis=1)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Alignment(Results[Pair]):
+    """The pairs that `align` reports, with an account of everything else.
+
+    Attributes
+    ----------
+    unpaired : every document that is in no pair, with the reason
+    unmatched : each side's ids for which no partner was found
+    copies : for each side, the ids of the copies that a document stands for
+    suggestions : the likeliest pairs below the precision
+    estimated_partners : how many documents have a partner. With `partners_at_least`, it is only a lower bound.
+    self_taught_on : how many pairs self-training learned from, or None if there was a model
+    dictionary : the name of the dictionary, if one was used
+    languages : each side's BCP 47 tag, if it is known. `guessed_languages` says which of them were identified.
+    warnings : a sentence for each side of which more than a small share was left out
+    documents, candidates : each side's documents, and the ids of their best candidates, by id
+    decisions : those that were given. Their accepted pairs come first among the results.
+    """
+
+    unmatched: tuple[list[Any], list[Any]]
+    copies: tuple[dict[Any, list[Any]], dict[Any, list[Any]]]
+    estimated_partners: int
+    partners_at_least: bool = False
+    self_taught_on: int | None
+    dictionary: str | None = None
+    languages: tuple[str | None, ...] = ()
+    guessed_languages: tuple[bool, ...] = (False, False)
+    warnings: list[str] = field(default_factory=list)
+    unpaired: list[Unpaired] = field(default_factory=list)
+    suggestions: list[Pair] = field(default_factory=list)
+    documents: tuple[Mapping[Any, Document], ...] = ({}, {})
+    candidates: tuple[Mapping[Any, list[Any]], ...] = ({}, {})
+    translations: Any = field(default=None, compare=False)  # the word table's matrix, from left to right
+    decisions: Decisions = field(repr=False)
+    map: PairMap = field(repr=False, compare=False)
+
+    @property
+    def columns(self) -> list[str]:
+        titles, copies, urls = ([f"left_{name}", f"right_{name}"] for name in ("title", "copies", "url"))
+        return ["left", "right", "probability", *titles, *WORD_COLUMNS, *copies, *urls, "accepted"]
+
+    def sentence_pairs(self) -> list[SentencePair]:
+        """Return the paired documents' pairs of sentences, without the untranslated, repeated and doubtful ones."""
+        self.check_has_running_text()
+        texts = [[pair.documents[side].text or "" for pair in self] for side in (0, 1)]
+        langs = [tag or "" for tag in self.languages]
+        return sentence_pairs([(pair.left, pair.right) for pair in self], texts, langs, self.translations)
+
+    def check_has_running_text(self) -> None:
+        documents = (document for pair in self for document in pair.documents)
+        if not self.has_text or any(document.counts and not document.text for document in documents):
+            raise InputError("There is no text to export: these documents are word counts, or not text at all.")
+
+    def _cells(self, row: Pair) -> dict[str, Any]:
+        cells = vars(row) | row.words_and_titles(*ROLES)
+        for side, copies, document in zip(ROLES, self.copies, row.documents, strict=True):
+            cells[f"{side}_copies"] = "; ".join(map(str, copies.get(cells[side], ())))
+            cells[f"{side}_url"] = document.url or ""
+        return cells
+
+
+def alignment_of(pairing: Pairing, decisions: Decisions, others: Sequence[Document], *, guessed: bool) -> Alignment:
+    """Return a pairing with ids in the place of positions. `others` are the input's documents of neither side."""
+    left, right = (groups.prepared for groups in pairing.sides)
+    candidates = _best_candidates(pairing, 0), _best_candidates(pairing, 1)
+    unpaired = [
+        _unpaired(pairing.sides[side], pairing.reported.side(side), ROLES[side], candidates[side]) for side in (0, 1)
+    ]
+    copies = _copies(unpaired[0]), _copies(unpaired[1])
+    warnings = [side.loss_warning(sum(map(len, own.values()))) for side, own in zip((left, right), copies, strict=True)]
+    elsewhere = [
+        Unpaired("", document.id, ANOTHER_LANGUAGE, None, document.lang, document.title or "", document.url or "")
+        for document in others
+    ]
+    is_text = [isinstance(side.condition, TextCondition) for side in (left, right)]
+    languages = [side.condition.language if text else None for side, text in zip((left, right), is_text, strict=True)]
+    dictionary = pairing.scorer and pairing.scorer.kept_settings.get("dictionary")
+    reported = pairing.reported
+    return Alignment(
+        results=_pairs(pairing, reported, len(decisions.accepted)),
+        langs=(left.condition.name, right.condition.name),
+        guessed_langs=guessed,
+        unreadable=(left.set_aside_ids, right.set_aside_ids),
+        has_text=any(is_text),
+        unmatched=(_with_no_partner(unpaired[0]), _with_no_partner(unpaired[1])),
+        copies=copies,
+        estimated_partners=pairing.estimated_partners,
+        partners_at_least=pairing.partners_at_least,
+        self_taught_on=pairing.self_taught_on,
+        decisions=decisions,
+        dictionary=dictionary and dictionary.name,
+        languages=tuple(language and language.tag for language in languages),
+        guessed_languages=tuple(bool(language and language.is_guessed) for language in languages),
+        warnings=[warning for warning in warnings if warning],
+        unpaired=[*unpaired[0], *unpaired[1], *elsewhere],
+        suggestions=_pairs(pairing, pairing.suggestions),
+        documents=(left.by_id, right.by_id),
+        candidates=candidates,
+        translations=pairing.table.translations[0] if pairing.table else None,
+        map=PairMap(pairing.scorer, left.condition.take(reported.left), right.condition.take(reported.right)),
+    )
+
+
+def _pairs(pairing: Pairing, pairs: Pairs, n_accepted: int = 0) -> list[Pair]:
+    left, right = (groups.prepared for groups in pairing.sides)
+    links: list[list[Link]] = [[] for _ in pairs.left]
+    if pairing.table:
+        links = PairComparer(pairing.table, left.condition.bags, right.condition.bags).links(pairs.left, pairs.right)
+    return [
+        Pair(
+            left=left.ids[row],
+            right=right.ids[column],
+            probability=float(probability),
+            accepted=number < n_accepted,
+            documents=(left.documents[row], right.documents[column]),
+            links=links[number],
+        )
+        for number, (row, column, probability) in enumerate(zip(*pairs, strict=True))
+    ]
+
+
+def _best_candidates(pairing: Pairing, side: int) -> dict[Any, list[Any]]:
+    """Return the ids of the best candidates of each document of one side, by its id."""
+    ids, other_ids = pairing.sides[side].prepared.ids, pairing.sides[1 - side].prepared.ids
+    best = pairing.candidates.best_of(side, _CANDIDATES_LISTED, len(ids)).tolist()
+    candidate_of = pairing.candidates.side(1 - side).tolist()
+    return {
+        ids[position]: [other_ids[candidate_of[pair]] for pair in best[position] if pair >= 0]
+        for position in pairing.sides[side].leaders.tolist()
+    }
+
+
+def _unpaired(groups: Groups, paired: Any, role: str, candidates: Mapping[Any, list[Any]]) -> list[Unpaired]:
+    """Return why each document of one side is in no pair, in the order in which they were read."""
+    side, rows = groups.prepared, []
+    for position in np.setdiff1d(np.arange(len(side)), paired).tolist():
+        identifier, document, group = side.ids[position], side.documents[position], groups.group_of[position]
+        other, detail = None, ""
+        if group < 0:
+            reason, detail = side.set_aside[position]
+        elif groups.leaders[group] == position:
+            reason, other = NO_PARTNER, next(iter(candidates[identifier]), None)
+        else:
+            reason, other = COPY, side.ids[groups.leaders[group]]
+        rows.append(Unpaired(role, identifier, reason, other, detail, document.title or "", document.url or ""))
+    return rows
+
+
+def _with_no_partner(unpaired: Sequence[Unpaired]) -> list[Any]:
+    return [row.id for row in unpaired if row.reason == NO_PARTNER]
+
+
+def _copies(unpaired: Sequence[Unpaired]) -> dict[Any, list[Any]]:
+    copies = defaultdict(list)
+    for row in unpaired:
+        if row.reason == COPY:
+            copies[row.other].append(row.id)
+    return dict(copies)
