@@ -19,15 +19,21 @@ from wikimatch.matching.training import ENOUGH_FOR_WEIGHTS, MIN_TRAINING_PAIRS, 
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError, check_whole_number, option
 
-LANDMARKS, MOST_PAIRS_WITHOUT_LANDMARKS = 5000, 8000
+# A method that needs n × n matrices trains on a random sample of this many pairs, if there are too many to use all.
+LANDMARKS = 5000
+MOST_PAIRS_WITHOUT_LANDMARKS = 8000
+
+_BYTES_PER_OBJECT = 20_000
+_BYTES_PER_DISSIMILARITY = 24
+_SCORE_CEILING = 100  # A distance is about this number minus the score.
 
 
 class Method(ABC):
-    """A new one needs `evidence`, and a line in `METHODS`."""
+    """A choice of evidence to match with. To add a method, implement `evidence` and list the class in `METHODS`."""
 
-    ranks = True  # False if it only tests given pairs, and gives NaN for most others
-    makes_models = True  # False for the variations that only `rank` and `test` take
-    # What `rank` and `test` print after `scorers`: the dimension, and the weight of commensurability.
+    ranks = True  # This is False for a method that scores only given pairs, and so cannot rank all candidates.
+    makes_models = True  # This is False for a method that `rank` and `test` accept, but `fit` does not.
+    # `scorers` sets these two for `rank` and `test` to print: the dimension, and jofc's weight of commensurability.
     dimension = 0
     w: float | None = None
 
@@ -36,28 +42,37 @@ class Method(ABC):
 
     @abstractmethod
     def evidence(self, training: Sequence[Condition]) -> Sequence[Evidence]:
-        """Fitted on these pairs."""
+        """Return the method's pieces of evidence, fitted on the training pairs."""
 
     def scorers(self, training: Sequence[Condition]) -> dict[SidePair, Scorer]:
-        """For each two sides, as `rank` and `test` use them."""
+        """Return a trained scorer for each two sides, for the experiments `rank` and `test`."""
         order = training_order(training, self.settings.seed)
         self.dimension = len(order)
         trained = train([side.take(order) for side in training], self.evidence, enough=ENOUGH_FOR_WEIGHTS)
-        return {pair: each.scorer for pair, each in trained.items()}
+        return {side_pair: result.scorer for side_pair, result in trained.items()}
 
     def distances(self, scores: Floats) -> Floats:
-        """Positive, since a tuple's distances are squared, and rounded so that copies tie despite float32."""
-        return np.logaddexp(0, 100 - scores.astype(np.float64).round(5))
+        """Return the scores as distances, which are smaller for better matches.
+
+        They must be positive, since an experiment on three or more sides adds up their squares.
+        """
+        # Rounding makes copies of a document tie, though their float32 scores may differ in the last digits.
+        rounded = scores.astype(np.float64).round(5)
+        return np.logaddexp(0, _SCORE_CEILING - rounded)
 
     def is_quadratic(self, conditions: Sequence[Condition]) -> bool:
-        """Whether it needs n × n matrices."""
+        """Return whether training on these conditions needs a matrix of all n × n dissimilarities."""
         return not all_text(conditions)
 
     def peak_bytes(self, conditions: Sequence[Condition], n_training: int) -> int:
-        return len(conditions) * n_training * (20_000 + 24 * n_training * self.is_quadratic(conditions))
+        """Return an estimate of the most memory that training on `n_training` pairs will take."""
+        bytes_per_object = _BYTES_PER_OBJECT
+        if self.is_quadratic(conditions):
+            bytes_per_object += _BYTES_PER_DISSIMILARITY * n_training
+        return len(conditions) * n_training * bytes_per_object
 
     def landmarks(self, conditions: Sequence[Condition], n_pairs: int) -> int | None:
-        """How many random pairs to train on, or None for all of them."""
+        """Return how many randomly chosen pairs to train on, or None to train on all of them."""
         if self.settings.landmarks is None:
             return LANDMARKS if n_pairs > MOST_PAIRS_WITHOUT_LANDMARKS and self.is_quadratic(conditions) else None
         count = check_whole_number(self.settings.landmarks, "landmarks", minimum=MIN_TRAINING_PAIRS)
@@ -65,7 +80,7 @@ class Method(ABC):
 
 
 class Auto(Method):
-    """Every kind of evidence that the conditions allow, with learned weights."""
+    """The default method, which uses every kind of evidence that the data allow, and learns their weights."""
 
     def __init__(self, settings: Settings) -> None:
         if settings.allow_missing:
@@ -76,11 +91,12 @@ class Auto(Method):
         if self.settings.encoder is not None and not all_text(training):
             raise InputError("An encoder needs every condition to be text.")
         kinds = TEXT_EVIDENCE if all_text(training) else DISSIMILARITY_EVIDENCE
-        return [each for kind in kinds.values() for each in kind.fit(training, self.settings)]
+        return [piece for kind in kinds.values() for piece in kind.fit(training, self.settings)]
 
 
 def _from_the_papers(name: str, settings: Settings, estimator: Any = None) -> Method:
-    from wikimatch.matching.dissimilarity.embeddings import papers_method  # it is slow to import
+    """Return one of the embedding methods, whose module is imported only now since scikit-learn is slow to load."""
+    from wikimatch.matching.dissimilarity.embeddings import papers_method
 
     return papers_method(name, settings, estimator)
 
@@ -93,7 +109,7 @@ METHODS: dict[str, Callable[[Settings], Method]] = {
 
 
 def make_method(method: Any, settings: Settings) -> Method:
-    """From a name in the table, or from an estimator set up by the caller."""
+    """Return the method for a name in `METHODS`, or for a scikit-learn style estimator that the caller set up."""
     if hasattr(method, "get_params"):
         return _from_the_papers(type(method).__name__, settings, method)
     if method not in METHODS:
@@ -102,29 +118,35 @@ def make_method(method: Any, settings: Settings) -> Method:
 
 
 def model_methods() -> list[str]:
-    """Those that `fit` takes."""
+    """Return the names of the methods that `fit` accepts."""
     return [name for name, make in METHODS.items() if make(Settings()).makes_models]
 
 
 def idle_options(
     methods: Sequence[Method], view: ViewOptions, conditions: Sequence[Condition], *, m_given: bool
 ) -> Iterator[str]:
-    """A sentence for each option that was set, and that does nothing to one or all of these methods."""
-    has_auto = any(type(each) is Auto for each in methods)
-    if m_given and all(type(each) is Auto for each in methods):
+    """Yield a warning for each option that the user set, but that has no effect on some or all of the methods."""
+    is_auto = [type(method) is Auto for method in methods]
+    if m_given and all(is_auto):
         yield f"{option('m')} does nothing here: auto has no dimension to set."
-    if not has_auto and any(each.settings.dictionary for each in methods):
+    if not any(is_auto) and any(method.settings.dictionary for method in methods):
         yield f"{option('dictionary')} does nothing here: it is evidence for auto."
-    text_options = {option("dissimilarity"): view.dissimilarity != "cosine"}
-    text_options[option("stem", "--stem" if view.stem else "--no-stem")] = view.stem is not None
-    for name in (name for name, is_set in text_options.items() if is_set):
+
+    text_options = []
+    if view.dissimilarity != "cosine":
+        text_options.append(option("dissimilarity"))
+    if view.stem is not None:
+        text_options.append(option("stem", "--stem" if view.stem else "--no-stem"))
+    for name in text_options:
         if not text_conditions(conditions):
             yield f"{name} does nothing here: there is no text."
-        elif has_auto and all_text(conditions):
+        elif any(is_auto) and all_text(conditions):
             yield f"{name} does nothing to auto, which compares character n-grams. It is for the papers' methods."
+
     if view.graph_dissimilarity != "profile" and GraphCondition not in map(type, conditions):
         yield f"{option('graph_dissimilarity')} does nothing here: there is no graph."
 
 
 def without_missing_advice() -> str:
+    """Return the advice for a user whose dissimilarities have gaps that the chosen method cannot handle."""
     return f"Set {option('methods', '--method')} to jofc,pom."

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from wikimatch.features.conditions import Condition
+from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.scorer import Scorer, Vectors, blocks
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.parallel import from_threads, has_cluster, in_parallel, in_threads
@@ -18,15 +19,19 @@ from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import Matrix, best_products, largest_in_rows, stacked_rows, transposed
 
 MAX_CANDIDATES_SCORED_IN_FULL = 15_000
-_SHORTLIST = 64
-_ENTRIES_PER_CANDIDATE, _ENTRIES_PER_QUERY = 24, 96  # of each piece of evidence
-_CANDIDATES_PER_SHARD, _LONGEST_POSTING = 100_000, 1000
-_QUERIES_PER_PASS, _DENSE_CANDIDATES_AT_ONCE = 20_000, 15_000
+_MIN_SHORTLIST_SIZE = 64
+_ENTRIES_PER_CANDIDATE = 24  # The inverted index holds this many of the largest entries of each candidate's vector.
+_ENTRIES_PER_QUERY = 96  # This many of the largest entries of each query's vector are looked up in the inverted index.
+_CANDIDATES_PER_SHARD = 100_000
+_MAX_CANDIDATES_PER_TERM = 1000  # A shard of the inverted index lists a term only for the candidates it weighs most in.
+_QUERIES_PER_PASS = 20_000
+_DENSE_CANDIDATES_AT_ONCE = 15_000
+_EMPTY = -1  # This fills the places of a shortlist that have no candidate.
 
 
 @dataclass(frozen=True)
 class ExactSearch:
-    """Holds every candidate's vectors, as columns."""
+    """Scores every query against every candidate. Its fields are the candidates' `Vectors`, as columns."""
 
     parts: list[Matrix]
     penalties: Floats
@@ -34,31 +39,51 @@ class ExactSearch:
     def query(
         self, scorer: Scorer, queries: Condition, candidates: Condition, count: int, progress: Progress = silent
     ) -> Neighbours:
-        return self.query_both_ways(scorer, queries, count, progress, columns_too=False)[0]
+        """Return the `count` best candidates of each query, best first."""
+        best_candidates, _ = self.query_both_ways(scorer, queries, count, progress, columns_too=False)
+        return best_candidates
 
     def query_both_ways(
         self, scorer: Scorer, queries: Condition, count: int, progress: Progress, *, columns_too: bool = True
     ) -> tuple[Neighbours, Any]:
-        scorer.warm_up()
-        parts, by_block, columns = blocks(queries), [], None
-        work = partial(self._of_block, scorer, count, columns_too)
-        found = in_parallel(work, list(map(queries.take, parts)), threads=True, progress=progress, activity="Scoring")
-        for (rows, new), part in zip(found, parts, strict=True):
-            by_block.append(rows)
-            columns = new and merged(columns, new.shifted(part[0]), count)
-        return stacked(by_block), columns
+        """Return the `count` best candidates of each query, and the `count` best queries of each candidate.
 
-    def _of_block(self, scorer: Scorer, count: int, columns_too: bool, block: Condition) -> tuple[Neighbours, Any]:
-        scores = scorer.scores(scorer.vectors(block), Vectors(self.parts, self.penalties))
-        return best_both_ways(scores, count) if columns_too else (best_in_rows(scores, count), None)
+        The second result is None unless `columns_too` is set.
+        """
+        scorer.warm_up()
+        row_blocks = blocks(queries)
+        query_blocks = [queries.take(rows) for rows in row_blocks]
+        search_block = partial(self._search_block, scorer, count, columns_too)
+        results = in_parallel(search_block, query_blocks, threads=True, progress=progress, activity="Scoring")
+        best_candidates = []
+        best_queries = None
+        for (block_candidates, block_queries), rows in zip(results, row_blocks, strict=True):
+            best_candidates.append(block_candidates)
+            if columns_too:
+                best_queries = merged(best_queries, block_queries.shifted(rows[0]), count)
+        return stacked(best_candidates), best_queries
+
+    def _search_block(
+        self, scorer: Scorer, count: int, columns_too: bool, queries: Condition
+    ) -> tuple[Neighbours, Any]:
+        """Return the best candidates of a block of queries and, if asked, each candidate's best queries in it."""
+        scores = scorer.scores(scorer.vectors(queries), Vectors(self.parts, self.penalties))
+        if columns_too:
+            return best_both_ways(scores, count)
+        return best_in_rows(scores, count), None
 
 
 @dataclass(frozen=True)
 class ShortlistSearch:
-    """Holds an inverted index of each candidate's largest entries (static index pruning, Carmel et al. 2001).
+    """Finds a shortlist of likely candidates for each query, and scores only those exactly.
 
-    That gives each query a shortlist, whose vectors are worked out again and scored exactly. `kept` has the vectors
-    of the evidence that `keeps_vectors`, and None for the rest.
+    Attributes
+    ----------
+    shards
+        An inverted index of the largest entries of the candidates' vectors (static index pruning, Carmel et al. 2001).
+        Each shard is a matrix of terms × consecutive candidates. The full vectors are computed again for scoring.
+    kept
+        For each piece of evidence, the candidates' full vectors if it `keeps_vectors`, and otherwise None.
     """
 
     shards: list[sparse.csr_matrix]
@@ -67,117 +92,160 @@ class ShortlistSearch:
     def query(
         self, scorer: Scorer, queries: Condition, candidates: Condition, count: int, progress: Progress = silent
     ) -> Neighbours:
-        """At least `count` for each query. A place that the shortlist left empty scores −∞."""
+        """Return at least `count` places for each query, best first. A place that has no candidate scores −∞."""
         scorer.warm_up()
-        # A pass works out each shortlisted candidate once, so on one machine fewer passes are faster.
-        passes = list(map(queries.take, blocks(queries, None if has_cluster() else _QUERIES_PER_PASS)))
-        work = partial(self._of_pass, scorer, candidates, max(count, _SHORTLIST), silent if has_cluster() else progress)
-        return stacked(in_parallel(work, passes, jobs=1))
+        if has_cluster():
+            row_blocks = blocks(queries)
+            progress = silent
+        else:
+            # Each pass computes its shortlisted candidates' vectors anew, so on one machine few passes are fastest.
+            row_blocks = blocks(queries, _QUERIES_PER_PASS)
+        search_pass = partial(self._search_pass, scorer, candidates, max(count, _MIN_SHORTLIST_SIZE), progress)
+        return stacked(in_parallel(search_pass, [queries.take(rows) for rows in row_blocks], jobs=1))
 
-    def _of_pass(
-        self, scorer: Scorer, candidates: Condition, size: int, progress: Progress, queries: Any
+    def _search_pass(
+        self, scorer: Scorer, candidates: Condition, size: int, progress: Progress, queries: Condition
     ) -> Neighbours:
-        def shortlisted(rows: Integers) -> tuple[Vectors, Integers]:
+        """Return the shortlisted candidates of some queries with their exact scores, best first."""
+
+        def shortlist_block(rows: Integers) -> tuple[Vectors, Integers]:
             vectors = scorer.vectors(queries.take(rows))
             return vectors, self._shortlists(scorer, vectors, size)
 
         progress("Shortlisting", 0, None)
-        by_block, shortlists = zip(*in_threads(shortlisted, blocks(queries)), strict=True)
-        vectors, positions = Vectors.stacked(by_block), np.vstack(shortlists)
-        del by_block
-        places = np.argsort(positions, axis=None, kind="stable")[np.count_nonzero(positions < 0) :]
-        wanted = positions.ravel()[places]  # sorted, so a block of candidates has a run of places
+        vector_blocks, shortlist_blocks = zip(*in_threads(shortlist_block, blocks(queries)), strict=True)
+        query_vectors = Vectors.stacked(vector_blocks)
+        del vector_blocks  # Free this second copy of the queries' vectors before the scoring needs the memory.
+        shortlists = np.vstack(shortlist_blocks)
+        scores = self._score_shortlists(scorer, query_vectors, candidates, shortlists, progress)
+        # An empty place is given candidate 0, so that every position is a valid index. Its score of −∞ marks it.
+        return best_in_rows(scores, shortlists.shape[1], np.maximum(shortlists, 0))
 
-        def scored(block: Integers) -> tuple[Integers, Floats]:
-            run = slice(*np.searchsorted(wanted, [block[0], block[-1] + 1]))
-            known = {k: each[block] for k, each in enumerate(self.kept) if each is not None}
-            theirs = scorer.reversed().vectors(candidates.take(block), known)
-            rows, other_rows = places[run] // positions.shape[1], np.searchsorted(block, wanted[run])
-            return places[run], scorer.paired_scores(vectors, rows, theirs, other_rows)
+    def _score_shortlists(
+        self, scorer: Scorer, queries: Vectors, candidates: Condition, shortlists: Integers, progress: Progress
+    ) -> Floats:
+        """Return the exact score for each place in the queries' shortlists, or −∞ where the place is empty."""
+        # The filled places are sorted by candidate, so that each candidate's vectors are computed only once.
+        n_empty = np.count_nonzero(shortlists == _EMPTY)
+        places = np.argsort(shortlists, axis=None, kind="stable")[n_empty:]
+        place_candidates = shortlists.ravel()[places]
 
-        scores, distinct = np.full(positions.shape, -np.inf, np.float32), np.unique(wanted)
-        parts = [distinct[rows] for rows in blocks(distinct) if len(rows)]
-        for done, (own, values) in enumerate(from_threads(scored, parts), start=1):
-            scores.ravel()[own] = values
-            progress("Scoring the shortlists", done, len(parts))
-        return best_in_rows(scores, positions.shape[1], np.maximum(positions, 0))
+        def score_block(block: Integers) -> tuple[Integers, Floats]:
+            start, stop = np.searchsorted(place_candidates, [block[0], block[-1] + 1])
+            known = {index: vectors[block] for index, vectors in enumerate(self.kept) if vectors is not None}
+            block_vectors = scorer.reversed().vectors(candidates.take(block), known)
+            query_rows = places[start:stop] // shortlists.shape[1]
+            candidate_rows = np.searchsorted(block, place_candidates[start:stop])
+            return places[start:stop], scorer.paired_scores(queries, query_rows, block_vectors, candidate_rows)
+
+        shortlisted = np.unique(place_candidates)
+        candidate_blocks = [shortlisted[rows] for rows in blocks(shortlisted) if len(rows)]
+        scores = np.full(shortlists.shape, -np.inf, np.float32)
+        for n_done, (block_places, block_scores) in enumerate(from_threads(score_block, candidate_blocks), start=1):
+            scores.ravel()[block_places] = block_scores
+            progress("Scoring the shortlists", n_done, len(candidate_blocks))
+        return scores
 
     def _shortlists(self, scorer: Scorer, queries: Vectors, size: int) -> Integers:
-        """A row of distinct positions for each query, with −1 in the empty places."""
-        lists, best, offset = [], None, 0
-        keys = _keys(scorer, queries.parts, _ENTRIES_PER_QUERY) if self.shards else None
+        """Return a row of distinct candidates for each query, with `_EMPTY` in the places that have none.
+
+        The inverted index proposes up to `size` candidates, and so does each piece of evidence whose vectors are kept.
+        """
+        proposals = []
+        if self.shards:
+            proposals.append(self._best_in_inverted_index(scorer, queries, size))
+        for evidence, query_vectors, candidate_vectors in zip(scorer.evidence, queries.parts, self.kept, strict=True):
+            if candidate_vectors is not None:
+                proposals.append(_most_similar(evidence, query_vectors, candidate_vectors, size))
+        shortlists = np.sort(np.hstack(proposals), axis=1)
+        is_repeat = shortlists[:, 1:] == shortlists[:, :-1]
+        shortlists[:, 1:][is_repeat] = _EMPTY
+        return shortlists
+
+    def _best_in_inverted_index(self, scorer: Scorer, queries: Vectors, size: int) -> Integers:
+        """Return the `size` candidates with the highest rough scores for each query, padded with `_EMPTY`."""
+        pruned_queries = _pruned_vectors(scorer, queries.parts, _ENTRIES_PER_QUERY)
+        best = None
+        shard_start = 0
         for shard in self.shards:
-            best = merged(best, _as_neighbours(best_products(keys, shard, size), size).shifted(offset), size)
-            offset += shard.shape[1]
-        if best is not None:
-            lists.append(np.where(best.scores > 0, best.positions, -1))
-        for evidence, own, kept in zip(scorer.evidence, queries.parts, self.kept, strict=True):
-            if kept is not None:
-                best = None
-                for rows in blocks(kept, _DENSE_CANDIDATES_AT_ONCE):
-                    best = merged(
-                        best, best_in_rows(evidence.similarities(own, kept[rows].T), size).shifted(rows[0]), size
-                    )
-                lists += [best.positions] if best else []
-        positions = np.sort(np.hstack(lists), axis=1)
-        positions[:, 1:][positions[:, 1:] == positions[:, :-1]] = -1
-        return positions
+            best_in_shard = _as_neighbours(best_products(pruned_queries, shard, size), size)
+            best = merged(best, best_in_shard.shifted(shard_start), size)
+            shard_start += shard.shape[1]
+        assert best is not None
+        return np.where(best.scores > 0, best.positions, _EMPTY)
 
 
 Search = ExactSearch | ShortlistSearch
 
 
 def build_search(scorer: Scorer, candidates: Condition, progress: Progress = silent) -> Search:
-    """This is where exact or approximate search is chosen."""
+    """Prepare the candidates for searching: exactly if they are few enough, and otherwise by shortlists."""
     progress("Indexing", 0, len(candidates))
-    if len(candidates) <= MAX_CANDIDATES_SCORED_IN_FULL:
-        return ExactSearch(*scorer.reversed().all_vectors(candidates).as_columns())
+    if len(candidates) > MAX_CANDIDATES_SCORED_IN_FULL:
+        return _build_shortlist_search(scorer, candidates, progress)
+    vectors = scorer.reversed().all_vectors(candidates).as_columns()
+    return ExactSearch(vectors.parts, vectors.penalties)
 
-    def of_block(rows: Integers) -> tuple[sparse.csr_matrix | None, list[Matrix]]:
+
+def _build_shortlist_search(scorer: Scorer, candidates: Condition, progress: Progress) -> ShortlistSearch:
+    def index_block(rows: Integers) -> tuple[sparse.csr_matrix | None, list[Matrix]]:
         block = candidates.take(rows)
-        parts = [each.vectors(block, scorer.sides[1]) for each in scorer.evidence]
-        kept = [part if each.keeps_vectors else None for each, part in zip(scorer.evidence, parts, strict=True)]
-        return _keys(scorer, parts, _ENTRIES_PER_CANDIDATE), kept
+        parts = [evidence.vectors(block, scorer.sides[1]) for evidence in scorer.evidence]
+        kept = [part if evidence.keeps_vectors else None for evidence, part in zip(scorer.evidence, parts, strict=True)]
+        return _pruned_vectors(scorer, parts, _ENTRIES_PER_CANDIDATE), kept
 
     scorer.warm_up()
-    shards, kept_by_block = [], []
-    for shard in blocks(candidates, _CANDIDATES_PER_SHARD):
-        keys, kept = zip(*in_threads(of_block, [shard[rows] for rows in blocks(shard)]), strict=True)
-        kept_by_block += kept
-        if keys[0] is not None:
-            shards.append(largest_in_rows(transposed(stacked_rows(keys)), _LONGEST_POSTING))
-        progress("Indexing", shard[-1] + 1, len(candidates))
-    return ShortlistSearch(
-        shards, [None if each[0] is None else np.vstack(each) for each in zip(*kept_by_block, strict=True)]
-    )
+    shards = []
+    kept_by_block: list[list[Matrix]] = []
+    for shard_rows in blocks(candidates, _CANDIDATES_PER_SHARD):
+        row_blocks = [shard_rows[rows] for rows in blocks(shard_rows)]
+        pruned_blocks, kept_blocks = zip(*in_threads(index_block, row_blocks), strict=True)
+        kept_by_block += kept_blocks
+        if pruned_blocks[0] is not None:
+            candidates_by_term = transposed(stacked_rows(pruned_blocks))
+            shards.append(largest_in_rows(candidates_by_term, _MAX_CANDIDATES_PER_TERM))
+            del candidates_by_term  # Free the unpruned shard before the next one is built.
+        progress("Indexing", shard_rows[-1] + 1, len(candidates))
+    kept_by_evidence = zip(*kept_by_block, strict=True)
+    kept_vectors = [None if matrices[0] is None else np.vstack(matrices) for matrices in kept_by_evidence]
+    return ShortlistSearch(shards, kept_vectors)
 
 
 def can_score_all(first: Condition, second: Condition) -> bool:
+    """Return whether the two collections are small enough to score every pair of their objects."""
     return len(first) * len(second) <= MAX_CANDIDATES_SCORED_IN_FULL**2
 
 
 def candidate_pairs(scorer: Scorer, first: Condition, second: Condition, count: int, progress: Progress) -> Pairs:
-    """The pairs in which either object is among the `count` best of the other, with their scores.
+    """Return the pairs in which either object is among the `count` best of the other, with their scores.
 
-    If scoring every pair is affordable, the smaller side is indexed. Otherwise the larger is, and gets shortlisted.
+    If scoring every pair is affordable, the smaller side is indexed. Otherwise the larger side is, and the pairs are
+    those on the shortlists of the smaller side.
     """
-    if len(first) < len(second) if can_score_all(first, second) else len(first) > len(second):
+    should_index_first = len(first) < len(second) if can_score_all(first, second) else len(first) > len(second)
+    if should_index_first:
         return candidate_pairs(scorer.reversed(), second, first, count, progress).swapped()
     search = build_search(scorer, second, progress)
     if not isinstance(search, ExactSearch):
         return _as_pairs(search.query(scorer, first, second, count, progress))
-    rows, columns = search.query_both_ways(scorer, first, count, progress)
-    pairs = _as_pairs(rows).joined(_as_pairs(columns).swapped())
-    return pairs.where(np.unique(pairs.keys, return_index=True)[1])
+    best_of_first, best_of_second = search.query_both_ways(scorer, first, count, progress)
+    pairs = _as_pairs(best_of_first).joined(_as_pairs(best_of_second).swapped())
+    _, first_occurrences = np.unique(pairs.keys, return_index=True)
+    return pairs.where(first_occurrences)
 
 
 def _as_pairs(neighbours: Neighbours) -> Pairs:
+    """Return a scored pair for each query and each of its candidates, leaving out the places that score −∞."""
     rows, places = np.nonzero(np.isfinite(neighbours.scores))
     return Pairs(rows, neighbours.positions[rows, places], neighbours.scores[rows, places])
 
 
-def _keys(scorer: Scorer, parts: Sequence[Matrix], count: int) -> sparse.csr_matrix | None:
-    """The largest entries of all the evidence side by side. Their inner products are rough scores."""
+def _pruned_vectors(scorer: Scorer, parts: Sequence[Matrix], count: int) -> sparse.csr_matrix | None:
+    """Return one short vector for each object, for the inverted index, or None if no evidence goes into that.
+
+    It joins the `count` largest entries under each piece of evidence. They are scaled by the root of the evidence's
+    weight, so that the inner product of two such vectors is a rough score.
+    """
     pruned = [
         largest_in_rows(part, count) * np.float32(np.sqrt(weight))
         for evidence, weight, part in zip(scorer.evidence, scorer.weights, parts, strict=True)
@@ -186,8 +254,20 @@ def _keys(scorer: Scorer, parts: Sequence[Matrix], count: int) -> sparse.csr_mat
     return sparse.hstack(pruned, "csr") if pruned else None
 
 
-def _as_neighbours(found: sparse.csr_matrix, size: int) -> Neighbours:
-    is_filled = np.arange(size) < np.diff(found.indptr)[:, None]
+def _most_similar(evidence: Evidence, queries: Matrix, candidates: Floats, size: int) -> Integers:
+    """Return the positions of the `size` candidates that are most like each query under one piece of evidence."""
+    best = None
+    for rows in blocks(candidates, _DENSE_CANDIDATES_AT_ONCE):
+        best_in_block = best_in_rows(evidence.similarities(queries, candidates[rows].T), size)
+        best = merged(best, best_in_block.shifted(rows[0]), size)
+    assert best is not None
+    return best.positions
+
+
+def _as_neighbours(scores: sparse.csr_matrix, size: int) -> Neighbours:
+    """Return the columns and values of each row of a sparse matrix, padded with zeros to `size` places."""
+    is_filled = np.arange(size) < np.diff(scores.indptr)[:, None]
     neighbours = Neighbours(np.zeros(is_filled.shape, int), np.zeros(is_filled.shape, np.float32))
-    neighbours.positions[is_filled], neighbours.scores[is_filled] = found.indices, found.data
+    neighbours.positions[is_filled] = scores.indices
+    neighbours.scores[is_filled] = scores.data
     return neighbours

@@ -1,4 +1,4 @@
-"""The papers' estimators as methods."""
+"""Methods that embed both sides in one common space (jofc, pom, cca and their variations) and compare by distance."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -31,15 +31,17 @@ _ESTIMATORS = {
     "pom-classical": ProcrustesMDS(mds="classical"),
     "jofc-paired": JOFC(),
 }
+_METHODS_THAT_MAKE_MODELS = ("jofc", "pom", "cca")
+_BYTES_PER_FLOAT = 8
 
 
 class Embedding(Method):
-    """One of the papers' methods. `rank` and `test` use the plain distance in its common space, as the papers do."""
+    """A method that wraps an embedding estimator. `rank` and `test` use the plain distance in its common space."""
 
     def __init__(
         self, name: str, estimator: ManifoldMatcher, settings: Settings, *, makes_models: bool = False
     ) -> None:
-        """It takes a copy of the estimator, with those settings that it has and that were asked for."""
+        """Keep a copy of the estimator, with the user's settings applied to its parameters."""
         super().__init__(settings)
         parameters: dict[str, Any] = {"n_components": settings.m, "random_state": settings.seed}
         if settings.m == "elbow":
@@ -50,19 +52,27 @@ class Embedding(Method):
             if "allow_missing" not in estimator.get_params():
                 raise InputError(f"cca cannot leave out missing dissimilarities. {without_missing_advice()}")
             parameters["allow_missing"] = True
-        self.name, self.makes_models, self.estimator = name, makes_models, clone(estimator).set_params(**parameters)
+        self.name = name
+        self.makes_models = makes_models
+        self.estimator = clone(estimator).set_params(**parameters)
 
     def evidence(self, training: Sequence[Condition]) -> list[Space]:
-        """A fold may have too few pairs for the dimension that was asked."""
-        m = min(self.settings.m, len(training[0]) - 1) if isinstance(self.settings.m, int) else self.settings.m
-        return [Space.of(self.name, clone(self.estimator).set_params(n_components=m), training)]
+        dimension = self.settings.m
+        if isinstance(dimension, int):
+            # n pairs span at most n − 1 dimensions, which in a small fold may be fewer than the user asked for.
+            dimension = min(dimension, len(training[0]) - 1)
+        estimator = clone(self.estimator).set_params(n_components=dimension)
+        return [Space.of(self.name, estimator, training)]
 
     def scorers(self, training: Sequence[Condition]) -> dict[SidePair, Scorer]:
-        evidence = [self._space(training)]
-        self.dimension, self.w = self.estimator.n_components_, getattr(self.estimator, "w_", None)
-        return {pair: Scorer.plain_sum(evidence, pair) for pair in combinations(range(len(training)), 2)}
+        evidence = [self._fit_space(training)]
+        self.dimension = self.estimator.n_components_
+        self.w = getattr(self.estimator, "w_", None)
+        side_pairs = combinations(range(len(training)), 2)
+        return {side_pair: Scorer.plain_sum(evidence, side_pair) for side_pair in side_pairs}
 
-    def _space(self, training: Sequence[Condition]) -> Space:
+    def _fit_space(self, training: Sequence[Condition]) -> Space:
+        """Fit `self.estimator` itself, not a copy, and return its common space as evidence."""
         return Space.of(self.name, self.estimator, training)
 
     def distances(self, scores: Floats) -> Floats:
@@ -72,19 +82,22 @@ class Embedding(Method):
         return True
 
     def peak_bytes(self, conditions: Sequence[Condition], n_training: int) -> int:
-        matrices_and_copies = 2 * len(conditions) * 8 * n_training**2
+        matrices_and_copies = 2 * len(conditions) * _BYTES_PER_FLOAT * n_training**2
         return matrices_and_copies + self.estimator.working_bytes(len(conditions), n_training)
 
 
 class PairImputed(Embedding):
+    """The method jofc-paired, which places the two objects of a new pair together. That is too slow for ranking."""
+
     ranks = False
 
-    def _space(self, training: Sequence[Condition]) -> Space:
+    def _fit_space(self, training: Sequence[Condition]) -> Space:
         if len(training) != 2:
             raise InputError(f"jofc-paired takes two conditions, not {len(training)}.")
         return PairImputedSpace.of(self.name, self.estimator, training, estimator=self.estimator)
 
 
 def papers_method(name: str, settings: Settings, estimator: ManifoldMatcher | None) -> Embedding:
-    kind = PairImputed if name == "jofc-paired" else Embedding
-    return kind(name, estimator or _ESTIMATORS[name], settings, makes_models=name in ("jofc", "pom", "cca"))
+    """Return the embedding method of this name. If `estimator` is given, it replaces the name's usual estimator."""
+    method_class = PairImputed if name == "jofc-paired" else Embedding
+    return method_class(name, estimator or _ESTIMATORS[name], settings, makes_models=name in _METHODS_THAT_MAKE_MODELS)

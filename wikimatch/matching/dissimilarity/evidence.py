@@ -1,4 +1,4 @@
-"""Evidence that needs only dissimilarities to the training objects.
+"""Evidence that needs only an object's dissimilarities to the training objects, so it suits matrices and graphs.
 
 The estimators are imported where they are used, so that a model of text opens without scikit-learn.
 """
@@ -6,7 +6,7 @@ The estimators are imported where they are used, so that a model of text opens w
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import singledispatch
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy
@@ -20,14 +20,34 @@ from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.stats.products import unit_rows
 from wikimatch.stats.ranks import true_match_ranks
 
-_SPACE_DIMENSIONS, _MOST_PAIRS_FOR_SPACE = 25, 1500
-# A rank and a ridge. The first wins a tie. With rank 0, the coefficients are the centred similarities themselves.
-_SHRINKAGES = [(256, 3), (128, 0.3), (0, 1)]
+_MAX_SPACE_DIMENSIONS = 25
+_MAX_PAIRS_FOR_SPACE = 1500
+
+
+class _Shrinkage(NamedTuple):
+    """The settings of a ridge regression. With rank 0, its coefficients are just the centred similarities."""
+
+    rank: int
+    ridge: float
+
+
+# `Profiles.fit` tries each of these settings. If several do equally well, it keeps the earliest.
+_SHRINKAGES = [_Shrinkage(rank=256, ridge=3), _Shrinkage(rank=128, ridge=0.3), _Shrinkage(rank=0, ridge=1)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Space(Evidence):
-    """Distance in the common space of one of the papers' methods. It may be of only the first training pairs."""
+    """Compares two objects by their distance in a common space, into which an estimator embeds both sides.
+
+    Attributes
+    ----------
+    scales
+        For each side, the number that its dissimilarities are divided by.
+    placers
+        For each side, what maps a new object's scaled dissimilarities to a point in the space.
+    embedding
+        The points of the training objects, with shape (sides, pairs, dimensions).
+    """
 
     scales: Floats
     placers: Sequence[Any]
@@ -37,18 +57,29 @@ class Space(Evidence):
 
     @classmethod
     def fit(cls, training: Sequence[Condition], settings: Settings) -> list[Self]:
-        """For `auto`. Measurements can have few dimensions, and there distance says more than direction."""
+        """Return the common space that the method `auto` uses, fitted by CCA on the first training pairs.
+
+        It complements `Profiles` on data with few dimensions, where distance says more than direction.
+        """
         from wikimatch.embedding.cca import CCA
 
-        few = _first(training, _MOST_PAIRS_FOR_SPACE)
-        m = min(_SPACE_DIMENSIONS, len(few[0]) // 2)
-        return [cls.of("common space", CCA(m, ridge=1, unit_length=False, random_state=settings.seed), few)]
+        sample = _first_pairs(training, _MAX_PAIRS_FOR_SPACE)
+        dimension = min(_MAX_SPACE_DIMENSIONS, len(sample[0]) // 2)
+        estimator = CCA(dimension, ridge=1, unit_length=False, random_state=settings.seed)
+        return [cls.of("common space", estimator, sample)]
 
     @classmethod
-    def of(cls, name: str, estimator: Any, training: Sequence[Condition], /, **more: Any) -> Self:
+    def of(cls, name: str, estimator: Any, training: Sequence[Condition], /, **extra_fields: Any) -> Self:
+        """Fit the estimator on the training pairs, and return its common space as evidence."""
         estimator.fit({side.name: side.dissimilarities(side) for side in training})
-        scales, placers, embedding = estimator.scales_, list(estimator.placers_), estimator.embedding_
-        return cls(name=name, training=training, scales=scales, placers=placers, embedding=embedding, **more)
+        return cls(
+            name=name,
+            training=training,
+            scales=estimator.scales_,
+            placers=list(estimator.placers_),
+            embedding=estimator.embedding_,
+            **extra_fields,
+        )
 
     def vectors(self, objects: Any, side: int) -> Floats:
         return self.placers[side].place(self.training[side].dissimilarities(objects) / self.scales[side])
@@ -69,21 +100,24 @@ class Space(Evidence):
         return self.training[side].matchable(objects)
 
     def stored(self) -> dict[str, Any]:
-        kinds = {placer: kind for kind, placer in _placers().items()}
-        placers = [
-            [kinds[type(each)], {own.name: getattr(each, own.name) for own in fields(each)}] for each in self.placers
-        ]
+        placers = [_stored_placer(placer) for placer in self.placers]
         return super().stored() | {"scales": self.scales, "placers": placers, "embedding": self.embedding}
 
     @classmethod
     def restore(cls, stored: dict[str, Any], training: Sequence[Any]) -> Self:
-        placers = [_placers()[kind](**parameters) for kind, parameters in stored["placers"]]
-        return super().restore(stored | {"placers": placers}, _first(training, stored["embedding"].shape[1]))
+        placers = [_placer_classes()[kind](**parameters) for kind, parameters in stored["placers"]]
+        # The space may have been fitted on only the first of the model's training pairs.
+        n_embedded = stored["embedding"].shape[1]
+        return super().restore(stored | {"placers": placers}, _first_pairs(training, n_embedded))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PairImputedSpace(Space):
-    """jofc with each pair placed anew. That is costly, so query i meets only candidate i and a few others."""
+    """A jofc space in which the two objects of a pair are placed together, afresh for every pair.
+
+    That is costly, so query i is compared only with candidate i and with `unmatched_per_query` other candidates.
+    Every other similarity is NaN.
+    """
 
     estimator: Any = field(repr=False)
     unmatched_per_query: int = 4
@@ -93,21 +127,28 @@ class PairImputedSpace(Space):
 
     def similarities(self, queries: Floats, candidates: Floats) -> Floats:
         similarities = np.full((len(queries), candidates.shape[1]), np.nan)
-        # In sorted order, neighbours would often be on related subjects.
+        # The unmatched candidates are drawn at random, since neighbours in the given order often have related subjects.
         order = np.random.default_rng(self.estimator.random_state).permutation(len(queries))
         for shift in range(min(1 + self.unmatched_per_query, len(order))):
-            others = np.roll(order, shift)
-            similarities[order, others] = self.paired_similarities(queries, order, candidates.T, others)
+            columns = np.roll(order, shift)
+            similarities[order, columns] = self.paired_similarities(queries, order, candidates.T, columns)
         return similarities
 
     def paired_similarities(self, first: Floats, rows: Integers, second: Floats, other_rows: Integers) -> Floats:
-        """`first` is of the second condition, as the queries are."""
-        return -np.linalg.norm(np.subtract(*self.estimator.transform_pairs(second[other_rows], first[rows])), axis=1)
+        """Return minus the distance between the two objects of each pair, once they are placed together.
+
+        `first` must hold objects of side 1 and `second` of side 0, since the experiments take queries from side 1.
+        """
+        candidate_points, query_points = self.estimator.transform_pairs(second[other_rows], first[rows])
+        return -np.linalg.norm(candidate_points - query_points, axis=1)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Profiles(Evidence):
-    """Association, as for text, on an object's similarities to the training objects."""
+    """Represents an object by its ridge regression on the training objects of its side, as `Association` does text.
+
+    For each side, `scales` has the typical dissimilarity, and `ridges` has the regression.
+    """
 
     scales: Sequence[float]
     ridges: Sequence[KernelRidge]
@@ -115,64 +156,90 @@ class Profiles(Evidence):
 
     @classmethod
     def fit(cls, training: Sequence[Condition], settings: Settings) -> list["Profiles"]:
-        """With the shrinkage that ranks the training pairs best when each is left out in turn."""
+        """Return the evidence under the ridge settings that best rank the true matches in leave-one-out trials."""
         scales = [_root_mean_square(side.dissimilarities(side)) for side in training]
         kernels = [_similarities(side, side, scale) for side, scale in zip(training, scales, strict=True)]
 
-        def shrunk(rank: int, ridge: float) -> Profiles:
-            ridges = [KernelRidge.fit(aslinearoperator(k), np.diag(k), rank, ridge, settings.seed) for k in kernels]
+        def fit_with(shrinkage: _Shrinkage) -> Profiles:
+            ridges = [
+                KernelRidge.fit(
+                    aslinearoperator(kernel), np.diag(kernel), shrinkage.rank, shrinkage.ridge, settings.seed
+                )
+                for kernel in kernels
+            ]
             return cls(name="association", training=training, scales=scales, ridges=ridges)
 
         def mean_log_rank(evidence: Profiles) -> float:
             cosines = evidence.cohort(0) @ evidence.cohort(1).T
             return float(np.log([true_match_ranks(-cosines), true_match_ranks(-cosines.T)]).mean())
 
-        return [min((shrunk(*each) for each in _SHRINKAGES), key=mean_log_rank)]
+        return [min(map(fit_with, _SHRINKAGES), key=mean_log_rank)]
 
     def vectors(self, objects: Any, side: int) -> Floats:
-        return self._coefficients(objects, side, None)
+        return self._coefficients(objects, side, left_out=None)
 
     def cohort(self, side: int) -> Floats:
-        return self._coefficients(first := _first(self.training, self.cohort_size)[side], side, np.arange(len(first)))
+        objects = _first_pairs(self.training, self.cohort_size)[side]
+        return self._coefficients(objects, side, left_out=np.arange(len(objects)))
 
     def _coefficients(self, objects: Any, side: int, left_out: Integers | None) -> Floats:
+        """Return each object's ridge coefficients on the training objects, scaled to length 1.
+
+        `left_out` has, for each object, a training object to leave out of its regression.
+        """
         similarities = _similarities(self.training[side], objects, self.scales[side])
         return unit_rows(self.ridges[side].coefficients(similarities, left_out))
 
     def stored(self) -> dict[str, Any]:
-        return super().stored() | {"scales": self.scales, "ridges": list(map(vars, self.ridges))}
+        return super().stored() | {"scales": self.scales, "ridges": [vars(ridge) for ridge in self.ridges]}
 
     @classmethod
     def restore(cls, stored: dict[str, Any], training: Sequence[Any]) -> Self:
-        return super().restore(stored | {"ridges": [KernelRidge(**each) for each in stored["ridges"]]}, training)
+        ridges = [KernelRidge(**ridge) for ridge in stored["ridges"]]
+        return super().restore(stored | {"ridges": ridges}, training)
 
 
-# Model files hold these names.
+# Model files store these keys to say which class to restore, so the keys must not change.
 DISSIMILARITY_EVIDENCE: dict[str, type[Evidence]] = {"profiles": Profiles, "space": Space}
 
 
-def _placers() -> dict[str, Any]:
+def _placer_classes() -> dict[str, Any]:
+    """Return the classes that place new objects in a common space, by the names that model files give them."""
     from wikimatch.embedding.canonical import CanonicalMap
     from wikimatch.embedding.out_of_sample import OutOfSample
 
     return {"stress": OutOfSample, "canonical": CanonicalMap}
 
 
-def _first(training: Sequence[Condition], count: int) -> list[Condition]:
+def _stored_placer(placer: Any) -> list[Any]:
+    """Return a placer as a model file holds it: the name of its class, and its fields."""
+    names = {placer_class: name for name, placer_class in _placer_classes().items()}
+    parameters = {parameter.name: getattr(placer, parameter.name) for parameter in fields(placer)}
+    return [names[type(placer)], parameters]
+
+
+def _first_pairs(training: Sequence[Condition], count: int) -> list[Condition]:
+    """Return the first `count` objects of each side, which are a random sample since the pairs are shuffled."""
     return [side if len(side) <= count else side.take(np.arange(count)) for side in training]
 
 
-def _root_mean_square(delta: Floats) -> float:
-    largest = delta.max() or 1
-    return float(largest * np.sqrt(np.square(delta / largest).mean())) or 1
+def _root_mean_square(dissimilarities: Floats) -> float:
+    """Return the root mean square of the dissimilarities, or 1 if they are all 0, so that it is safe to divide by."""
+    # Dividing by the largest value first keeps the squares from overflowing.
+    largest = dissimilarities.max() or 1
+    return float(largest * np.sqrt(np.square(dissimilarities / largest).mean())) or 1
 
 
 @singledispatch
 def _similarities(training: Any, objects: Any, scale: float) -> Floats:
-    """Inner products, as classical scaling would have them, on the scale of cosines."""
+    """Return the similarity of each object (row) to each training object (column).
+
+    It is minus the squared dissimilarity, in units of `scale`. Centring makes these inner products (classical MDS).
+    """
     return -np.square(training.dissimilarities(objects) / scale).astype(np.float32)
 
 
 @_similarities.register
 def _closeness(training: GraphCondition, objects: Any, scale: float) -> Floats:
+    """Return similarities for the vertices of a graph, which fall exponentially with the number of hops."""
     return training.closeness(objects).astype(np.float32)

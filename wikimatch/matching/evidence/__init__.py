@@ -1,4 +1,4 @@
-"""The kinds of evidence that two documents match. A new kind is one file, and one line here."""
+"""The kinds of evidence that two documents match. To add a kind, write its class and list it here."""
 
 from wikimatch.matching.evidence.association import Association
 from wikimatch.matching.evidence.base import Evidence
@@ -7,7 +7,7 @@ from wikimatch.matching.evidence.layout import Layout
 from wikimatch.matching.evidence.ngrams import NGrams
 from wikimatch.matching.evidence.words import DictionaryWords, Translations
 
-# Model files hold these names.
+# Model files store these keys to say which class to restore, so the keys must not change.
 TEXT_EVIDENCE: dict[str, type[Evidence]] = {
     "association": Association,
     "n-grams": NGrams,

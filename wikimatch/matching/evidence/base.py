@@ -1,4 +1,4 @@
-"""The seam between a kind of evidence and the scorer."""
+"""`Evidence`, the interface through which the scorer uses every kind of evidence, and the user's `Settings`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -15,14 +15,34 @@ from wikimatch.words.bags import Bags
 from wikimatch.words.dictionary import Dictionary
 from wikimatch.words.translation import WordTable
 
-if TYPE_CHECKING:  # scikit-learn is slow to import, and auto on text needs none of it
+if TYPE_CHECKING:  # These modules import scikit-learn, which is slow to load and not needed for matching text.
     from wikimatch.embedding.base import Dimension
     from wikimatch.embedding.jofc import Weight
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What the user chose, for whichever method or evidence it concerns."""
+    """The user's options for fitting. Each method or kind of evidence reads only those that concern it.
+
+    Attributes
+    ----------
+    m
+        The dimension of the common space, for the methods that embed both sides in one.
+    w
+        The weight of commensurability in jofc: how much keeping paired objects close counts against keeping distances.
+    elbow
+        Which elbow of the scree plot gives the dimension, if `m` is "elbow".
+    alpha
+        The level of the test whose power is maximised if `w` is chosen automatically.
+    allow_missing
+        Whether dissimilarities may be missing.
+    encoder
+        The name or folder of a pretrained multilingual encoder to use as evidence.
+    dictionary
+        A dictionary from the first side's language to the second's.
+    landmarks
+        How many random pairs to train on, or None to let the method decide.
+    """
 
     m: "Dimension" = 25
     w: "Weight | None" = None
@@ -30,7 +50,7 @@ class Settings:
     alpha: float = 0.05
     allow_missing: bool = False
     encoder: str | None = None
-    dictionary: Dictionary | None = None  # from the first side to the second
+    dictionary: Dictionary | None = None
     landmarks: int | None = None
     seed: int = 0
 
@@ -39,60 +59,78 @@ class Settings:
 class Evidence(ABC):
     """Turns the objects of each side into vectors, such that matching objects have similar ones.
 
+    A subclass is a *kind* of evidence, and an instance is a *piece* of evidence, which gets a weight in the scorer.
     A new kind needs `fit` and `vectors`. If it learns anything, it also needs `stored` and `restore`.
-    `training` has a condition for each side, with the pairs in random order.
+
+    Attributes
+    ----------
+    name
+        The name under which the user sees this piece and its weight.
+    training
+        The training objects of each side, with the pairs in random order.
+    cohort_size
+        How many training objects a new object is compared with to measure its hubness.
+    root_offset
+        What `strength` adds to a cosine before it takes the square root, so that the root is not too steep near 0.
+    on_titles
+        Whether this piece reads the documents' titles and not their text.
     """
 
     name: str
     training: Sequence[Any]
-    cohort_size: int = 2500  # how many training objects the CSLS penalty is measured against
+    cohort_size: int = 2500
     root_offset: float = 0.01
-    on_titles: bool = False  # such evidence adds nothing where titles are missing, and the rest does not lean on it
+    on_titles: bool = False
 
-    # An index of many candidates holds only each vector's largest entries, and works the rest out again from the
-    # words. Where that cannot work, it keeps the vectors, and compares them with every query.
+    # A large index normally holds only the largest entries of each vector, and computes the rest again from the words.
+    # If this is True, the index keeps the whole vectors instead, and compares them with every query.
     keeps_vectors: ClassVar[bool] = False
-    # For cosines of text, the CSLS penalty should weigh about half as much as the strength. Otherwise that is unknown.
+    # Training expects the hub penalty to weigh this share of the evidence's own weight. A half suits cosines of text,
+    # and 0 means that there is no expectation.
     usual_csls_share: ClassVar[float] = 0.5
-    # A dictionary may hold the titles of held-out pairs, so no accuracy or p-value may rest on such evidence.
+    # This is True for evidence that may already know the held-out pairs, as a dictionary that lists their titles does.
+    # No reported accuracy or p-value may rest on such evidence.
     may_know_answers: ClassVar[bool] = False
-    finds_candidates: ClassVar[bool] = True  # False if it only helps to score a shortlist
+    # This is False for evidence that cannot propose candidates in a large index, and only helps to score them.
+    finds_candidates: ClassVar[bool] = True
 
     @classmethod
     @abstractmethod
     def fit(cls, training: Sequence[Any], settings: Settings) -> Sequence[Self]:
-        """Any number of pieces of evidence, each with a name and, later, a weight of its own."""
+        """Return this kind's pieces of evidence, fitted on the training pairs. There may be several, or none."""
 
     @classmethod
     def fit_within(
         cls, collections: Sequence[Any], pairs: Sequence[Any], settings: Settings, earlier: Sequence[Any]
     ) -> Sequence[Self]:
-        """For an iteration of self-training, on two unpaired collections. `earlier` is what the last one gave.
+        """Return this kind's pieces of evidence for one iteration of self-training on two unpaired `collections`.
 
-        A kind that learns from pairs must override this, and leave a document's own pair out of its vector.
+        `pairs` are the pairs found so far, and `earlier` is what this method returned in the previous iteration. A kind
+        that learns from pairs must override it and leave a document's own pair out, or wrong pairs confirm themselves.
         """
         return earlier or cls.fit(collections, settings)
 
     @abstractmethod
     def vectors(self, objects: Any, side: int) -> Matrix:
-        """A row for each object, sparse or dense, in float32. No row depends on the other objects."""
+        """Return a float32 row, sparse or dense, for each object of a side. No row may depend on the other objects."""
 
     def cohort(self, side: int) -> Matrix:
-        """The vectors of the first training objects, as they would be if those were new."""
+        """Return the vectors that hubness is measured against: the first training objects', as if those were new."""
         training = self.training[side]
         return self.vectors(training.take(np.arange(min(len(training), self.cohort_size))), side)
 
     def similarities(self, queries: Matrix, candidates: Matrix) -> Floats:
-        """Of each row of `queries` to each *column* of `candidates`. Larger is more alike."""
+        """Return the similarity of each row of `queries` to each *column* of `candidates`. Larger is more alike."""
         return products(queries, candidates)
 
     def paired_similarities(self, first: Matrix, rows: Integers, second: Matrix, other_rows: Integers) -> Floats:
+        """Return the similarity of row `rows[k]` of `first` to row `other_rows[k]` of `second`, for each k."""
         return paired_products(first, rows, second, other_rows)
 
     def strength(self, similarities: Floats) -> Floats:
-        """Similarities on a scale along which the log odds of a match rise about evenly. It may work in place.
+        """Return the similarities rescaled so that the log odds of a match rise about linearly with them.
 
-        For cosines that is their square root, since the first few shared words say the most.
+        For cosines that is the square root, as the first few shared words say the most. The input may be overwritten.
         """
         np.maximum(similarities, 0, out=similarities)
         similarities += self.root_offset
@@ -101,30 +139,32 @@ class Evidence(ABC):
         return similarities
 
     def bags_of(self, texts: TextCondition) -> Bags:
+        """Return the words that this evidence reads: those of the titles, or those of the texts."""
         return texts.title_bags if self.on_titles else texts.bags
 
     def word_table(self) -> WordTable | None:
-        """For the reranker and the explanations, if this evidence has learned one."""
+        """Return this evidence's word table, if it has one. It is used to rerank pairs and to explain them."""
         return None
 
     def kept_settings(self) -> dict[str, Any]:
-        """The `Settings` that a model file holds only here, for training again."""
+        """Return the fields of `Settings` that only this evidence saves, so that a loaded model can be refitted."""
         return {}
 
     def matchable(self, objects: Any, side: int) -> Any:
-        """False for an object of which this evidence can say nothing."""
+        """Return, for each object, whether this evidence can say anything about it."""
         return np.ones(len(objects), bool)
 
     def stored(self) -> dict[str, Any]:
-        """Every parameter that affects a score, as plain values and arrays."""
+        """Return what a model file must hold: every parameter that affects a score, as plain values and arrays."""
         return {name: getattr(self, name) for name in ("name", "cohort_size", "root_offset", "on_titles")}
 
     @classmethod
     def restore(cls, stored: dict[str, Any], training: Sequence[Any]) -> Self:
+        """Return the evidence that `stored` described. The training objects are saved apart from it."""
         return cls(training=training, **stored)
 
     def cohort_columns(self, side: int) -> Matrix:
-        """The cohort as `similarities` takes its candidates. It is worked out once."""
+        """Return the vectors of `cohort` as columns, ready for `similarities`. They are computed once for a side."""
         if side not in self._cohorts:
             self._cohorts[side] = transposed(self.cohort(side))
         return self._cohorts[side]

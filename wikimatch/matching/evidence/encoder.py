@@ -16,29 +16,51 @@ PART_NAMES = ("encoder on the opening", "encoder on the whole")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EncoderEvidence(Evidence):
-    """The cosine of the vectors of the opening (`part` 0) or of the whole text (1)."""
+    """Compares two documents by the cosine of the vectors that a pretrained encoder gives them.
+
+    Attributes
+    ----------
+    encoder, revision
+        The encoder's name or folder, and its commit on the model hub if it came from there.
+    part
+        0 to encode only the opening of a text, and 1 to encode the whole.
+    cohorts
+        For each side, the vectors of the first training documents. They are stored, since a model keeps no text.
+    mean_of_states
+        Whether a text's vector is the mean of the last layer's states, and not the encoder's own pooling. New models
+        set it to False. The default is for model files without this field, which were fitted on that mean.
+    """
 
     encoder: str
     part: int
-    cohorts: Sequence[Floats]  # stored, since a model keeps no text to encode
+    cohorts: Sequence[Floats]
     revision: str | None = None
-    mean_of_states: bool = True  # what a model file that does not say was fitted on
+    mean_of_states: bool = True
     cohort_size: int = 600
     keeps_vectors = True
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
-        if (name := settings.encoder) is None:
+        if settings.encoder is None:
             return []
         if not all(any(side.texts or ()) for side in training):
             raise InputError("An encoder reads running text, and this corpus has only word counts.")
-        name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        encoder = load_encoder(name)
-        cohorts = [encoder((side.texts or [])[: cls.cohort_size]) for side in training]
-        shared: dict[str, Any] = {"encoder": name, "revision": encoder.revision, "mean_of_states": False}
+        encoder_name = settings.encoder
+        if Path(encoder_name).is_dir():
+            encoder_name = str(Path(encoder_name).resolve())
+        encoder = load_encoder(encoder_name)
+        vectors_by_side = [encoder((side.texts or [])[: cls.cohort_size]) for side in training]
         return [
-            cls(name=title, training=training, part=part, cohorts=[each[:, part] for each in cohorts], **shared)
-            for part, title in enumerate(PART_NAMES)
+            cls(
+                name=name,
+                training=training,
+                encoder=encoder_name,
+                revision=encoder.revision,
+                mean_of_states=False,
+                part=part,
+                cohorts=[vectors[:, part] for vectors in vectors_by_side],
+            )
+            for part, name in enumerate(PART_NAMES)
         ]
 
     def vectors(self, objects: TextCondition, side: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Evidence that reads no word: the lengths of lines, and of sentences."""
+"""Evidence that reads no words: a translation tends to keep the relative lengths of its lines and sentences."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,34 +16,51 @@ _PARTS = {"lengths of lines": LINES, "lengths of sentences": SENTENCES}
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Layout(Evidence):
-    """Log lengths are standardised on each side. `noise` is how far those of translations then differ."""
+    """Compares two documents by aligning the lengths of their first lines, or of their first sentences.
+
+    Attributes
+    ----------
+    columns
+        The start and stop of the columns of `TextCondition.layouts` that this piece reads.
+    means, spreads
+        The mean and standard deviation of the log lengths on each side, by which they are standardised.
+    noise
+        The standard deviation of the difference between the standardised lengths of a segment and its translation.
+    gap
+        The cost, in log odds, of a line or sentence that has no counterpart.
+    even_up_to
+        Log odds count in full up to about this size, and for less and less beyond it.
+    """
 
     columns: Sequence[int]
     means: Sequence[float]
     spreads: Sequence[float]
     noise: float = 0.3
     gap: float = 1.5
-    even_up_to: float = 3  # larger log odds count for less and less
+    even_up_to: float = 3
     cohort_size: int = 100
     finds_candidates = False
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
-        """The sides need not be paired."""
-        found = []
+        """Return a piece for lines and one for sentences, where their lengths vary. The sides need not be paired."""
+        pieces = []
         for name, part in _PARTS.items():
-            lengths = [(own := side.layouts[:, part])[own > 0] for side in training]
-            if all(len(each) and each.std() for each in lengths):
-                means, spreads = [float(each.mean()) for each in lengths], [float(each.std()) for each in lengths]
-                found.append(
-                    cls(name=name, training=training, columns=(part.start, part.stop), means=means, spreads=spreads)
-                )
-        return found
+            padded_lengths = [side.layouts[:, part] for side in training]
+            lengths_by_side = [lengths[lengths > 0] for lengths in padded_lengths]
+            if all(len(lengths) and lengths.std() for lengths in lengths_by_side):
+                means = [float(lengths.mean()) for lengths in lengths_by_side]
+                spreads = [float(lengths.std()) for lengths in lengths_by_side]
+                columns = (part.start, part.stop)
+                pieces.append(cls(name=name, training=training, columns=columns, means=means, spreads=spreads))
+        return pieces
 
     def vectors(self, objects: TextCondition, side: int) -> Floats:
+        """Return a row for each document: its number of lines or sentences, and then their standardised log lengths."""
         lengths = objects.layouts[:, slice(*self.columns)]
+        n_segments = np.count_nonzero(lengths, axis=1)
         standardised = (lengths - np.float32(self.means[side])) / np.float32(self.spreads[side])
-        return np.c_[np.count_nonzero(lengths, axis=1), standardised].astype(np.float32)
+        return np.column_stack([n_segments, standardised]).astype(np.float32)
 
     def similarities(self, queries: Floats, candidates: Floats) -> Floats:
         rows, columns = np.indices((len(queries), candidates.shape[1]), np.int32).reshape(2, -1)

@@ -1,7 +1,7 @@
 """Evidence that needs no known pairs: names, numbers and cognates that two texts share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from scipy import sparse
@@ -11,6 +11,7 @@ from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.words.tfidf import Terms, TfIdf
 
+# Each entry becomes a piece of evidence with that name. The two numbers are the shortest and longest n-gram.
 TERMS = {
     "shared letters": Terms("in_latin", 3, 5),
     "shared consonants": Terms("consonants", 3, 5),
@@ -29,28 +30,35 @@ TITLE_TERMS = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NGrams(Evidence):
-    """The cosine of tf-idf vectors, in a spelling that both languages share."""
+    """Compares two documents by the cosine of their tf-idf vectors, in a spelling that both languages share."""
 
     tfidf: TfIdf
     cohort_size: int = 1200
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
-        """The sides need not be paired. Without word order, the terms of the opening are left out."""
-        sides = [side.bags for side in training]
-        has_order = all(side.has_order for side in sides)
-        wanted = {name: terms for name, terms in TERMS.items() if terms.whole_text or has_order}
-        counted = list(dict.fromkeys(terms.in_whole_text() for terms in wanted.values()))
-        fitted = dict(zip(counted, in_threads(lambda terms: TfIdf.fit(terms, sides), counted), strict=True))
-        found = [
-            cls(name=name, training=training, tfidf=replace(fitted[terms.in_whole_text()], terms=terms))
-            for name, terms in wanted.items()
-        ]
+        """Return a piece of evidence for each kind of term that the documents allow. The sides need not be paired."""
+        pieces = cls._fit_on_texts(training)
         if all(side.titles is not None for side in training):
             for name, terms in TITLE_TERMS.items():
                 tfidf = TfIdf.fit(terms, [side.title_bags for side in training])
-                found.append(cls(name=name, training=training, tfidf=tfidf, on_titles=True))
-        return found
+                pieces.append(cls(name=name, training=training, tfidf=tfidf, on_titles=True))
+        return pieces
+
+    @classmethod
+    def _fit_on_texts(cls, training: Sequence[TextCondition]) -> list[Self]:
+        """Return a piece for each of `TERMS`. If word order is unknown, those that read the opening are left out."""
+        collections = [side.bags for side in training]
+        has_order = all(bags.has_order for bags in collections)
+        usable_terms = {name: terms for name, terms in TERMS.items() if terms.whole_text or has_order}
+        # The IDF is always counted over whole texts, so terms that differ only in where they are read can share it.
+        distinct_terms = list(dict.fromkeys(terms.in_whole_text() for terms in usable_terms.values()))
+        tfidfs = in_threads(lambda terms: TfIdf.fit(terms, collections), distinct_terms)
+        idfs = {tfidf.terms: tfidf.idf for tfidf in tfidfs}
+        return [
+            cls(name=name, training=training, tfidf=TfIdf(terms, idfs[terms.in_whole_text()]))
+            for name, terms in usable_terms.items()
+        ]
 
     def vectors(self, objects: TextCondition, side: int) -> sparse.csr_matrix:
         return self.tfidf.vectors(self.bags_of(objects))

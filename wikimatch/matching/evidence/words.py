@@ -9,16 +9,22 @@ from scipy import sparse
 
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
+from wikimatch.runtime.arrays import Integers
 from wikimatch.words.dictionary import Dictionary
 from wikimatch.words.tfidf import Terms
 from wikimatch.words.translation import STEMS, WordTable
 
-_FOLDS = 4
+# Self-training learns this many tables, each without a share of the pairs, so that no pair confirms itself.
+_SELF_TRAINING_FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Translations(Evidence):
-    """`least_length` keeps a translation of which little is known from being stretched to length 1."""
+    """Compares each document with a word-by-word translation of the other, using a table learned from the pairs.
+
+    A translated vector is divided by at least `least_length`. Otherwise a text with only a few translatable words would
+    be stretched to length 1, and those words would count for too much.
+    """
 
     table: WordTable
     terms: Terms
@@ -27,48 +33,67 @@ class Translations(Evidence):
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
-        if len(training) != 2:  # a table is between two languages
+        if len(training) != 2:  # A word table relates exactly two languages.
             return []
-        sides = [side.bags for side in training]
-        return cls._of(WordTable.untrained(sides).trained(sides), training)
+        pairs = [side.bags for side in training]
+        return cls._pieces(WordTable.untrained(pairs).trained(pairs), training)
 
     @classmethod
     def fit_within(
         cls, collections: Sequence[Any], pairs: Sequence[Any], settings: Settings, earlier: Sequence[Any]
     ) -> list[Self]:
         table = earlier[0].table if earlier else WordTable.untrained([side.bags for side in collections])
-        return cls._of(table.trained([side.bags for side in pairs], _FOLDS) if len(pairs[0]) else table, collections)
+        if len(pairs[0]):
+            table = table.trained([side.bags for side in pairs], _SELF_TRAINING_FOLDS)
+        return cls._pieces(table, collections)
 
     @classmethod
-    def _of(
-        cls, table: WordTable, training: Sequence[TextCondition], name: str = "translated words", **more: Any
+    def _pieces(
+        cls, table: WordTable, training: Sequence[TextCondition], name: str = "translated words", **extra_fields: Any
     ) -> list[Self]:
-        found = [cls(name=name, training=training, table=table, terms=STEMS, **more)]
+        """Return evidence that applies one table to the whole text and, where possible, to the opening and title."""
+        whole_text = cls(name=name, training=training, table=table, terms=STEMS, **extra_fields)
+        pieces = [whole_text]
         if all(side.bags.has_order for side in training):
-            found.append(replace(found[0], name=f"{name} in the opening", terms=STEMS.in_opening()))
+            pieces.append(replace(whole_text, name=f"{name} in the opening", terms=STEMS.in_opening()))
         if all(side.titles is not None for side in training):
-            found.append(replace(found[0], name=f"{name} in the title", on_titles=True))
-        return found
+            pieces.append(replace(whole_text, name=f"{name} in the title", on_titles=True))
+        return pieces
 
     def word_table(self) -> WordTable:
         return self.table
 
     def vectors(self, objects: TextCondition, side: int) -> sparse.csr_matrix:
-        """The first side's stems and then the second's: one half is the text, and the other its translation."""
-        own = replace(self.table.tfidfs[side], terms=self.terms).vectors(self.bags_of(objects))
-        folds, tables = self.table.fold_of(objects.bags), self.table.from_side[side]
-        rows = np.repeat(np.arange(own.shape[0]), np.diff(own.indptr))
-        entries = []
-        for fold, table in enumerate(tables):
-            at = np.flatnonzero(folds[rows] == fold)
-            gathered = table[own.indices[at]].tocoo()
-            entries.append((gathered.data * own.data[at][gathered.row], rows[at][gathered.row], gathered.col))
-        values, *places = map(np.concatenate, zip(*entries, strict=True))
-        translated = sparse.csr_matrix((values, tuple(places)), own.shape)
-        translated.data *= self.table.tfidfs[1 - side].idf[translated.indices] > 0
+        """Return a row for each document, over the first language's stems and then the second's.
+
+        One half of a row is the document itself, and the other half is its translation. So the inner product of two
+        rows from opposite sides is the mean of the cosines in the two languages.
+        """
+        originals = replace(self.table.tfidfs[side], terms=self.terms).vectors(self.bags_of(objects))
+        translated = self._translate(originals, side, self.table.fold_of(objects.bags))
+        halves = [originals, translated] if side == 0 else [translated, originals]
+        return sparse.hstack(halves, "csr") * np.float32(0.5**0.5)
+
+    def _translate(self, originals: sparse.csr_matrix, side: int, folds: Integers) -> sparse.csr_matrix:
+        """Return tf-idf rows translated into the other side's stems. Row i uses the table's fold `folds[i]`."""
+        entry_rows = np.repeat(np.arange(originals.shape[0]), np.diff(originals.indptr))
+        values, rows, columns = [], [], []
+        for fold, translations in enumerate(self.table.from_side[side]):
+            entries = np.flatnonzero(folds[entry_rows] == fold)
+            # Row k of this matrix has the translations of the stem in entry `entries[k]`.
+            by_entry = translations[originals.indices[entries]].tocoo()
+            values.append(by_entry.data * originals.data[entries][by_entry.row])
+            rows.append(entry_rows[entries][by_entry.row])
+            columns.append(by_entry.col)
+        coordinates = np.concatenate(rows), np.concatenate(columns)
+        translated = sparse.csr_matrix((np.concatenate(values), coordinates), originals.shape)
+
+        # The other side's vectors ignore its commonest stems, so those must not add to a translation's length.
+        is_too_common = self.table.tfidfs[1 - side].idf[translated.indices] <= 0
+        translated.data[is_too_common] = 0
         lengths = np.hypot(sparse.linalg.norm(translated, axis=1), self.least_length).astype(np.float32)
         translated.data /= np.repeat(lengths, np.diff(translated.indptr))
-        return sparse.hstack([translated, own] if side else [own, translated], "csr") * np.float32(0.5**0.5)
+        return translated
 
     def stored(self) -> dict[str, Any]:
         return super().stored() | {
@@ -79,25 +104,26 @@ class Translations(Evidence):
 
     @classmethod
     def restore(cls, stored: dict[str, Any], training: Sequence[Any]) -> Self:
-        return super().restore(
-            stored | {"table": WordTable.restore(stored["table"]), "terms": Terms(**stored["terms"])}, training
-        )
+        table = WordTable.restore(stored["table"])
+        terms = Terms(**stored["terms"])
+        return super().restore(stored | {"table": table, "terms": terms}, training)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DictionaryWords(Translations):
-    """The same with a dictionary's table, which no pairs change. `source` says which dictionary that is."""
+    """Compares documents through the translations of a dictionary, which training never changes. `source` names it."""
 
     source: str
     may_know_answers = True
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
-        if (dictionary := settings.dictionary) is None:
+        dictionary = settings.dictionary
+        if dictionary is None:
             return []
         table = WordTable.untrained([side.bags for side in training])
         table = replace(table, spelling=dictionary.spelling, translations=[dictionary.translations])
-        return cls._of(table, training, "dictionary", source=dictionary.name)
+        return cls._pieces(table, training, "dictionary", source=dictionary.name)
 
     @classmethod
     def fit_within(
