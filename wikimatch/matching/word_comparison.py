@@ -1,10 +1,14 @@
-"""What is compared in one pair of documents, word by word, and the words that tie them together.
+"""Comparing the two documents of a pair word by word, and listing the words that tie them together.
 
 A score adds up what two documents share, and near neighbours share a lot. What tells Jodhpur from Jaipur is what one
 names and the other does not, and whether a shared name is the subject of both.
+
+Only key words are compared. A word is *found* in the other document to a degree from 0 to 1, which is its similarity to
+the closest word there, by spelling or by translation. It is *missing* to the remaining degree.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +18,11 @@ from wikimatch.runtime.batches import blocks_of, slices
 from wikimatch.runtime.compiled import compiled
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.words.bags import Bags
-from wikimatch.words.translation import KeyWords, WordTable, spelling_similarities
+from wikimatch.words.translation import KeyWords, WordTable, entries_of, spelling_similarities
+from wikimatch.words.transliteration import SpellingModel
 
-# Each is measured from both documents. A pair's features are the lower of the two values, and then the higher.
+# Each measure describes how well the words of one document are found in the other, so a pair has two values of it.
+# A pair's features are the lower value of every measure, followed by the higher value of every measure.
 MEASURES = (
     "share found",
     "weight found",
@@ -35,7 +41,33 @@ MEASURES = (
     "subject moved",
 )
 _N_MEASURES = len(MEASURES)
-# Sums over one document's key words, by IDF. A rival is another document that it could have been paired with.
+_SHARE_FOUND = MEASURES.index("share found")
+_WEIGHT_FOUND = MEASURES.index("weight found")
+_SHARE_IN_SAME_PLACE = MEASURES.index("share found in the same place")
+_OPENING_FOUND = MEASURES.index("opening found")
+_RARE_SPELT_ALIKE = MEASURES.index("rare words spelt alike")
+_NUMBERS_FOUND = MEASURES.index("numbers found")
+_NUMBERS_MISSING = MEASURES.index("numbers missing")
+_EARLY_NUMBERS_MISSING = MEASURES.index("early numbers missing")
+_EARLY_SHARED_MISSING = MEASURES.index("early shared words missing")
+_EARLY_RARE_MISSING = MEASURES.index("early rare words missing")
+_SHARE_TRANSLATABLE_MISSING = MEASURES.index("share of translatable words missing")
+_EARLY_TRANSLATABLE_MISSING = MEASURES.index("early translatable words missing")
+_FIRST_WORD_MISSING = MEASURES.index("first word missing")
+_SUBJECT_MISSING = MEASURES.index("subject missing")
+_SUBJECT_MOVED = MEASURES.index("subject moved")
+# These sums grow with the length of a document, so they are reported as log(1 + sum).
+_LOGARITHMIC_MEASURES = (
+    _RARE_SPELT_ALIKE,
+    _NUMBERS_FOUND,
+    _NUMBERS_MISSING,
+    _EARLY_NUMBERS_MISSING,
+    _EARLY_SHARED_MISSING,
+    _EARLY_RARE_MISSING,
+)
+
+# Each contrast sums the IDF of a document's key words by where they are found: in its proposed partner, or in its
+# rivals, which are the other documents that it could have been paired with.
 CONTRASTS = (
     "found in the partner",
     "found in the partner and not in the best rival",
@@ -48,13 +80,38 @@ CONTRASTS = (
     "found in other rivals and not in the best",
 )
 _N_CONTRASTS = len(CONTRASTS)
-_PAIRS_AT_ONCE, _PAIRS_HELD = 2000, 100_000
-_LINKS_SHOWN, _LEAST_LINK = 6, 0.3
-_SUBJECT_TOKENS = 8
+_IN_PARTNER = CONTRASTS.index("found in the partner")
+_IN_PARTNER_NOT_BEST_RIVAL = CONTRASTS.index("found in the partner and not in the best rival")
+_IN_BEST_RIVAL_NOT_PARTNER = CONTRASTS.index("found in the best rival and not in the partner")
+_IN_PARTNER_ALONE = CONTRASTS.index("found in the partner alone")
+_IN_RIVALS_ALONE = CONTRASTS.index("found in rivals alone")
+_EARLY_IN_PARTNER_ALONE = CONTRASTS.index("early and found in the partner alone")
+_EARLY_IN_RIVALS_ALONE = CONTRASTS.index("early and found in rivals alone")
+_IN_BEST_RIVAL_NOT_OTHERS = CONTRASTS.index("found in the best rival and in no other rival")
+_IN_OTHER_RIVALS_NOT_BEST = CONTRASTS.index("found in other rivals and not in the best")
+
+_PAIRS_PER_TASK = 2000
+_MAX_PAIRS_IN_MEMORY = 100_000
+
+_TRANSLATION_BOOST = 1.5  # A translation's strength is multiplied by this, and capped at 1, to give a similarity.
+_SHARE_SMOOTHING = 0.5  # This is added to the denominator of a share, so that very few words cannot make it large.
+_UNKNOWN_OFFSET = 1e3  # A word whose position is unknown is treated as this many tokens into the text.
+_EARLY_WEIGHT_HALVES_AT = 4  # A word this far into the text counts half as much in the "early" sums.
+_EARLY_WEIGHT_WITHOUT_ORDER = 1 / 8  # If word order is unknown, every word counts this much in the "early" sums.
+_COUNTERPART_WEIGHT_HALVES_AT = 10  # An opening word counts as half found if its counterpart is this many tokens in.
+_SAME_PLACE_TOLERANCE = 1 / 8  # Two words are half in the same place if this share of the text lies between them.
+_SUBJECT_TOKENS = 8  # A text is expected to name its subject within this many tokens.
+_MAX_STEP_IN_SUBJECT = 2  # Two common words in a row, such as "is a", make a longer step and end the subject.
+
+_MAX_LINKS_PER_KIND = 6
+_MIN_LINK_SIMILARITY = 0.3
+_CLEARLY_SPELT_ALIKE = 0.5  # From this spelling similarity up, a link is put down to spelling even if it is translated.
+_BY_SPELLING = 0
+_BY_TRANSLATION = 1
 
 
 class Link(NamedTuple):
-    """A word of each document, and whether they are spelt alike or were learned to go together."""
+    """Two words that tie a pair of documents together. `shared` is True if they are spelt alike, not translated."""
 
     first: str
     second: str
@@ -62,209 +119,397 @@ class Link(NamedTuple):
 
 
 def described(links: Sequence[Link], *, shared: bool) -> str:
+    """Return the links of one kind as text: "paris, london≈londres" if `shared`, and otherwise "book→livre"."""
     mark = "≈" if shared else "→"
-    return ", ".join(a if a == b else f"{a}{mark}{b}" for a, b, kind in links if kind == shared)
+    return ", ".join(
+        link.first if link.first == link.second else f"{link.first}{mark}{link.second}"
+        for link in links
+        if link.shared == shared
+    )
+
+
+class _Lexicon(NamedTuple):
+    """One fold of a word table, in the form that compiled code can read.
+
+    The `forward_` arrays are those of the CSR matrix from the first side's stems to the second's, and the `backward_`
+    arrays are those of its transpose.
+    """
+
+    spelling: SpellingModel
+    forward_starts: Integers
+    forward_stems: Integers
+    forward_strengths: Floats
+    backward_starts: Integers
+    backward_strengths: Floats
+
+    @classmethod
+    def of(cls, table: WordTable, fold: int) -> "_Lexicon":
+        forward = table.from_side[0][fold]
+        backward = table.from_side[1][fold]
+        return cls(table.spelling, forward.indptr, forward.indices, forward.data, backward.indptr, backward.data)
+
+
+class _Batch(NamedTuple):
+    """Some pairs to compare, with only the documents that they use. `rows` index `first`, and `columns` `second`."""
+
+    first: Bags
+    rows: Integers
+    second: Bags
+    columns: Integers
 
 
 class PairComparer:
-    """Compares documents of `first` with documents of `second`. `first_side` is the first's side in the table."""
+    """Compares documents of `first`, which is in the table's first language, with documents of `second`.
 
-    def __init__(self, table: WordTable, first: Bags, second: Bags, first_side: int = 0) -> None:
-        self._table, self._sides, self._first_side = table, [first, second], first_side
+    For collections that come the other way round, pass `table.reversed()`.
+    """
+
+    def __init__(self, table: WordTable, first: Bags, second: Bags) -> None:
+        self._table = table
+        self._first = first
+        self._second = second
 
     def features(self, rows: Integers, columns: Integers) -> Floats:
-        """A row for each pair of `first[rows[k]]` and `second[columns[k]]`."""
-        features = np.empty((len(rows), 2 * len(MEASURES)), np.float32)
-        for part in slices(len(rows), _PAIRS_HELD):
-            for at, found in self._in_blocks(_features, rows[part], columns[part])[0]:
-                features[part][at] = found
+        """Return a row of features for each pair of `first[rows[k]]` and `second[columns[k]]`.
+
+        A row has the lower of the two documents' values for each of `MEASURES`, and then the higher.
+        """
+        features = np.empty((len(rows), 2 * _N_MEASURES), np.float32)
+        for part in slices(len(rows), _MAX_PAIRS_IN_MEMORY):
+            self._compare(_pair_features, self._batch(rows[part], columns[part]), out=features[part])
         return features
 
     def contrasts(self, rows: Integers, columns: Integers) -> Floats:
-        """`CONTRASTS`, of shape (pairs, 2 sides, contrasts).
+        """Return the `CONTRASTS` of both documents of each pair, with shape (pairs, 2 sides, contrasts).
 
-        `rows` and `columns` have a row for each pair: its own document, and then the rivals from that side, or −1.
+        `rows[k]` lists documents of `first`: the one in pair k, and then its rivals, best first, padded with −1.
+        `columns[k]` does the same for `second`.
         """
         contrasts = np.empty((len(rows), 2, _N_CONTRASTS), np.float32)
-        rows, columns = (np.where(each < 0, each[:, :1], each) for each in (rows, columns))
-        for part in slices(len(rows), _PAIRS_HELD // rows.shape[1]):
-            for at, found in self._in_blocks(_contrasts, rows[part], columns[part])[0]:
-                contrasts[part][at] = found[:, ::-1] if self._first_side else found
+        # A missing rival is replaced by the pair's own document, which is a valid index that the comparison skips.
+        rows = np.where(rows < 0, rows[:, :1], rows)
+        columns = np.where(columns < 0, columns[:, :1], columns)
+        for part in slices(len(rows), _MAX_PAIRS_IN_MEMORY // rows.shape[1]):
+            self._compare(_pair_contrasts, self._batch(rows[part], columns[part]), out=contrasts[part])
         return contrasts
 
     def links(self, rows: Integers, columns: Integers) -> list[list[Link]]:
-        """For each pair, the few links of each kind that count the most."""
-        blocks, vocabularies = self._in_blocks(_links, rows, columns)
-        links: list[list[Link]] = [[] for _ in rows]
-        for at, found in blocks:
-            for pair, own in zip(at.tolist(), found.tolist(), strict=True):
-                for k, (a, b) in enumerate(own):
-                    if a >= 0:
-                        words = vocabularies[0][a], vocabularies[1][b]
-                        links[pair].append(Link(words[self._first_side], words[1 - self._first_side], k < _LINKS_SHOWN))
-        return links
+        """Return the strongest links of each pair: a few between words spelt alike, and then a few translations."""
+        batch = self._batch(rows, columns)
+        linked_words = np.empty((len(rows), 2, _MAX_LINKS_PER_KIND, 2), np.int32)
+        self._compare(partial(_pair_links, leading_side=self._table.leading_side), batch, out=linked_words)
+        first_words = batch.first.vocabulary.words
+        second_words = batch.second.vocabulary.words
+        return [
+            [
+                Link(first_words[first_word], second_words[second_word], shared=kind == _BY_SPELLING)
+                for kind, word_pairs in enumerate(by_kind.tolist())
+                for first_word, second_word in word_pairs
+                if first_word >= 0
+            ]
+            for by_kind in linked_words
+        ]
 
-    def _in_blocks(self, kernel: Callable[..., Any], *pairs: Integers) -> tuple[list[Any], list[Sequence[str]]]:
-        table, order = self._table, slice(None, None, -1 if self._first_side else 1)
-        used, (rows, columns) = zip(*(np.unique(each, return_inverse=True) for each in pairs[order]), strict=True)
-        sides = [bags.part(own) for bags, own in zip(self._sides[order], used, strict=True)]
-        first, second = (table.key_words(bags, side) for side, bags in enumerate(sides))
-        folds = table.fold_of(sides[0])[rows.reshape(len(rows), -1)[:, 0] if len(rows) else rows]
+    def _batch(self, rows: Integers, columns: Integers) -> _Batch:
+        """Return the given pairs with only the documents that they use, so that no others need key words."""
+        used_rows, rows = np.unique(rows, return_inverse=True)
+        used_columns, columns = np.unique(columns, return_inverse=True)
+        return _Batch(self._first.part(used_rows), rows, self._second.part(used_columns), columns)
 
-        def of_block(at: Integers) -> tuple[Integers, Any]:
-            forth, back = (each[folds[at[0]]] for each in table.from_side)
-            translations = forth.indptr, forth.indices, forth.data, back.indptr, back.data
-            return at, kernel(first, rows[at], second, columns[at], table.spelling, translations)
+    def _compare(self, kernel: Callable[..., Any], batch: _Batch, out: np.ndarray) -> None:
+        """Run a compiled comparison on all the pairs of a batch, in threads, and write pair k's result to `out[k]`."""
+        first = self._table.key_words(batch.first, 0)
+        second = self._table.key_words(batch.second, 1)
+        folds = self._folds(batch)
 
-        by_fold = (np.flatnonzero(folds == fold) for fold in np.unique(folds))
-        blocks = [own[at] for own in by_fold for at in blocks_of(len(own), _PAIRS_AT_ONCE)]
-        return in_threads(of_block, blocks), [each.vocabulary.words for each in sides]
+        def compare_block(pairs: Integers) -> None:
+            lexicon = _Lexicon.of(self._table, folds[pairs[0]])
+            out[pairs] = kernel(first, batch.rows[pairs], second, batch.columns[pairs], lexicon)
+
+        # All the pairs of a block are in one fold, so that they can share its translations.
+        blocks = []
+        for fold in np.unique(folds):
+            pairs_in_fold = np.flatnonzero(folds == fold)
+            blocks += [pairs_in_fold[block] for block in blocks_of(len(pairs_in_fold), _PAIRS_PER_TASK)]
+        in_threads(compare_block, blocks)
+
+    def _folds(self, batch: _Batch) -> Integers:
+        """Return, for each pair, the fold of the word table whose translations were learned without that pair."""
+        if self._table.leading_side == 0:
+            folds = self._table.fold_of(batch.first)[batch.rows]
+        else:
+            folds = self._table.fold_of(batch.second)[batch.columns]
+        has_rivals = folds.ndim == 2
+        return folds[:, 0] if has_rivals else folds
 
 
 @compiled(nogil=True, fastmath=True)
-def _with_translations(spelt: Floats, stems: Integers, other_stems: Integers, translations: Any) -> Floats:
-    alike, (starts, columns, values, _, _) = spelt.copy(), translations
-    for a, stem in enumerate(stems):
-        for at in range(starts[stem], starts[stem + 1]):
-            for b in range(len(other_stems)):
-                if other_stems[b] == columns[at]:
-                    alike[a, b] = max(alike[a, b], min(1.5 * values[at], 1))
-    return alike
+def _word_similarities(first: KeyWords, i: int, second: KeyWords, j: int, lexicon: _Lexicon) -> tuple[Floats, Floats]:
+    """Return two matrices of similarities between the key words of document i of `first` and j of `second`.
+
+    The first matrix has the higher of the similarities by spelling and by translation, and the second spelling alone.
+    """
+    by_spelling = spelling_similarities(first, i, second, j, lexicon.spelling)
+    similarities = by_spelling.copy()
+    second_stems = second.stems[entries_of(second, j)]
+    for row, stem in enumerate(first.stems[entries_of(first, i)]):
+        for entry in range(lexicon.forward_starts[stem], lexicon.forward_starts[stem + 1]):
+            translated_stem = lexicon.forward_stems[entry]
+            for column in range(len(second_stems)):
+                if second_stems[column] == translated_stem:
+                    by_translation = min(_TRANSLATION_BOOST * lexicon.forward_strengths[entry], 1)
+                    similarities[row, column] = max(similarities[row, column], by_translation)
+    return similarities, by_spelling
 
 
 @compiled(nogil=True, fastmath=True)
-def _features(
-    first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any
-) -> Floats:
+def _pair_features(first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, lexicon: _Lexicon) -> Floats:
+    """Return the rows of `PairComparer.features`. A pair in which a document has no key words gets zeros."""
     features = np.zeros((len(rows), 2 * _N_MEASURES), np.float32)
-    for k in range(len(rows)):
-        own, theirs = (
-            slice(first.starts[rows[k]], first.starts[rows[k] + 1]),
-            slice(second.starts[columns[k]], second.starts[columns[k] + 1]),
+    for pair in range(len(rows)):
+        similarities, by_spelling = _word_similarities(first, rows[pair], second, columns[pair], lexicon)
+        if similarities.size == 0:
+            continue
+        first_entries = entries_of(first, rows[pair])
+        second_entries = entries_of(second, columns[pair])
+        forward = _measures(
+            first,
+            first_entries,
+            second.positions[second_entries],
+            similarities,
+            by_spelling,
+            _translatabilities(first.stems[first_entries], lexicon.forward_starts, lexicon.forward_strengths),
         )
-        spelt = spelling_similarities(first, rows[k], second, columns[k], spelling)
-        if spelt.size:
-            alike = _with_translations(spelt, first.stems[own], second.stems[theirs], table)
-            one = _measures(first, own, second.positions[theirs], alike, spelt, table[0], table[2])
-            other = _measures(second, theirs, first.positions[own], alike.T.copy(), spelt.T.copy(), table[3], table[4])
-            features[k, :_N_MEASURES], features[k, _N_MEASURES:] = np.minimum(one, other), np.maximum(one, other)
+        backward = _measures(
+            second,
+            second_entries,
+            first.positions[first_entries],
+            similarities.T.copy(),
+            by_spelling.T.copy(),
+            _translatabilities(second.stems[second_entries], lexicon.backward_starts, lexicon.backward_strengths),
+        )
+        features[pair, :_N_MEASURES] = np.minimum(forward, backward)
+        features[pair, _N_MEASURES:] = np.maximum(forward, backward)
     return features
 
 
 @compiled(nogil=True, fastmath=True)
-def _measures(
-    words: KeyWords, own: Any, other_positions: Floats, alike: Floats, spelt: Floats, starts: Integers, values: Floats
-) -> Floats:
-    """Those of `MEASURES`, for the key words of one document. `starts` and `values` are its side's translations."""
-    weights, positions, stems = words.weights[own], words.positions[own], words.stems[own]
-    is_number, is_shared, (n, m) = words.is_number[own], words.is_shared[own], alike.shape
-    has_order = positions[0] >= 0 and other_positions[0] >= 0
-    sums, total, total_early, total_translatable, in_subject = np.zeros(_N_MEASURES), 0.5, 0.5, 0.5, has_order
-    for a in range(n):
-        found, best, best_spelt = np.float32(0), 0, np.float32(0)
-        for b in range(m):
-            if alike[a, b] > found:
-                found, best = alike[a, b], b
-            best_spelt = max(best_spelt, spelt[a, b])
-        translatable = 0.0
-        for at in range(starts[stems[a]], starts[stems[a] + 1]):
-            translatable = max(translatable, min(1.5 * values[at], 1) ** 2)
-        weight, missing = weights[a], 1 - found
-        place = positions[a] - positions[0] if positions[a] >= 0 else 1e3
-        other_place = other_positions[best] - other_positions[0] if other_positions[best] >= 0 else 1e3
-        early = weight / (1 + place / 4) if has_order else weight / 8
-        total, total_early, total_translatable = (
-            total + weight,
-            total_early + early,
-            total_translatable + weight * translatable,
-        )
-        sums[0] += weight * found
-        sums[2] += weight * found / (1 + (8 * ((a + 0.5) / n - (best + 0.5) / m)) ** 2) * has_order
-        sums[3] += early * found / (1 + other_place / 10) * has_order
-        if is_number[a]:
-            sums[5] += weight * best_spelt
-            sums[6] += weight * (1 - best_spelt)
-            sums[7] += early * (1 - best_spelt)
-        else:
-            sums[4] += weight**2 * best_spelt
-            sums[8] += early * missing * is_shared[a]
-            sums[9] += early * missing * weight**4
-            sums[10] += weight * missing * translatable
-            sums[11] += early * missing * translatable
-        # The subject runs up to two common words in a row, such as "is a".
-        in_subject = in_subject and (
-            a == 0 or (positions[a] - positions[a - 1] <= 2 and positions[a] < _SUBJECT_TOKENS)
-        )
-        if in_subject:
-            lost = 1 - found * (other_place < _SUBJECT_TOKENS)
-            sums[12], sums[13] = lost if a == 0 else sums[12], max(sums[13], lost * weight)
-        if has_order and place < 2 * _SUBJECT_TOKENS:
-            sums[14] += found * (1 - 0.85**other_place) * weight * 0.6**place
-    sums[1], sums[0], sums[2] = np.sqrt(sums[0]), sums[0] / total, sums[2] / total
-    sums[3], sums[10] = sums[3] / total_early, sums[10] / total_translatable
-    sums[4:10] = np.log1p(sums[4:10])
-    return sums
+def _translatabilities(stems: Integers, starts: Integers, strengths: Floats) -> Floats:
+    """Return how sure the table is of each stem's best translation, from 0 to 1.
+
+    A word that is missing from the other document counts against the pair mainly if its translation is known.
+    """
+    translatabilities = np.zeros(len(stems))
+    for word, stem in enumerate(stems):
+        for entry in range(starts[stem], starts[stem + 1]):
+            similarity = min(_TRANSLATION_BOOST * strengths[entry], 1)
+            translatabilities[word] = max(translatabilities[word], similarity**2)
+    return translatabilities
 
 
 @compiled(nogil=True, fastmath=True)
-def _contrasts(
-    first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any
+def _measures(
+    key_words: KeyWords,
+    entries: slice,
+    partner_positions: Floats,
+    similarities: Floats,
+    by_spelling: Floats,
+    translatabilities: Floats,
 ) -> Floats:
-    contrasts, n = np.zeros((len(rows), 2, _N_CONTRASTS), np.float32), rows.shape[1]
-    for k in range(len(rows)):
-        for side in range(2):
-            words, document = (second, columns[k, 0]) if side else (first, rows[k, 0])
-            weights = words.weights[words.starts[document] : words.starts[document + 1]]
-            found = np.zeros((n, len(weights)), np.float32)  # in the partner, and then in each rival
-            for other in range(n):
-                i, j = (rows[k, other], document) if side else (document, columns[k, other])
-                if other and i == rows[k, 0] and j == columns[k, 0]:
-                    continue
-                alike = _with_translations(
-                    spelling_similarities(first, i, second, j, spelling),
-                    first.stems[first.starts[i] : first.starts[i + 1]],
-                    second.stems[second.starts[j] : second.starts[j + 1]],
-                    table,
-                )
-                for a in range(alike.shape[0]):
-                    for b in range(alike.shape[1]):
-                        found[other, b if side else a] = max(found[other, b if side else a], alike[a, b])
-            found *= found  # weak links are mostly chance, and would add up over the rivals
-            for a, weight in enumerate(weights):
-                partner, best, others, early = found[0, a], found[1, a], found[2:, a].max(), np.float32(4 / (4 + a))
-                lead = partner - max(best, others)
-                sums = partner, partner - best, best - partner, lead, -lead, early * lead, -early * lead
-                for at, each in enumerate(sums):
-                    contrasts[k, side, at] += weight * max(each, 0)
-                contrasts[k, side, 7 if best > others else 8] += weight * abs(best - others)
+    """Return the `MEASURES` of how well the key words of one document are found in its partner.
+
+    `entries` is the document's slice of `key_words`. Both matrices have a row for each of those words, and a column
+    for each key word of the partner.
+    """
+    weights = key_words.weights[entries]
+    positions = key_words.positions[entries]
+    is_number = key_words.is_number[entries]
+    is_shared = key_words.is_shared[entries]
+    n_words, n_partner_words = similarities.shape
+    has_order = positions[0] >= 0 and partner_positions[0] >= 0
+
+    measures = np.zeros(_N_MEASURES)
+    total_weight = total_early_weight = total_translatable_weight = _SHARE_SMOOTHING
+    is_in_subject = has_order
+    for word in range(n_words):
+        # The word's counterpart is the most similar word of the partner.
+        counterpart = 0
+        presence = np.float32(0)
+        presence_by_spelling = np.float32(0)
+        for column in range(n_partner_words):
+            if similarities[word, column] > presence:
+                presence = similarities[word, column]
+                counterpart = column
+            presence_by_spelling = max(presence_by_spelling, by_spelling[word, column])
+        absence = 1 - presence
+
+        offset = _offset(positions[word], positions[0])
+        counterpart_offset = _offset(partner_positions[counterpart], partner_positions[0])
+        weight = weights[word]
+        if has_order:
+            early_weight = weight / (1 + offset / _EARLY_WEIGHT_HALVES_AT)
+        else:
+            early_weight = weight * _EARLY_WEIGHT_WITHOUT_ORDER
+        translatability = translatabilities[word]
+        total_weight += weight
+        total_early_weight += early_weight
+        total_translatable_weight += weight * translatability
+
+        measures[_SHARE_FOUND] += weight * presence
+        if has_order:
+            displacement = (word + 0.5) / n_words - (counterpart + 0.5) / n_partner_words
+            measures[_SHARE_IN_SAME_PLACE] += weight * presence / (1 + (displacement / _SAME_PLACE_TOLERANCE) ** 2)
+            lateness = counterpart_offset / _COUNTERPART_WEIGHT_HALVES_AT
+            measures[_OPENING_FOUND] += early_weight * presence / (1 + lateness)
+        if is_number[word]:
+            measures[_NUMBERS_FOUND] += weight * presence_by_spelling
+            measures[_NUMBERS_MISSING] += weight * (1 - presence_by_spelling)
+            measures[_EARLY_NUMBERS_MISSING] += early_weight * (1 - presence_by_spelling)
+        else:
+            # A word's weight is at most 1, so its powers single out the rarest words.
+            measures[_RARE_SPELT_ALIKE] += weight**2 * presence_by_spelling
+            measures[_EARLY_RARE_MISSING] += early_weight * absence * weight**4
+            measures[_SHARE_TRANSLATABLE_MISSING] += weight * absence * translatability
+            measures[_EARLY_TRANSLATABLE_MISSING] += early_weight * absence * translatability
+            if is_shared[word]:
+                measures[_EARLY_SHARED_MISSING] += early_weight * absence
+
+        # The subject is the run of key words that opens the text, such as "Marie Curie" in "Marie Curie was a ...".
+        if is_in_subject and word > 0:
+            step = positions[word] - positions[word - 1]
+            is_in_subject = step <= _MAX_STEP_IN_SUBJECT and positions[word] < _SUBJECT_TOKENS
+        if is_in_subject:
+            absence_from_subject = absence if counterpart_offset < _SUBJECT_TOKENS else 1
+            measures[_SUBJECT_MISSING] = max(measures[_SUBJECT_MISSING], absence_from_subject * weight)
+            if word == 0:
+                measures[_FIRST_WORD_MISSING] = absence_from_subject
+        if has_order and offset < 2 * _SUBJECT_TOKENS:
+            # A word counts as moved if it opens this document, and the partner only mentions it further on.
+            lateness_in_partner = 1 - 0.85**counterpart_offset
+            earliness = 0.6**offset
+            measures[_SUBJECT_MOVED] += presence * lateness_in_partner * weight * earliness
+
+    measures[_WEIGHT_FOUND] = np.sqrt(measures[_SHARE_FOUND])
+    measures[_SHARE_FOUND] /= total_weight
+    measures[_SHARE_IN_SAME_PLACE] /= total_weight
+    measures[_OPENING_FOUND] /= total_early_weight
+    measures[_SHARE_TRANSLATABLE_MISSING] /= total_translatable_weight
+    for measure in _LOGARITHMIC_MEASURES:
+        measures[measure] = np.log1p(measures[measure])
+    return measures
+
+
+@compiled(nogil=True, inline="always")
+def _offset(position: float, first_position: float) -> float:
+    """Return how many tokens after its document's first key word a word stands."""
+    return position - first_position if position >= 0 else _UNKNOWN_OFFSET
+
+
+@compiled(nogil=True, fastmath=True)
+def _pair_contrasts(first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, lexicon: _Lexicon) -> Floats:
+    """Return the array of `PairComparer.contrasts`. A rival that equals the pair's own document is skipped."""
+    contrasts = np.zeros((len(rows), 2, _N_CONTRASTS), np.float32)
+    n_candidates = rows.shape[1]
+    for pair in range(len(rows)):
+        first_document, second_document = rows[pair, 0], columns[pair, 0]
+        first_weights = first.weights[entries_of(first, first_document)]
+        second_weights = second.weights[entries_of(second, second_document)]
+        first_presence = np.zeros((n_candidates, len(first_weights)), np.float32)
+        second_presence = np.zeros((n_candidates, len(second_weights)), np.float32)
+        for candidate in range(n_candidates):
+            is_partner = candidate == 0
+            if is_partner or columns[pair, candidate] != second_document:
+                similarities, _ = _word_similarities(first, first_document, second, columns[pair, candidate], lexicon)
+                _write_row_maxima(similarities, first_presence[candidate])
+            if is_partner or rows[pair, candidate] != first_document:
+                similarities, _ = _word_similarities(first, rows[pair, candidate], second, second_document, lexicon)
+                _write_row_maxima(similarities.T, second_presence[candidate])
+        contrasts[pair, 0] = _document_contrasts(first_weights, first_presence)
+        contrasts[pair, 1] = _document_contrasts(second_weights, second_presence)
+    return contrasts
+
+
+@compiled(nogil=True, fastmath=True)
+def _write_row_maxima(similarities: Floats, maxima: Floats) -> None:
+    """Write the largest similarity of each row into `maxima`, which must start as zeros."""
+    for row in range(similarities.shape[0]):
+        for column in range(similarities.shape[1]):
+            maxima[row] = max(maxima[row], similarities[row, column])
+
+
+@compiled(nogil=True, fastmath=True)
+def _document_contrasts(weights: Floats, presence: Floats) -> Floats:
+    """Return the `CONTRASTS` of one document, whose key words have these weights.
+
+    `presence` says how far each word is found in the partner (row 0), the best rival (row 1) and the other rivals.
+    """
+    # Weak similarities are mostly chance and would add up over the rivals, so they are squared to shrink them.
+    presence = presence * presence
+    contrasts = np.zeros(_N_CONTRASTS, np.float32)
+    for word, weight in enumerate(weights):
+        in_partner = presence[0, word]
+        in_best_rival = presence[1, word]
+        in_other_rivals = presence[2:, word].max()
+        partner_lead = in_partner - max(in_best_rival, in_other_rivals)
+        earliness = np.float32(_EARLY_WEIGHT_HALVES_AT / (_EARLY_WEIGHT_HALVES_AT + word))
+        contrasts[_IN_PARTNER] += weight * max(in_partner, 0)
+        contrasts[_IN_PARTNER_NOT_BEST_RIVAL] += weight * max(in_partner - in_best_rival, 0)
+        contrasts[_IN_BEST_RIVAL_NOT_PARTNER] += weight * max(in_best_rival - in_partner, 0)
+        contrasts[_IN_PARTNER_ALONE] += weight * max(partner_lead, 0)
+        contrasts[_IN_RIVALS_ALONE] += weight * max(-partner_lead, 0)
+        contrasts[_EARLY_IN_PARTNER_ALONE] += weight * max(earliness * partner_lead, 0)
+        contrasts[_EARLY_IN_RIVALS_ALONE] += weight * max(-earliness * partner_lead, 0)
+        if in_best_rival > in_other_rivals:
+            contrasts[_IN_BEST_RIVAL_NOT_OTHERS] += weight * (in_best_rival - in_other_rivals)
+        else:
+            contrasts[_IN_OTHER_RIVALS_NOT_BEST] += weight * (in_other_rivals - in_best_rival)
     return contrasts
 
 
 @compiled(nogil=True)
-def _links(first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, spelling: Any, table: Any) -> Integers:
-    """For each pair, the words of its best links by spelling and then by translation, with −1 in empty places."""
-    links = np.full((len(rows), 2 * _LINKS_SHOWN, 2), -1, np.int32)
-    for k in range(len(rows)):
-        own, theirs = (
-            slice(first.starts[rows[k]], first.starts[rows[k] + 1]),
-            slice(second.starts[columns[k]], second.starts[columns[k] + 1]),
-        )
-        spelt = spelling_similarities(first, rows[k], second, columns[k], spelling)
-        alike = _with_translations(spelt, first.stems[own], second.stems[theirs], table)
-        weights, other_weights, m = first.weights[own], second.weights[theirs], alike.shape[1]
-        shown, cells = np.zeros(2, np.int64), np.flatnonzero(alike >= _LEAST_LINK)
+def _pair_links(
+    first: KeyWords, rows: Integers, second: KeyWords, columns: Integers, lexicon: _Lexicon, leading_side: int
+) -> Integers:
+    """Return the vocabulary positions of the words in each pair's strongest links, padded with −1.
+
+    The shape is (pairs, 2 kinds of link, links, 2 sides).
+    """
+    linked_words = np.full((len(rows), 2, _MAX_LINKS_PER_KIND, 2), -1, np.int32)
+    for pair in range(len(rows)):
+        first_entries = entries_of(first, rows[pair])
+        second_entries = entries_of(second, columns[pair])
+        first_weights = first.weights[first_entries]
+        second_weights = second.weights[second_entries]
+        similarities, by_spelling = _word_similarities(first, rows[pair], second, columns[pair], lexicon)
+        possible_links = _possible_links(similarities, leading_side)
+
+        # Take the most valuable link that is left, until none is left or both kinds have enough.
+        n_links = np.zeros(2, np.int64)
         while True:
-            best, a, b, kind = 0.0, 0, 0, 0
-            for cell in cells:
-                i, j = cell // m, cell % m
-                is_translated = int(spelt[i, j] < min(0.5, alike[i, j]))
-                worth = alike[i, j] * (weights[i] + other_weights[j]) * (shown[is_translated] < _LINKS_SHOWN)
-                if worth > best:
-                    best, a, b, kind = worth, i, j, is_translated
-            if best == 0:
+            best_value, best_row, best_column, best_kind = 0.0, 0, 0, 0
+            for link in range(len(possible_links)):
+                row, column = possible_links[link, 0], possible_links[link, 1]
+                is_spelt_alike = by_spelling[row, column] >= min(_CLEARLY_SPELT_ALIKE, similarities[row, column])
+                kind = _BY_SPELLING if is_spelt_alike else _BY_TRANSLATION
+                value = similarities[row, column] * (first_weights[row] + second_weights[column])
+                if value > best_value and n_links[kind] < _MAX_LINKS_PER_KIND:
+                    best_value, best_row, best_column, best_kind = value, row, column, kind
+            if best_value == 0:
                 break
-            place = kind * _LINKS_SHOWN + shown[kind]
-            links[k, place, 0], links[k, place, 1] = first.words[own][a], second.words[theirs][b]
-            shown[kind] += 1
-            alike[a], alike[:, b] = 0, 0  # each word has one link
-    return links
+            linked_words[pair, best_kind, n_links[best_kind], 0] = first.words[first_entries][best_row]
+            linked_words[pair, best_kind, n_links[best_kind], 1] = second.words[second_entries][best_column]
+            n_links[best_kind] += 1
+            # A word may be in only one link, so clear the other similarities of both words.
+            similarities[best_row] = 0
+            similarities[:, best_column] = 0
+    return linked_words
+
+
+@compiled(nogil=True)
+def _possible_links(similarities: Floats, leading_side: int) -> Integers:
+    """Return the row and column of every two words that are similar enough to link, in the leading side's order."""
+    n_columns = similarities.shape[1]
+    cells = np.flatnonzero(similarities >= _MIN_LINK_SIMILARITY)
+    if leading_side == 1:
+        cells = cells[np.argsort(cells % n_columns, kind="mergesort")]
+    return np.column_stack((cells // n_columns, cells % n_columns))
