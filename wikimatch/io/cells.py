@@ -12,9 +12,12 @@ _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def printable(text: str) -> str:
-    """One line, with whatever could act on a terminal spelt out."""
+    """Return the text as one line, with whatever could act on a terminal spelt out."""
     return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def as_cell(text: str) -> str:
-    return "'" * bool(_FORMULA.match(text) and not _NUMBER.fullmatch(text)) + printable(text)
+    """Return the text as a cell of a CSV file, which no spreadsheet will run as a formula."""
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        return "'" + printable(text)
+    return printable(text)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from io import BytesIO
 from itertools import cycle
 from os import PathLike
 from pathlib import Path
@@ -36,10 +37,15 @@ def check_plot_path(path: Path, *, force: bool, inputs: Sequence[object] = ()) -
 
 
 def save_plot(figure: Figure, path: str | PathLike[str]) -> None:
-    """Over any file of that name. With no date in it, the same figure gives the same file."""
+    """Write the figure over any file of that name. It holds no date, so the same figure gives the same file."""
     check_plot_path(path := Path(path), force=True)
-    with written_whole(path) as partial, rc_context(_FOR_PRINT):
-        figure.savefig(partial, dpi=150, metadata=_FORMATS[path.suffix.lower()])
+    suffix = path.suffix.lower()
+    # The figure is drawn in memory, since matplotlib's PDF writer hides a full disk behind an unrelated error.
+    contents = BytesIO()
+    with rc_context(_FOR_PRINT):
+        figure.savefig(contents, format=suffix.lstrip("."), dpi=150, metadata=_FORMATS[suffix])
+    with written_whole(path) as temporary:
+        temporary.write_bytes(contents.getvalue())
 
 
 def by_sides(results: Sequence[AnyResult]) -> dict[str, list[AnyResult]]:
