@@ -127,7 +127,7 @@ def test_wikimedia_is_paced_by_the_contact(wikimatch, proxy, command, pauses, mo
     ],
 )
 def test_a_contact_is_sent_in_a_form_that_wikimedia_recognises(contact, sent):
-    with closing(Client(contact, timeout=1, notify=print)) as client:
+    with closing(Client(contact, timeout=1)) as client:
         assert client.has_contact == bool(sent)
         assert (sent or contact) in client._session.headers["User-Agent"]
 
@@ -206,3 +206,11 @@ def test_a_fetch_runs_where_the_cache_folder_cannot_be_written(tmp_path, monkeyp
         options |= {"cache": None, "notify": notes.append}
         assert fetch_corpus(tmp_path / "c.jsonl", all_pairs=True, limit=5, **options).kept == 5
     assert "cannot be resumed" in notes[0]
+
+
+def test_python_warns_that_cached_pages_were_used(tmp_path):
+    with counting_requests(5000) as (options, _):
+        fetch_corpus(tmp_path / "first.jsonl", all_pairs=True, limit=5, notify=print, **options)
+        with pytest.warns(UserWarning, match="Used cached pages|Unless it is cached") as warnings:
+            fetch_corpus(tmp_path / "second.jsonl", all_pairs=True, limit=5, **options)
+    assert "Used cached pages" in str(warnings[-1].message)

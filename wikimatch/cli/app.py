@@ -24,7 +24,9 @@ from wikimatch.cli import (
     upgrade,
 )
 from wikimatch.cli.output import say
+from wikimatch.io.files import protecting_outputs
 from wikimatch.runtime.errors import InputError, on_command_line
+from wikimatch.runtime.messages import sending_messages_to
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("align")(align.align)
@@ -62,6 +64,15 @@ def _wikimatch(
     """
 
 
+def _run_command() -> str | int | None:
+    """Run the command and return its exit status, which Typer raises as an exception even after a success."""
+    try:
+        app(prog_name="wikimatch")
+    except SystemExit as stop:
+        return stop.code
+    return 0
+
+
 def main() -> None:
     # Importing and reading make many objects and little garbage, so looking for it often is wasted time.
     gc.set_threshold(100_000)
@@ -69,8 +80,9 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with on_command_line():
-            app(prog_name="wikimatch")
+        with on_command_line(), sending_messages_to(say), protecting_outputs():
+            status = _run_command()
     except (InputError, OSError, MemoryError) as error:
         say("Error: out of memory. Use less input." if isinstance(error, MemoryError) else f"Error: {error}")
-        sys.exit(2)
+        status = 2
+    sys.exit(status)

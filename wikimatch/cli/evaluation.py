@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.io.files import written_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,7 +82,6 @@ class Evaluation(ABC):
                 seed=self.seed,
                 stem=self.stem,
                 progress=progress,
-                notify=say,
             )
         if self.as_json:
             print_json(report.to_dict())
@@ -89,4 +89,4 @@ class Evaluation(ABC):
             print_lines(self.lines(report))
         if self.plot:
             save_plot(self.figure(report), self.plot)
-            say(f"Drew {self.plot}.")
+            say(f"Drew {written_name(self.plot)}.")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from wikimatch.cli import options
-from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.cli.output import print_json, print_lines, working
 from wikimatch.report.terminal import counted
 from wikimatch.runtime.errors import InputError
 
@@ -119,7 +119,6 @@ def fetch(
             "dumps": _dumps(dump),
             "force": force,
             "progress": progress,
-            "notify": say,
         }
         if title_pairs:
             common["limit"] = 0 if take_all and limit is None else limit

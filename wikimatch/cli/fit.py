@@ -8,7 +8,7 @@ from typer import Argument, Option
 from wikimatch.cli import options, space_outputs
 from wikimatch.cli.matrix_hint import naming_a_stray_matrix
 from wikimatch.cli.output import print_json, print_lines, say, working
-from wikimatch.io.files import check_own_format
+from wikimatch.io.files import check_own_format, written_name
 from wikimatch.runtime.errors import InputError
 
 
@@ -84,6 +84,6 @@ def fit(
             [
                 *([f"Corpus: {source}" + f" and {right}" * bool(right)] if source else []),
                 *model_lines(matcher),
-                f"Saved {output}.",
+                f"Saved {written_name(output)}.",
             ]
         )

@@ -23,7 +23,7 @@ def index(
     force: options.Force = False,
 ) -> None:
     """Prepare candidates once, so that match can search them quickly."""
-    from wikimatch.io.files import check_own_format, check_writable
+    from wikimatch.io.files import check_own_format, check_writable, written_name
     from wikimatch.matcher import Matcher
     from wikimatch.report.matches import unreadable_note
 
@@ -34,4 +34,4 @@ def index(
         made.save(output)
     if made.unreadable:
         say(unreadable_note("candidates", made.unreadable))
-    say(f"Wrote an index of {counted(len(made), 'candidate')} in {made.lang} to {output}.")
+    say(f"Wrote an index of {counted(len(made), 'candidate')} in {made.lang} to {written_name(output)}.")

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any
 
 from wikimatch.io.cells import printable
+from wikimatch.io.files import written_name
 from wikimatch.report.spreadsheets import save_table, write_csv
 from wikimatch.report.terminal import counted, table
 from wikimatch.runtime.progress import Progress
@@ -92,7 +93,7 @@ def deliver(header: list[str], rows: list[list[Any]], path: Path | None, *, as_j
     """Rows go to a file, or to stdout: as a table on a terminal, and as CSV in a pipe."""
     if path:
         save_table(header, rows, path)
-        say(f"Wrote {counted(len(rows), 'row')} to {path}.")
+        say(f"Wrote {counted(len(rows), 'row')} to {written_name(path)}.")
     if as_json:
         print_json({**details, "results": [dict(zip(header, row, strict=True)) for row in rows]})
     elif not path and sys.stdout.isatty():

@@ -29,7 +29,7 @@ def quickstatements(
 
     It only writes the commands, and never edits a wiki.
     """
-    from wikimatch.io.files import check_outputs, check_own_format
+    from wikimatch.io.files import check_outputs, check_own_format, written_name
     from wikimatch.report.missing_links import batch_notes
     from wikimatch.wikipedia.wikidata.batch import quickstatements as batch_for
 
@@ -50,6 +50,6 @@ def quickstatements(
         say(note)
     if output:
         say(
-            f"Wrote {output}."
+            f"Wrote {written_name(output)}."
             + " Read it, then paste it into the classic QuickStatements as V1 commands." * bool(batch.text)
         )

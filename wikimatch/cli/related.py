@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from wikimatch.cli import options
 from wikimatch.cli.matrix_hint import naming_a_stray_matrix
-from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.cli.output import print_json, print_lines, working
 
 
 def related(
@@ -38,7 +38,6 @@ def related(
             sample=sample,
             seed=seed,
             progress=progress,
-            notify=say,
         )
     if as_json:
         print_json({**({"corpus": source} if source else {}), "results": list(map(asdict, results))})

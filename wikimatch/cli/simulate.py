@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.io.files import written_name
 from wikimatch.runtime.errors import InputError
 
 
@@ -76,4 +77,4 @@ def simulate(
         print_lines(simulation_lines(report))
     for path, draw in drawings:
         figures.save_plot(draw(report), path)
-        say(f"Drew {path}.")
+        say(f"Drew {written_name(path)}.")

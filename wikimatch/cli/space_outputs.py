@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from typer import Option
 
 from wikimatch.cli.output import say
-from wikimatch.io.files import check_outputs
+from wikimatch.io.files import check_outputs, written_name
 from wikimatch.report.spreadsheets import check_table_paths
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class SpaceOutputs(NamedTuple):
 
         if self.coordinates:
             save_coordinates(space, self.coordinates)
-            say(f"Wrote the coordinates to {self.coordinates}.")
+            say(f"Wrote the coordinates to {written_name(self.coordinates)}.")
         if self.plot:
             save_plot(plot_common_space(space, checks), self.plot)
-            say(f"Drew the common space in {self.plot}.")
+            say(f"Drew the common space in {written_name(self.plot)}.")

@@ -15,11 +15,11 @@ def upgrade(
     force: options.Force = False,
 ) -> None:
     """Save a model of an older format in the current one, so that it opens at once."""
-    from wikimatch.io.files import check_own_format, check_writable
+    from wikimatch.io.files import check_own_format, check_writable, written_name
     from wikimatch.matcher import Matcher
 
     check_own_format(output, "a model")
     check_writable(output, force=force, inputs=[model])
     with working(None) as progress:
         Matcher.load(model, progress=progress, notify=lambda advice_to_upgrade: None).save(output)
-    say(f"Saved {output}.")
+    say(f"Saved {written_name(output)}.")

@@ -9,7 +9,7 @@ from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.jofc import Weight
 from wikimatch.features.options import ViewOptions
 from wikimatch.runtime.errors import check_whole_number
-from wikimatch.runtime.progress import Notify, Progress, silent, unheard
+from wikimatch.runtime.progress import Progress, silent
 
 Methods = str | Sequence[str] | Mapping[str, str | ManifoldMatcher]
 Dimensions = int | str | Iterable[Dimension] | None
@@ -37,7 +37,6 @@ class Options(ViewOptions):
     repeats: int | None = None
     seed: int = 0
     progress: Progress = silent
-    notify: Notify = unheard
 
     def __post_init__(self) -> None:
         check_whole_number(self.elbow, "elbow")

@@ -19,7 +19,7 @@ from wikimatch.matching.training import MIN_TRAINING_PAIRS
 from wikimatch.runtime.arrays import Integers
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.memory import require_memory
-from wikimatch.runtime.progress import warner
+from wikimatch.runtime.messages import warn
 from wikimatch.stats.power import checked_alpha
 from wikimatch.stats.splits import Split, draw_split
 
@@ -76,9 +76,9 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
     landmarks = [np.sort(random.permutation(split.training)[:count]) for split in splits] if count else None
     plan = Plan(dataset, splits, variants, options, landmarks)
     for message in idle_options(methods, options, conditions, m_given=options.m is not None):
-        warner(options.notify)(message)
+        warn(message)
     if options.elbow != Options.elbow and all(variant.settings.m != "elbow" for variant in variants):
-        warner(options.notify)(f"{option('elbow')} does nothing unless {option('m')} is elbow.")
+        warn(f"{option('elbow')} does nothing unless {option('m')} is elbow.")
     fitting = max(method.peak_bytes(conditions, len(plan.training(0, method))) for method in methods)
     scoring = 8 * n_held_out * (3 * (count or n_training) + (2 + len(conditions) ** 2) * n_held_out)
     require_memory(

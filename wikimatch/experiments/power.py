@@ -14,6 +14,7 @@ from wikimatch.experiments.trials import Setup, Trial, run_trials
 from wikimatch.features.dataset import Source
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.messages import Notify, sending_messages_to
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
 from wikimatch.stats.power import (
     CURVE_ALPHAS,
@@ -49,14 +50,24 @@ class PowerReport:
 
 
 def evaluate_power(
-    source: Source = None, *, leave_two_out: bool = False, compare: str | Sequence[str] | None = None, **options: Any
+    source: Source = None,
+    *,
+    leave_two_out: bool = False,
+    compare: str | Sequence[str] | None = None,
+    notify: Notify | None = None,
+    **options: Any,
 ) -> PowerReport:
     """The power at level `alpha` of the test of "matched", averaged over repeated hold-outs.
 
-    `source` and the options are those of `evaluate_rank`. `leave_two_out` is the 2013 paper's protocol:
+    `source`, `notify` and the options are those of `evaluate_rank`. `leave_two_out` is the 2013 paper's protocol:
     each repeat holds out two pairs, and the distances of all repeats are pooled. `compare` names two rows.
     """
-    plan = _plan(source, Options(**options), leave_two_out=leave_two_out)
+    with sending_messages_to(notify):
+        plan = _plan(source, Options(**options), leave_two_out=leave_two_out)
+        return _power_report(plan, compare, leave_two_out=leave_two_out)
+
+
+def _power_report(plan: Plan, compare: str | Sequence[str] | None, *, leave_two_out: bool) -> PowerReport:
     rows_each = 1 if len(plan.dataset.conditions) == 2 else 2
     compared = None if compare is None else two_labels(compare, [each.label for each in plan.variants] * rows_each)
     scorer = _Scorer(plan)

@@ -12,7 +12,7 @@ from wikimatch.experiments.trials import Row, Setup, Trial, run_trials
 from wikimatch.features.dataset import Source
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.errors import InputError, option
-from wikimatch.runtime.progress import warner
+from wikimatch.runtime.messages import Notify, sending_messages_to, warn
 from wikimatch.stats.intervals import bootstrap_weights, interval, prior_weights
 from wikimatch.stats.ranks import chance_metrics, rank_metrics, true_match_ranks
 
@@ -41,18 +41,22 @@ class RankReport:
         return {**asdict(self.setup), "chance": self.chance, "results": results}
 
 
-def evaluate_rank(source: Source = None, **options: Any) -> RankReport:
+def evaluate_rank(source: Source = None, *, notify: Notify | None = None, **options: Any) -> RankReport:
     """Hold out pairs, and let each second-language document rank the first-language ones.
 
     `source` is a corpus, its path or built-in name, or a list or dict of dissimilarity matrices.
-    The options are those of `wikimatch.experiments.options.Options`.
+    The options are those of `wikimatch.experiments.options.Options`. `notify` receives the messages.
     """
-    plan = make_plan(source, Options(**options), default_repeats=1)
+    with sending_messages_to(notify):
+        return _rank_report(make_plan(source, Options(**options), default_repeats=1))
+
+
+def _rank_report(plan: Plan) -> RankReport:
     for variant in plan.variants:
         if not variant.build().ranks:
             raise InputError(f"{variant.name} places each pair with its supposed partner, so it can test but not rank.")
     if plan.options.alpha != Options.alpha and all(variant.settings.w != "auto" for variant in plan.variants):
-        warner(plan.options.notify)(f"{option('alpha')} does nothing to a ranking, unless {option('w')} is auto.")
+        warn(f"{option('alpha')} does nothing to a ranking, unless {option('w')} is auto.")
     setup, rows = run_trials(plan, _ranks_both_ways)
     resampling = _resampling(plan)
     held_out = [[plan.dataset.ids[position] for position in split.held_out] for split in plan.splits]

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.readers.jsonl import check_corpus_path, write_documents
-from wikimatch.io.files import check_writable
+from wikimatch.io.files import check_writable, protecting_outputs
 from wikimatch.runtime.errors import InputError, option
-from wikimatch.runtime.progress import Notify, Progress, silent, unheard
+from wikimatch.runtime.messages import Notify, sending_messages_to
+from wikimatch.runtime.progress import Progress, silent
 from wikimatch.wikipedia import selection
 from wikimatch.wikipedia.api.connection import announce, live_wikis
 from wikimatch.wikipedia.api.live_wiki import TITLES_PER_REQUEST, LiveWiki
@@ -38,33 +39,37 @@ def fetch_corpus(
     *,
     force: bool = False,
     progress: Progress = silent,
-    notify: Notify = unheard,
+    notify: Notify | None = None,
     **options: Any,
 ) -> FetchReport:
     """Write a corpus of matched Wikipedia articles. The options are those of `FetchOptions`."""
     settings, path = FetchOptions(**options), Path(output)
     check_corpus_path(path)
-    check_writable(path, force=force, inputs=settings.input_files)
+    with sending_messages_to(notify), protecting_outputs():
+        check_writable(path, force=force, inputs=settings.input_files)
+        return _write_corpus(path, settings, progress)
+
+
+def _write_corpus(path: Path, settings: FetchOptions, progress: Progress) -> FetchReport:
     titles = None if settings.titles is None else selection.listed_titles(settings.titles)
-    with _wikis(settings, progress, notify) as wikis, closing(Spool([wiki.site for wiki in wikis])) as spool:
+    with _wikis(settings, progress) as wikis, closing(Spool([wiki.site for wiki in wikis])) as spool:
         reader = ArticleReader([wiki.site for wiki in wikis], settings.min_words, settings.min_distinct)
         harvest = Harvest(wikis, Pairing(wikis), reader, spool, bool(settings.dumps), settings.pair_limit, progress)
         if settings.category is not None:
             titles = selection.category_titles(wikis[0], settings.category, settings.steps, settings.seed)
         live = [wiki for wiki in wikis if isinstance(wiki, LiveWiki)]
-        if live and _will_draw(live, settings, titles, notify):
+        if live and _will_draw(live, settings, titles):
             tally = harvest.run([selection.drawn_titles(live, reader, settings.seed, harvest.tally.dropped)])
         else:
             tally = harvest.run([titles] if titles else _chosen_titles(wikis[0], settings, progress))
         if not tally.kept:
             raise InputError(_why_nothing(tally, settings))
         progress(f"Writing {path}", 0, None)
-        check_writable(path, force=force)  # hours may have passed
         write_documents(spool.documents(), path)
     return FetchReport(str(path), settings.languages, tally.kept, tally.reasons, tally.cut_short)
 
 
-def _wikis(options: FetchOptions, progress: Progress, notify: Notify) -> AbstractContextManager[Sequence[Wiki]]:
+def _wikis(options: FetchOptions, progress: Progress) -> AbstractContextManager[Sequence[Wiki]]:
     if options.dumps and options.langlinks:
         dumps = {lang: options.dump_files[lang] for lang in options.languages}
         return dump_wikis(
@@ -75,10 +80,10 @@ def _wikis(options: FetchOptions, progress: Progress, notify: Notify) -> Abstrac
             progress=progress,
         )
     chosen = (options.seed_page, options.all_pairs, options.category, options.titles)
-    return live_wikis(options.languages, options.api_settings, chosen=chosen, progress=progress, notify=notify)
+    return live_wikis(options.languages, options.api_settings, chosen=chosen, progress=progress)
 
 
-def _will_draw(wikis: Sequence[LiveWiki], options: FetchOptions, titles: Sequence[str] | None, notify: Notify) -> bool:
+def _will_draw(wikis: Sequence[LiveWiki], options: FetchOptions, titles: Sequence[str] | None) -> bool:
     """Whether to draw articles at random, because listing all the links would cost more. It announces a long fetch."""
     first, second, limit = wikis[0], options.languages[1], options.pair_limit
     n_pairs = min(limit or inf, len(titles) if titles else min(wiki.n_articles for wiki in wikis))
@@ -87,7 +92,7 @@ def _will_draw(wikis: Sequence[LiveWiki], options: FetchOptions, titles: Sequenc
     n_requests += first.listing_requests(second) * will_list
     remedy = f"{'lower' if limit else 'set'} {option('limit')}, or read dumps with {option('dumps', '--dump')}"
     is_selective = options.takes_neighbourhood or (bool(limit) and max(options.min_words, options.min_distinct) > 1)
-    announce(n_requests, first, remedy, notify, at_least=is_selective)
+    announce(n_requests, first, remedy, at_least=is_selective)
     return options.all_pairs and not will_list
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.io.cells import as_cell
-from wikimatch.io.files import check_writable, written_whole
+from wikimatch.io.files import check_writable, protecting_outputs, written_whole
 from wikimatch.runtime.errors import InputError, option
-from wikimatch.runtime.progress import Notify, Progress, silent, unheard
+from wikimatch.runtime.messages import Notify, sending_messages_to
+from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.api.connection import announce, live_wikis
 from wikimatch.wikipedia.api.live_wiki import ROWS_PER_REQUEST
@@ -52,7 +53,7 @@ def fetch_title_pairs(
     *,
     force: bool = False,
     progress: Progress = silent,
-    notify: Notify = unheard,
+    notify: Notify | None = None,
     **options: Any,
 ) -> TitleReport:
     """Write a table with a column for each language. The options are those of `TitleOptions`.
@@ -62,11 +63,14 @@ def fetch_title_pairs(
     settings, path = TitleOptions(**options), Path(output)
     if path.suffix.lower() not in (".tsv", ".csv"):
         raise InputError(f"Cannot write {path}: title pairs are written as .tsv or .csv.")
-    check_writable(path, force=force, inputs=[settings.langlinks, settings.cache, *settings.dump_inputs])
+    with sending_messages_to(notify), protecting_outputs():
+        check_writable(path, force=force, inputs=[settings.langlinks, settings.cache, *settings.dump_inputs])
+        return _write_title_pairs(path, settings, progress)
+
+
+def _write_title_pairs(path: Path, settings: TitleOptions, progress: Progress) -> TitleReport:
     limit = settings.limit or (_DEFAULT_LIMIT if settings.limit is None and not settings.dumps else None)
-    with closing(
-        _from_dumps(settings, progress) if settings.dumps else _from_api(settings, limit, progress, notify)
-    ) as found:
+    with closing(_from_dumps(settings, progress) if settings.dumps else _from_api(settings, limit, progress)) as found:
         pairs = sorted(islice(found, limit))
     if not pairs:
         raise InputError(f"Found no links between {' and '.join(settings.languages)}, so nothing was written.")
@@ -76,15 +80,15 @@ def fetch_title_pairs(
     return TitleReport(str(path), settings.languages, len(pairs))
 
 
-def _from_api(options: TitleOptions, limit: int | None, progress: Progress, notify: Notify) -> Any:
+def _from_api(options: TitleOptions, limit: int | None, progress: Progress) -> Any:
     chosen = ["title pairs"]
-    with live_wikis(options.languages, options.api_settings, chosen=chosen, progress=progress, notify=notify) as wikis:
+    with live_wikis(options.languages, options.api_settings, chosen=chosen, progress=progress) as wikis:
         first, second = wikis
         smaller, larger = sorted(wikis, key=lambda wiki: wiki.n_articles)
         n_requests = (limit or inf) / ROWS_PER_REQUEST
         will_list = first.will_list(second.site.lang, instead_of=4 * n_requests)
         n_requests = first.listing_requests(second.site.lang) if will_list else n_requests
-        announce(n_requests, first, f"set a lower {option('limit')}", notify, at_least=not will_list)
+        announce(n_requests, first, f"set a lower {option('limit')}", at_least=not will_list)
         if will_list:
             yield from _in_random_order(_of_articles(first.links_to(second.site.lang), second.site), options.seed)
             return

@@ -14,7 +14,6 @@ import requests
 import urllib3
 
 from wikimatch.runtime.errors import option
-from wikimatch.runtime.progress import Notify
 from wikimatch.wikipedia.api.errors import FetchError, PassingFault
 from wikimatch.wikipedia.api.pacing import RATE_WITH_CONTACT, RATE_WITHOUT_CONTACT, Pacer, with_retries
 from wikimatch.wikipedia.site import is_wikimedia
@@ -42,8 +41,8 @@ _LONGEST_CONTACT = 400  # a header of over 512 characters is not searched
 class Client:
     """Serves all the wikis of a run, since Wikimedia counts their requests together."""
 
-    def __init__(self, contact: str | None, *, timeout: float, notify: Notify) -> None:
-        self._timeout, self._notify = timeout, notify
+    def __init__(self, contact: str | None, *, timeout: float) -> None:
+        self._timeout = timeout
         operator = _as_recognised(" ".join((contact or "").split()))
         self.has_contact = bool(_RECOGNISED.search(operator))
         self.rate = RATE_WITH_CONTACT if self.has_contact else RATE_WITHOUT_CONTACT
@@ -60,7 +59,7 @@ class Client:
 
     def ask(self, url: str, parameters: Parameters) -> Reply:
         host = urlsplit(url).netloc.rpartition("@")[2]
-        return with_retries(lambda: self._ask_once(url, host, {**_ALWAYS, **parameters}), host, self._notify)
+        return with_retries(lambda: self._ask_once(url, host, {**_ALWAYS, **parameters}), host)
 
     def _ask_once(self, url: str, host: str, parameters: Mapping[str, Any]) -> Reply:
         method, place = ("GET", "params") if len(urlencode(parameters)) <= _LONGEST_GET else ("POST", "data")

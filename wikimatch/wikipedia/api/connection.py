@@ -16,7 +16,8 @@ import requests
 from platformdirs import user_cache_path
 
 from wikimatch.runtime.errors import InputError, option
-from wikimatch.runtime.progress import Notify, Progress
+from wikimatch.runtime.messages import warn
+from wikimatch.runtime.progress import Progress
 from wikimatch.wikipedia.api.cache import open_cache
 from wikimatch.wikipedia.api.client import Client
 from wikimatch.wikipedia.api.live_wiki import LiveWiki
@@ -47,14 +48,14 @@ class ApiSettings:
 
 @contextmanager
 def live_wikis(
-    langs: Sequence[str], settings: ApiSettings, *, chosen: Sequence[object], progress: Progress, notify: Notify
+    langs: Sequence[str], settings: ApiSettings, *, chosen: Sequence[object], progress: Progress
 ) -> Iterator[list[LiveWiki]]:
     """`chosen` says which articles are wanted, so that an interrupted refresh knows its own sequel."""
     job = sha256(ascii((langs, *chosen, settings.url)).encode()).hexdigest()
     urls = [settings.url.replace("{lang}", edition(lang).host) for lang in langs]
     with (
-        _cache_path(settings.cache, notify) as path,
-        closing(Client(settings.contact, timeout=settings.timeout, notify=notify)) as client,
+        _cache_path(settings.cache) as path,
+        closing(Client(settings.contact, timeout=settings.timeout)) as client,
         open_cache(path, job=job, refresh=settings.refresh) as cache,
     ):
         if not client.has_contact and any(map(is_wikimedia, urls)):
@@ -63,7 +64,7 @@ def live_wikis(
                 if settings.contact
                 else "With no contact, Wikimedia"
             )
-            notify(
+            warn(
                 f"{lacking} allows {RATE_WITHOUT_CONTACT} requests a minute. For {RATE_WITH_CONTACT}, set "
                 f"{option('contact')} or WIKIMATCH_CONTACT to your account as User:Name, a web page or an e-mail "
                 "address. Wikimedia misses some addresses, such as me@163.com."
@@ -80,11 +81,11 @@ def live_wikis(
             if cache.oldest_used is not None:
                 age = _in_words(time() - cache.oldest_used)
                 refresh = option("refresh=True", "--refresh")
-                notify(f"Used cached pages up to {age} old, from {path}. {refresh} fetches them anew.")
+                warn(f"Used cached pages up to {age} old, from {path}. {refresh} fetches them anew.")
 
 
 @contextmanager
-def _cache_path(given: str | PathLike[str] | None, notify: Notify) -> Iterator[Path]:
+def _cache_path(given: str | PathLike[str] | None) -> Iterator[Path]:
     if given:
         yield Path(given)
         return
@@ -94,17 +95,17 @@ def _cache_path(given: str | PathLike[str] | None, notify: Notify) -> Iterator[P
     if os.access(folder, os.W_OK):
         yield folder / "fetch.sqlite"
         return
-    notify(f"Cannot write to {folder}, so this fetch cannot be resumed. {option('cache')} names another place.")
+    warn(f"Cannot write to {folder}, so this fetch cannot be resumed. {option('cache')} names another place.")
     with TemporaryDirectory() as scratch:
         yield Path(scratch, "fetch.sqlite")
 
 
-def announce(n_requests: float, wiki: LiveWiki, remedy: str, notify: Notify, *, at_least: bool = False) -> None:
+def announce(n_requests: float, wiki: LiveWiki, remedy: str, *, at_least: bool = False) -> None:
     """Before a long fetch."""
     if n_requests >= _LONG_FETCH or n_requests > 2 * wiki.requests_a_minute:
         faster = f"give {option('contact')}, " * (wiki.requests_a_minute < RATE_WITH_CONTACT)
         rounded, minutes = float(f"{n_requests:.2g}"), max(ceil(n_requests / wiki.requests_a_minute), 2)
-        notify(
+        warn(
             f"Unless it is cached, this takes {'at least' if at_least else 'about'} {rounded:,.0f} requests, or "
             f"{minutes:,} minutes at Wikimedia's pace. To shorten it, {faster}{remedy}."
         )

@@ -6,7 +6,7 @@ from time import monotonic, sleep
 from typing import TypeVar
 
 from wikimatch.runtime.errors import option
-from wikimatch.runtime.progress import Notify
+from wikimatch.runtime.messages import inform
 from wikimatch.wikipedia.api.errors import FetchError, PassingFault
 
 Reply = TypeVar("Reply")
@@ -39,7 +39,7 @@ class Pacer:
             self._next_turn = max(start + self._interval, end + pause)
 
 
-def with_retries(request: Callable[[], Reply], host: str, notify: Notify) -> Reply:
+def with_retries(request: Callable[[], Reply], host: str) -> Reply:
     tries = 0
     while True:
         tries += 1
@@ -57,5 +57,5 @@ def with_retries(request: Callable[[], Reply], host: str, notify: Notify) -> Rep
             if seconds > _LONGEST_WAIT:
                 raise FetchError(f"{host} asks for a pause of {seconds / 60:,.0f} minutes. {_CARRY_ON}") from None
             if not fault.unreachable:
-                notify(f"{host}: {fault}. Trying again in {seconds:.0f} s.")
+                inform(f"{host}: {fault}. Trying again in {seconds:.0f} s.")
             sleep(seconds)

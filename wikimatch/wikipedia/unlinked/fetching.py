@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.readers.jsonl import check_corpus_path, write_documents
-from wikimatch.io.files import check_outputs, written_whole
+from wikimatch.io.files import check_outputs, protecting_outputs, written_whole
 from wikimatch.runtime.errors import InputError, option
-from wikimatch.runtime.progress import Notify, Progress, silent, unheard
+from wikimatch.runtime.messages import Notify, sending_messages_to
+from wikimatch.runtime.progress import Progress, silent
 from wikimatch.wikipedia import selection
 from wikimatch.wikipedia.api.connection import announce, live_wikis
 from wikimatch.wikipedia.api.live_wiki import TITLES_PER_REQUEST, LiveWiki
@@ -42,7 +43,7 @@ def fetch_unlinked(
     *,
     force: bool = False,
     progress: Progress = silent,
-    notify: Notify = unheard,
+    notify: Notify | None = None,
     **options: Any,
 ) -> list[UnlinkedReport]:
     """Write a file for each of two languages, both or neither. The options are those of `UnlinkedOptions`."""
@@ -52,17 +53,21 @@ def fetch_unlinked(
         raise InputError(f"{fetch} writes a file a language, so {name} needs {{lang}} in it, like {DEFAULT_OUTPUT}")
     paths = [Path(str(output).replace("{lang}", lang)) for lang in settings.languages]
     check_corpus_path(paths[0])
-    check_outputs(paths, force=force, inputs=settings.input_files)
+    with sending_messages_to(notify), protecting_outputs():
+        check_outputs(paths, force=force, inputs=settings.input_files)
+        return _write_sides(paths, settings, progress)
+
+
+def _write_sides(paths: Sequence[Path], settings: UnlinkedOptions, progress: Progress) -> list[UnlinkedReport]:
     listed = {lang: selection.listed_titles(titles) for lang, titles in settings.titles.items()}
-    with _wikis(settings, progress, notify) as wikis, ExitStack() as stack:
+    with _wikis(settings, progress) as wikis, ExitStack() as stack:
         # Both choices are made first, so that a mistyped second one does not wait for the first side's articles.
         chosen = [listed.get(wiki.site.lang) or _chosen_titles(wiki, settings) for wiki in wikis]
-        _plan_requests(wikis, chosen, settings, notify)
+        _plan_requests(wikis, chosen, settings)
         spools = [stack.enter_context(closing(Spool([wiki.site], unlinked=True))) for wiki in wikis]
         tallies = [
             _harvest(wikis[side], wikis[1 - side], chosen[side], spools[side], settings, progress) for side in (0, 1)
         ]
-        check_outputs(paths, force=force)  # hours may have passed
         for path, spool in zip(paths, spools, strict=True):
             progress(f"Writing {path}", 0, None)
             write_documents(spool.documents(), stack.enter_context(written_whole(path)))
@@ -73,14 +78,14 @@ def fetch_unlinked(
 
 
 @contextmanager
-def _wikis(options: UnlinkedOptions, progress: Progress, notify: Notify) -> Iterator[list[Wiki]]:
+def _wikis(options: UnlinkedOptions, progress: Progress) -> Iterator[list[Wiki]]:
     """Each side comes from its dump if it has one, and else from the API."""
     langs = options.languages
     with ExitStack() as stack:
         by_lang: dict[str, Wiki] = {}
         if len(options.dumps) < len(langs):
             chosen = ("unlinked", options.category, options.titles, list(options.dumps))
-            live = live_wikis(langs, options.api_settings, chosen=chosen, progress=progress, notify=notify)
+            live = live_wikis(langs, options.api_settings, chosen=chosen, progress=progress)
             by_lang.update(zip(langs, stack.enter_context(live), strict=True))
         if options.dumps:
             dumps = stack.enter_context(opened_dumps(options.dump_files))
@@ -102,9 +107,7 @@ def _chosen_titles(wiki: Wiki, options: UnlinkedOptions) -> Iterable[str]:
     return wiki.article_titles(sample=bool(options.limit), seed=options.seed)
 
 
-def _plan_requests(
-    wikis: Sequence[Wiki], chosen: Sequence[Iterable[str]], options: UnlinkedOptions, notify: Notify
-) -> None:
+def _plan_requests(wikis: Sequence[Wiki], chosen: Sequence[Iterable[str]], options: UnlinkedOptions) -> None:
     """The other wiki is asked what links to each article, unless they are so many that listing its links is cheaper."""
     n_requests = 0.0
     for wiki, other, titles in zip(wikis, wikis[::-1], chosen, strict=True):
@@ -114,7 +117,7 @@ def _plan_requests(
             will_list = other.will_list(wiki.site.lang, instead_of=n_titles if n_titles > _MANY_TITLES else 0)
             n_requests += other.listing_requests(wiki.site.lang) if will_list else n_titles
     if live := [wiki for wiki in wikis if isinstance(wiki, LiveWiki)]:
-        announce(n_requests, live[0], f"choose fewer articles, or read dumps with {option('dumps', '--dump')}", notify)
+        announce(n_requests, live[0], f"choose fewer articles, or read dumps with {option('dumps', '--dump')}")
 
 
 def _harvest(
