@@ -11,7 +11,9 @@ from benchmarks.data import ENCODER, TASKS, Task, data_folder
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.rivals import p_at_1, rival_accuracies
 from wikimatch import Matcher, evaluate_rank
+from wikimatch.corpus.collections import as_collection
 from wikimatch.corpus.readers.jsonl import write_documents
+from wikimatch.features.text import TextCondition
 from wikimatch.matching.scorer import CSLS_NEIGHBOURS, hubness
 from wikimatch.report.tables import with_interval
 from wikimatch.stats.order import shuffled
@@ -46,7 +48,7 @@ def matched_first(matcher: Matcher, held_out: Texts) -> float:
 def best_ingredient(matcher: Matcher, held_out: Texts) -> str:
     """With or without its hubness correction, and picked knowing the answers."""
     model, accuracies = matcher.models_[0], {}
-    sides = [side.read(texts, "", side).condition for side, texts in zip(model.sides, held_out, strict=True)]
+    sides = [TextCondition.of("", as_collection(texts, "").documents) for texts in held_out]
     for evidence in model.scorer.evidence:
         first, second = (evidence.vectors(side, k) for k, side in enumerate(sides))
         strengths = evidence.strength(evidence.similarities(second, transposed(first)))

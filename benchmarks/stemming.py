@@ -1,5 +1,7 @@
 """Whether stemming helps, on splits of the training parts alone."""
 
+from typing import Any
+
 from benchmarks.data import TASKS
 from wikimatch import evaluate_rank
 
@@ -7,7 +9,9 @@ if __name__ == "__main__":
     print("| Corpus | jofc's MRR on words | on stems |\n|---|---|---|")
     for task in TASKS:
         corpus = task.training_part()
-        sizes = {"train": task.train, "repeats": 3} if task.train else {"candidates": 100, "repeats": 10}
+        sizes: dict[str, Any] = (
+            {"train": task.train, "repeats": 3} if task.train else {"candidates": 100, "repeats": 10}
+        )
         reports = [
             evaluate_rank(corpus, langs=task.langs, methods="jofc", stem=stem, **sizes) for stem in (False, True)
         ]

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import Parallel, delayed, dump, load
 from scipy.spatial.distance import cdist
+from wikimatch.matching.sides import DocumentSet
 
 from benchmarks.data import DATA, ENCODER, titles_of
 from benchmarks.debian import libreoffice_help
@@ -28,7 +29,6 @@ from wikimatch.experiments.models import Model
 from wikimatch.features.text import TextCondition, word_counts
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.inputs import Direction, read_inputs
-from wikimatch.matching.sides import DocumentSet
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.progress import silent, unheard
 from wikimatch.stats.pairing import Pairs, Proposals

@@ -24,7 +24,18 @@ from wikimatch.matching.dissimilarity.common_space import CommonSpace
 from wikimatch.matching.dissimilarity.relatedness import Relatedness
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.index import Index
-from wikimatch.matching.inputs import Inputs, Langs, as_side_of, could_be_side, side_label, model_for, only_model, read_inputs, read_one, two_langs
+from wikimatch.matching.inputs import (
+    Inputs,
+    Langs,
+    as_side_of,
+    could_be_side,
+    model_for,
+    only_model,
+    read_inputs,
+    read_one,
+    side_label,
+    two_langs,
+)
 from wikimatch.matching.known_pairs import left_out_note, training_sets
 from wikimatch.matching.methods import METHODS, Method, idle_options, make_method, model_methods
 from wikimatch.matching.model import PairModel, fit_model

@@ -160,7 +160,7 @@ def alignment_of(pairing: Pairing, decisions: Decisions, others: Sequence[Docume
     ]
     is_text = [isinstance(side.condition, TextCondition) for side in (left, right)]
     languages = [side.condition.language if text else None for side, text in zip((left, right), is_text, strict=True)]
-    dictionary = pairing.scorer and pairing.scorer.kept_settings.get("dictionary")
+    dictionary = pairing.scorer.kept_settings.get("dictionary") if pairing.scorer else None
     reported = pairing.reported
     return Alignment(
         results=_pairs(pairing, reported, len(decisions.accepted)),

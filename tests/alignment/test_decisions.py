@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from tests.samples import running_text
 from tests.test_matcher import ENGLISH, FRENCH
-from wikimatch import InputError, Matcher
+from wikimatch import Document, InputError, Matcher
 from wikimatch.alignment.classifier import recalibrated
 from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.corpus.documents import canonical_id
@@ -22,6 +22,11 @@ from wikimatch.report.spreadsheets import save_table
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LEFT, RIGHT = ENGLISH[:120], FRENCH[:100]
+
+
+def as_decisions(source, left_ids, right_ids):
+    sides = ({identifier: Document(identifier, "") for identifier in ids} for ids in (left_ids, right_ids))
+    return decisions_file.as_decisions(source, *sides)
 
 
 def pairs_of(alignment):

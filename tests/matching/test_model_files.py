@@ -43,7 +43,7 @@ def rewritten(path, name, change):
         (lambda path: path.write_bytes(path.read_bytes()[:-500]), "truncated or damaged"),
         (lambda path: path.write_bytes(b"\x80\x04pickle"), "not a wikimatch model"),
         (lambda path: path.unlink(), "No such file"),
-        (lambda path: rewritten(path, "format.json", lambda text: text.replace(b"3", b"99")), "newer wikimatch"),
+        (lambda path: rewritten(path, "format.json", lambda text: text.replace(b"4", b"99")), "newer wikimatch"),
         (lambda path: rewritten(path, "config.json", lambda text: text.replace(b"n-grams", b"os.system")), "damaged"),
     ],
     ids=range(5),

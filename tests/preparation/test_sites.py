@@ -14,8 +14,9 @@ from tests.corpus.test_inputs import save
 from tests.samples import running_text, shared_case, topic_records, write_jsonl
 from wikimatch import Document, InputError, Matcher
 from wikimatch.alignment.paths import same_paths
-from wikimatch.corpus.documents import FilePath
-from wikimatch.corpus.sites import versions, without_boilerplate
+from wikimatch.corpus.collections import as_collection
+from wikimatch.preparation.prepare import prepare
+from wikimatch.preparation.sites import versions
 from wikimatch.sentences.aligning import sentence_pairs
 
 HANDBOOK = dict(zip(("en", "fr", "fa"), running_text("handbook-en-fr-fa", ["en", "fr", "fa"]), strict=True))
@@ -73,8 +74,9 @@ def test_one_command_from_a_site_to_a_translation_memory(wikimatch, layout):
     sentences = rows_in("m.tsv")
     assert len(sentences) > 200
     assert all(row["left_text"] != row["right_text"] for row in sentences)
-    assert "suivante" not in Path("out/fr/000001.txt").read_text(encoding="utf-8").splitlines()[-1]
-    assert ("Next page", "Page suivante") not in [(row["left_text"], row["right_text"]) for row in sentences]
+    # Boilerplate is no evidence, but it is exported, and once in the memory.
+    assert Path("out/fr/000001.txt").read_text(encoding="utf-8").splitlines()[-1] == "Page suivante"
+    assert [(row["left_text"], row["right_text"]) for row in sentences].count(("Next page", "Page suivante")) == 1
 
 
 def test_untranslated_documents_are_never_paired_with_a_model_either():
@@ -132,7 +134,7 @@ def test_addresses_are_compared_without_what_marks_the_language():
     found = same_paths([[Document("x", "", url=url) for url in side] for side in (left, right)], ["en-us", "fr"])
     assert (found.left.tolist(), found.right.tolist()) == ([0, 1], [1, 0])
     assert not len(same_paths([[Document("same", "")]] * 2, ["en", "fr"]).left)
-    assert versions([Document(FilePath(name), "", "x") for name in ("mise-en-page_fr", "a/en/b")], ["en", "fr"]) == [
+    assert versions([Document(name, "", "x", path=name) for name in ("mise-en-page_fr", "a/en/b")], ["en", "fr"]) == [
         "fr",
         "en",
     ]
@@ -238,8 +240,8 @@ def test_a_listing_of_code_does_not_make_a_page_untranslated(wikimatch):
 def test_a_story_that_is_reprinted_often_is_no_boilerplate():
     reprints = [f"{LEADS[0][0]}\nReprinted by paper {name}." for name in "ABCDEFGHI"]
     texts = [*reprints, *(f"{text}\nAll rights reserved." for text in LEADS[0][1:30])]
-    kept = without_boilerplate([Document(str(at), "en", text) for at, text in enumerate(texts)])
-    assert [each.text for each in kept] == [*reprints, *(text.strip() for text in LEADS[0][1:30])]
+    kept, _ = prepare([as_collection(texts, ""), as_collection(LEADS[1][:30], "")], titles=False, to_align=True)
+    assert kept.condition.texts == [*reprints, *(text.strip() for text in LEADS[0][1:30])]
 
 
 @pytest.mark.parametrize(("third", "attribute"), [("de/p{}/index.html", ""), ("x{}.html", "de")])

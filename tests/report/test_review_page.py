@@ -16,10 +16,10 @@ from tests.test_matcher import ENGLISH, FRENCH
 from wikimatch import Document, InputError, tokenize, write_review
 from wikimatch.corpus.decisions import Decisions, Entry, as_decisions
 from wikimatch.io.cells import as_cell
-from wikimatch.results import Alignment, Pair, Unpaired
 from wikimatch.matching.word_comparison import Link
 from wikimatch.report.review.excerpts import excerpt, longest_excerpt, marks_in
 from wikimatch.report.review.marks import evidence_spans
+from wikimatch.results import Alignment, Pair, Unpaired
 
 
 def pair_of(left, right, probability=0.9, links=()):
@@ -192,7 +192,7 @@ def test_markup_stays_text_and_ids_survive_the_round_trip(page):
     page.press("a")
     [row] = page.download("d.csv")
     assert (row["left"], row["left_title"]) == (as_cell(left.id), f"'@{markup}")
-    assert as_decisions("d.csv", [left.id], [right.id]).accepted == [(left.id, right.id)]
+    assert as_decisions("d.csv", {left.id: left}, {right.id: right}).accepted == [(left.id, right.id)]
 
 
 def test_persian_runs_from_the_right_and_its_evidence_is_marked(page):

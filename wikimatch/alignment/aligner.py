@@ -1,7 +1,7 @@
 """`align`: pairing two prepared collections one to one, with a model or by self-training.
 
-Everything here works on positions, and with the sides in one fixed order. `Matcher.align` turns a `Job` into that order,
-and turns the `Pairing` back.
+Everything here works on positions, and with the sides in one fixed order. `Matcher.align` turns a `Job` into that
+order, and turns the `Pairing` back.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from wikimatch.alignment.classifier import recalibrated
 from wikimatch.alignment.paths import weighed_with_paths
 from wikimatch.alignment.self_training import PairFinder
 from wikimatch.corpus.decisions import Decisions
-from wikimatch.features.text import TextCondition, all_text
+from wikimatch.features.text import all_text
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.methods import Auto, make_method
 from wikimatch.matching.model import PairModel, fit_model
@@ -111,8 +111,9 @@ class Groups:
             originals = np.where(originals >= 0, new_leaders[originals], -1)
         originals[accepted] = accepted
         leaders = np.unique(originals[originals >= 0])
-        if isinstance(prepared.condition, TextCondition):
-            leaders = leaders[np.lexsort((*prepared.condition.identities[leaders].T, prepared.condition.bags.fingerprints[leaders]))]
+        if all_text([prepared.condition]):
+            text_hashes = prepared.condition.identities[leaders, 0]
+            leaders = leaders[np.lexsort((text_hashes, prepared.condition.bags.fingerprints[leaders]))]
         place_of = np.full(len(prepared), -1)
         place_of[leaders] = np.arange(len(leaders))
         paired_anyway = set(accepted.tolist())
@@ -155,7 +156,9 @@ class Pairing:
         An accepted pair counts towards the precision with its own probability, and only if that helps. So accepting the
         surest pairs neither hides the rest nor lets worse ones in.
         """
-        counted = self.proposed.where(np.isin(self.proposed.keys, self._new.keys) | (self.proposed.values >= self.precision))
+        counted = self.proposed.where(
+            np.isin(self.proposed.keys, self._new.keys) | (self.proposed.values >= self.precision)
+        )
         chosen = at_precision(counted, self.precision)
         return self.accepted.joined(chosen.where(np.isin(chosen.keys, self._new.keys)))
 
@@ -186,7 +189,7 @@ class Pairing:
     def _likely_probabilities(self) -> Floats:
         """Those of the accepted pairs and of the likely new ones. The many unlikely pairs would add mostly noise."""
         new = self._new.values
-        likely = new[new >= 0.5] if new.max(initial=0) >= _STANDS_OUT else []
+        likely = new[new >= 0.5] if new.max(initial=0) >= _STANDS_OUT else np.empty(0)
         return np.r_[self.accepted.values, likely]
 
 
@@ -205,7 +208,7 @@ def align(job: Job, model: PairModel | None, precision: float, progress: Progres
         progress,
     )
     found = finder.found(model.scorer, model.table) if model else finder.self_trained(job.settings)
-    proposed = finder.with_probabilities(found, model and model.null_scores)
+    proposed = finder.with_probabilities(found, model.null_scores if model else None)
     proposed = _between_leaders(proposed._replace(values=recalibrated(proposed.values, job.judged)), sides)
     if job.uses_paths and found.table:
         proposed = weighed_with_paths(proposed, sides, finder.sides, found.scorer, job.accepted, rejected)
@@ -223,7 +226,9 @@ def with_decisions_learned(model: PairModel, method: str, job: Job, progress: Pr
         warn("The accepted pairs are kept, but only a model of text alone can go on learning. Use fit for that.")
         return replace(model, rejections=rejections)
     # Sorting them makes the model independent of the order of the decisions.
-    accepted = job.accepted.where(np.argsort(job.sides[0].condition.bags.fingerprints[job.accepted.left], kind="stable"))
+    accepted = job.accepted.where(
+        np.argsort(job.sides[0].condition.bags.fingerprints[job.accepted.left], kind="stable")
+    )
     training = [model.sides[side].joined(job.sides[side].condition.take(accepted.side(side))) for side in (0, 1)]
     # Sampling landmarks again would drop some of the accepted pairs.
     settings = replace(job.settings, landmarks=len(training[0]), **model.scorer.kept_settings)

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.matching.reranker import RerankerPrior
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.p_values import lower_tail, upper_tail
 from wikimatch.stats.pairing import Proposals
 

@@ -97,9 +97,13 @@ class PairFinder:
         """Search, correct for hubs, rerank each document's best candidates word by word, and pair them up."""
         sizes = len(self.sides[0]), len(self.sides[1])
         candidates = candidate_pairs(scorer, self.sides[0], self.sides[1], _CANDIDATES_SEARCHED, self.progress)
-        hubness = _hubness(candidates, 0, sizes[0])[candidates.left] + _hubness(candidates, 1, sizes[1])[candidates.right]
+        hubness = (
+            _hubness(candidates, 0, sizes[0])[candidates.left] + _hubness(candidates, 1, sizes[1])[candidates.right]
+        )
         corrected = candidates._replace(values=candidates.values - hubness / 2)
-        kept = np.unique(np.concatenate([corrected.best_of(side, _CANDIDATES_COMPARED, sizes[side]) for side in (0, 1)]))
+        kept = np.unique(
+            np.concatenate([corrected.best_of(side, _CANDIDATES_COMPARED, sizes[side]) for side in (0, 1)])
+        )
         kept = kept[kept >= 0]
         kept = kept[~np.isin(candidates.keys[kept], self.rejected.keys)]
         pairs = candidates.where(kept)

@@ -45,15 +45,15 @@ def align(
     as_json: options.Json = False,
 ) -> None:
     """Pair two collections one to one, leaving alone the documents with no partner."""
-    from wikimatch.io.files import check_outputs, check_own_format, check_suffix
+    from wikimatch.io.files import check_outputs, check_own_format, check_suffix, written_name
     from wikimatch.matcher import Matcher
-    from wikimatch.results import Unpaired
     from wikimatch.matching.training import MIN_TRAINING_PAIRS
     from wikimatch.report.bitext import check_export, write_bitext
     from wikimatch.report.matches import alignment_notes, result_table
     from wikimatch.report.review.page import write_review
     from wikimatch.report.spreadsheets import check_table_paths, save_table
     from wikimatch.report.translation_memory import check_sentences_path, write_sentences
+    from wikimatch.results import Unpaired
 
     if model and seed:
         say("--seed does nothing here: a model keeps the seed that it was fitted with.")
@@ -96,19 +96,23 @@ def align(
         say(note)
     if unmatched:
         save_table(Unpaired._fields, alignment.unpaired, unmatched)
-        say(f"Wrote {counted(len(alignment.unpaired), 'document')} with no pair to {unmatched}.")
+        say(f"Wrote {counted(len(alignment.unpaired), 'document')} with no pair to {written_name(unmatched)}.")
     if sentences:
-        say(f"Wrote {counted(write_sentences(alignment, sentences), 'pair')} of sentences to {sentences}.")
+        say(
+            f"Wrote {counted(write_sentences(alignment, sentences), 'pair')} of sentences to {written_name(sentences)}."
+        )
     if review:
         write_review(alignment, review)
-        say(f"Wrote {review}. Open it in a browser, then give the decisions that it downloads to --pairs.")
+        say(
+            f"Wrote {written_name(review)}. Open it in a browser, then give the decisions that it downloads to --pairs."
+        )
     if export:
         write_bitext(alignment, export)
-        say(f"Wrote the texts of {counted(len(alignment), 'pair')} to {export}.")
+        say(f"Wrote the texts of {counted(len(alignment), 'pair')} to {written_name(export)}.")
     if save_model:
         if not matcher.models_:
             raise InputError(
                 f"{save_model} was not written: a model needs {MIN_TRAINING_PAIRS} sure or accepted pairs."
             )
         matcher.save(save_model)
-        say(f"Saved {save_model}.")
+        say(f"Saved {written_name(save_model)}.")

@@ -42,7 +42,7 @@ def check(
     check_table_paths(output)
     drawn.check_beside(output, force=force, inputs=[model, first, second])
     with working(None, encoding, sheet, text_column, id_column) as progress:
-        matcher = Matcher.load(model, progress=progress, notify=say)
+        matcher = Matcher.load(model, progress=progress)
         checks = matcher.check_pairs(first, second, langs=langs, alpha=alpha, adjust=adjust)
         if any(drawn):
             drawn.write(matcher.common_space(first, second, langs=checks.langs), checks)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from wikimatch.cli import options, space_outputs
 from wikimatch.cli.matrix_hint import naming_a_stray_matrix
-from wikimatch.cli.output import print_json, print_lines, say, working
+from wikimatch.cli.output import print_json, print_lines, working
 from wikimatch.io.files import check_own_format, written_name
 from wikimatch.runtime.errors import InputError
 
@@ -64,7 +64,6 @@ def fit(
             ignore=ignore,
             seed=seed,
             progress=progress,
-            notify=say,
         )
         matcher.fit(
             Path(source) if source and right else source,

@@ -30,7 +30,7 @@ def index(
     check_own_format(output, "an index")
     check_writable(output, force=force, inputs=[model, candidates])
     with working(scheduler, encoding, sheet, text_column, id_column) as progress:
-        made = Matcher.load(model, progress=progress, notify=say).index(candidates, lang=langs)
+        made = Matcher.load(model, progress=progress).index(candidates, lang=langs)
         made.save(output)
     if made.unreadable:
         say(unreadable_note("candidates", made.unreadable))

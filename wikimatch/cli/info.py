@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from wikimatch.cli import options
 from wikimatch.cli.output import print_json, print_lines, working
@@ -18,16 +19,17 @@ def info(
 ) -> None:
     """Describe a corpus, a collection, a model or an index."""
     from wikimatch.corpus.language_tags import language_tag
-    from wikimatch.preparation.sites import versions
     from wikimatch.corpus.loading import as_corpus
     from wikimatch.features.summary import summarize_corpus
     from wikimatch.io.reading_options import current_options
     from wikimatch.matcher import Matcher
     from wikimatch.matching.index import Index
     from wikimatch.matching.model_file import MODEL_FILE
+    from wikimatch.preparation.sites import versions
     from wikimatch.report.models import model_lines, model_summary
     from wikimatch.report.summaries import corpus_lines
 
+    figures: dict[str, Any]
     if corpus and MODEL_FILE.describes(Path(corpus)):
         matcher = Matcher.load(corpus)
         figures = {"method": matcher.method, "results": list(map(model_summary, matcher.models_))}

@@ -40,7 +40,7 @@ def match(
     if output:
         check_writable(output, force=force, inputs=[model, queries, candidates])
     with working(scheduler, encoding, sheet, text_column, id_column) as progress:
-        matcher = Matcher.load(model, progress=progress, notify=say)
+        matcher = Matcher.load(model, progress=progress)
         matcher.ignore = ignore
         matches = matcher.match(queries, candidates, langs=langs, top=top)
     sides = sides_for_json(matches.langs, has_text=matches.has_text)

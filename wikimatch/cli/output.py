@@ -42,7 +42,7 @@ def working(
     from wikimatch.io.reading_options import reading_as
     from wikimatch.runtime.parallel import on_cluster
 
-    reading = reading_as(encoding=encoding, sheet=sheet, text_column=text_column, id_column=id_column, notify=say)
+    reading = reading_as(encoding=encoding, sheet=sheet, text_column=text_column, id_column=id_column)
     with on_cluster(scheduler), reading, _shown_progress() as progress:
         yield progress
 

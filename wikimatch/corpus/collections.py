@@ -151,10 +151,8 @@ def _is_path(source: Any) -> bool:
 
 def _chosen_labels(stated: list[str], wanted: str | None, name: str) -> list[str]:
     """Return those of an input's labels that stand for the wanted language. They must all be one language."""
-    if wanted is None or (wanted in ROLES and wanted not in stated):
-        chosen = stated
-    else:
-        chosen = closest_labels(wanted, stated)
+    takes_any_language = wanted is None or (wanted in ROLES and wanted not in stated)
+    chosen = stated if takes_any_language else closest_labels(str(wanted), stated)
     if stated and not chosen:
         raise InputError(f"{name} has no documents in {wanted}, only in {', '.join(stated)}.")
     if not all(same_language(label, chosen[0]) for label in chosen):

@@ -62,8 +62,8 @@ def as_decisions(
 ) -> Decisions:
     """Read decisions from a table with the columns left, right and perhaps decision, or from such tuples.
 
-    `left` and `right` have the documents by id. An unknown id in an accepted pair is an error, unless it begins with its
-    side's prefix. `reviewed` refuses the bare output of `align`.
+    `left` and `right` have the documents by id. An unknown id in an accepted pair is an error, unless it begins with
+    its side's prefix. `reviewed` refuses the bare output of `align`.
     """
     if source is None:
         return Decisions()

@@ -44,9 +44,9 @@ def canonical_lang(label: str) -> str:
 class Document:
     """One document, with all that its reader learned. `counts` may stand in for `text`, and `id` is never evidence.
 
-    The fields from `revision` to `langlinks` say where a fetched article came from. `wikidata` is its item: "" if it has
-    none, and None if that is unknown. `site` is its wiki as Wikidata names it, and `langlinks` has its title in other
-    languages. The fields after those describe the file or row that it was read from, and no corpus file holds them.
+    The fields from `revision` to `langlinks` say where a fetched article came from. `wikidata` is its item: "" if it
+    has none, and None if that is unknown. `site` is its wiki as Wikidata names it, and `langlinks` has its title in
+    other languages. The later fields describe the file or row that it was read from, and no corpus file holds them.
     """
 
     id: str

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from babel import Locale
-from langcodes import Language, LanguageTagError
+from langcodes import Language
+from langcodes.tag_parser import LanguageTagError
 
 _NAMED_IN = ("en", "fr", "fa", "de", "es")
 # Programs write Bokmål and Filipino under either code. Wikipedia and the identifier use these.
@@ -22,7 +23,7 @@ def language_tag(label: str) -> str | None:
     Both `pt_br` and `PT-BR` give pt-BR, and `French` gives fr. Nothing is added or dropped.
     """
     language = _parsed(label)
-    return language and language.to_tag()
+    return language.to_tag() if language else None
 
 
 def base_language(label: str) -> str | None:
@@ -78,7 +79,7 @@ def closest_labels(wanted: str, labels: Iterable[str]) -> list[str]:
 def likely_script(label: str) -> str | None:
     """Return the script that the label states or implies, such as Hant for zh-TW."""
     language = _parsed(label)
-    return language and language.maximize().script
+    return language.maximize().script if language else None
 
 
 def _can_serve(label: str, wanted: str) -> bool:

@@ -24,9 +24,3 @@ class Condition(Protocol):
 
     def matchable(self, objects: Any) -> Bools:
         """False for an object about which these objects say nothing."""
-
-    def stored(self) -> dict[str, Any]:
-        """Return what a model file holds of these objects, as plain values and arrays."""
-
-    @classmethod
-    def restore(cls, stored: dict[str, Any]) -> Self: ...

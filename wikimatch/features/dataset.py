@@ -82,7 +82,11 @@ def _default_langs(corpus: Corpus | None, given_names: list[str]) -> Sequence[st
 
 
 def _view(
-    name: str, corpus: Corpus | None, given: list[tuple[str, Callable[[], View]]], options: ViewOptions, tokenised: Tokeniser
+    name: str,
+    corpus: Corpus | None,
+    given: list[tuple[str, Callable[[], View]]],
+    options: ViewOptions,
+    tokenised: Tokeniser,
 ) -> View:
     folded = canonical_lang(name)
     makers = [make for other, make in given if canonical_lang(other) == folded]

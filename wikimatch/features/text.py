@@ -70,7 +70,9 @@ class TextCondition:
         """Tokenise the documents' texts, without their titles."""
         listed = list(documents)
         texts = [document.text or "" for document in listed]
-        return cls(name, Bags.of([document.text or word_counts(document) for document in listed]), texts, layouts(texts))
+        return cls(
+            name, Bags.of([document.text or word_counts(document) for document in listed]), texts, layouts(texts)
+        )
 
     def __len__(self) -> int:
         return len(self.bags)
@@ -106,7 +108,10 @@ class TextCondition:
 
     def stored(self) -> dict[str, Any]:
         return {
-            **{name: getattr(self, name) for name in ("name", "layouts", "stem", "divergence", "language", "identities")},
+            **{
+                name: getattr(self, name)
+                for name in ("name", "layouts", "stem", "divergence", "language", "identities")
+            },
             "bags": self.bags.stored(),
             "titles": None if self.titles is None else self.titles.stored(),
         }
@@ -114,7 +119,7 @@ class TextCondition:
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
         language = stored.get("language")
-        rebuilt = {
+        rebuilt: dict[str, Any] = {
             "bags": Bags.restore(stored["bags"]),
             "titles": stored["titles"] and Bags.restore(stored["titles"]),
             "language": language and Language(*language),

@@ -10,16 +10,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from wikimatch.matching.reranker import reranker_features
 from wikimatch.corpus.documents import Document
 from wikimatch.features.text import TextCondition
 from wikimatch.io.archives import Format, Strings
 from wikimatch.io.files import check_writable
 from wikimatch.matching.model import PairModel
+from wikimatch.matching.reranker import reranker_features
 from wikimatch.matching.results import Match
 from wikimatch.matching.search import ExactSearch, Search, ShortlistSearch, build_search
-from wikimatch.preparation.prepare import Prepared
 from wikimatch.matching.word_comparison import PairComparer
+from wikimatch.preparation.prepare import Prepared
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.neighbours import best_in_rows, without_pairs
@@ -95,7 +95,9 @@ class Index:
                 documents=(queries.documents[row], candidates.documents[column]),
                 links=word_links,
             )
-            for row, rank, column, word_links in zip(rows.tolist(), ranks.tolist(), columns.tolist(), links, strict=True)
+            for row, rank, column, word_links in zip(
+                rows.tolist(), ranks.tolist(), columns.tolist(), links, strict=True
+            )
         ]
 
     @staticmethod
@@ -126,7 +128,9 @@ class Index:
         with INDEX_FILE.opened(Path(path)) as (_, archive):
             tree = INDEX_FILE.read(archive)
             lang, labels = tree["lang"], tree["labels"]
-            candidates = Prepared(str(path), _Labels(labels, None), _Labels(labels, lang), TextCondition.restore(tree["texts"]))
+            candidates = Prepared(
+                str(path), _Labels(labels, None), _Labels(labels, lang), TextCondition.restore(tree["texts"])
+            )
             searches = {key: _SEARCHES[each.pop("kind")](**each) for key, each in tree["searches"].items()}
             return cls(lang, candidates, tree["unreadable"], searches)
 

@@ -20,10 +20,10 @@ from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import text_conditions
 from wikimatch.matching.inputs import two_langs
 from wikimatch.matching.rejections import Rejections
-from wikimatch.preparation.prepare import prepare, prepare_training
-from wikimatch.stats.pairing import Pairs
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
+from wikimatch.preparation.prepare import prepare, prepare_training
 from wikimatch.runtime.errors import InputError, option
+from wikimatch.stats.pairing import Pairs
 
 _MAX_CONDITIONS_UNASKED = 4
 

@@ -59,7 +59,9 @@ class Rejections:
         if len(texts) != 2 or not len(self.identities):
             return []
         lefts, rights = (_positions(texts[side], self.identities[:, side]) for side in (0, 1))
-        return [(number, left, right) for number in range(len(lefts)) for left in lefts[number] for right in rights[number]]
+        return [
+            (number, left, right) for number in range(len(lefts)) for left in lefts[number] for right in rights[number]
+        ]
 
 
 def _identities(texts: TextCondition) -> Integers:

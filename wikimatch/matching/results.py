@@ -1,20 +1,12 @@
 """What `match` and `check` return. Ids are as they were given; those of a list are its positions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
-import numpy as np
-
-from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
-from wikimatch.features.conditions import Condition
-from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.word_comparison import Link, described
-from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
-from wikimatch.sentences.aligning import SentencePair, sentence_pairs
-from wikimatch.stats.products import unit_rows
 
 Row = TypeVar("Row")
 
@@ -141,5 +133,3 @@ class Checks(Results[Check]):
 
     def _cells(self, row: Check) -> dict[str, Any]:
         return vars(row) | {"in_training": any(row.in_training)}
-
-

@@ -144,4 +144,6 @@ def _rules_out(stated_code: str | None, usual_code: str | None, texts: Sequence[
 
 def _text_of(texts: TextCondition, row: int) -> str:
     """Return a document's running text or, where there is none, its first words."""
-    return (texts.texts and texts.texts[row]) or " ".join(texts.bags.words_of(row)[:_WORDS_SAMPLED])
+    if texts.texts and texts.texts[row]:
+        return texts.texts[row]
+    return " ".join(texts.bags.words_of(row)[:_WORDS_SAMPLED])

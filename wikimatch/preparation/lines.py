@@ -70,7 +70,7 @@ class Lines:
 
     def characters_by_document(self, chosen: Bools) -> Floats:
         """Return how many characters each document has in the chosen occurrences."""
-        return np.bincount(self.document_of, self.lengths * chosen, self.n_documents)
+        return np.bincount(self.document_of, self.lengths * chosen, self.n_documents).astype(np.float64)
 
     def texts_by_document(self, chosen: Bools) -> list[str]:
         """Return each document's text, with only the chosen occurrences."""

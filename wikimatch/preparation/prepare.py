@@ -187,7 +187,9 @@ def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
         suspects = suspect_rows(prepared.condition.bags, result.common_words)
         foreign = foreign_languages(prepared.condition, suspects[is_translated[side][suspects]], result.language)
         prepared = replace(prepared, condition=replace(prepared.condition, language=result.language))
-        prepared = prepared.setting_aside(dict.fromkeys(np.flatnonzero(untranslated[side].documents).tolist(), left_in_other))
+        prepared = prepared.setting_aside(
+            dict.fromkeys(np.flatnonzero(untranslated[side].documents).tolist(), left_in_other)
+        )
         prepared = prepared.setting_aside({row: SetAside(ANOTHER_LANGUAGE, code) for row, code in foreign.items()})
         sides[side] = _without_placeholders(prepared)
     return sides

@@ -136,7 +136,7 @@ def _parts_of(address: str, wanted: Sequence[str]) -> list[str]:
 
 
 def _declared_languages(pages: Sequence[Document]) -> list[str | None]:
-    """Return each page's lang attribute. One value on all the pages that have any comes from a template, and is void."""
+    """Return each page's lang attribute. If they all have the same, it comes from a template and says nothing."""
     tags = [language_tag(page.declared_lang or "") for page in pages]
     if len(set(tags) - {None}) < 2:
         return [None] * len(pages)

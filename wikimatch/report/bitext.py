@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from wikimatch.results import Alignment
 from wikimatch.io.files import check_location, files_within, is_protected, protect, written_whole
 from wikimatch.report.spreadsheets import save_table
+from wikimatch.results import Alignment
 from wikimatch.runtime.errors import InputError
 from wikimatch.sentences.splitting import in_sentences
 

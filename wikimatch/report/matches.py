@@ -7,11 +7,11 @@ from itertools import islice
 from math import isnan
 from typing import Any
 
-from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY, UNREADABLE, UNTRANSLATED
 from wikimatch.corpus.language_tags import base_language
 from wikimatch.matching.results import Results
-from wikimatch.results import Alignment
+from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY, UNREADABLE, UNTRANSLATED
 from wikimatch.report.terminal import counted
+from wikimatch.results import Alignment
 from wikimatch.runtime.errors import option
 
 Table = tuple[list[str], list[list[Any]]]

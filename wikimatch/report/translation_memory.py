@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from wikimatch.io.cells import printable
 from wikimatch.io.files import check_suffix, check_writable, written_whole
-from wikimatch.results import Alignment
 from wikimatch.report.spreadsheets import TABLE_SUFFIXES, check_table_paths, save_table
+from wikimatch.results import Alignment
 from wikimatch.sentences.aligning import SentencePair
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"

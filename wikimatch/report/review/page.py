@@ -9,8 +9,8 @@ from pathlib import Path
 from string import Template
 
 from wikimatch.io.files import check_writable, written_whole
-from wikimatch.results import Alignment
 from wikimatch.report.review.contents import page_contents
+from wikimatch.results import Alignment
 
 # They become one module, in this order.
 _SCRIPTS = "text collection decisions download search list pair candidates map keys main"
