@@ -1,15 +1,21 @@
-"""Near-duplicates: lightly edited copies, and excerpts.
+"""Finding the documents that are copies of another: reprints, lightly edited versions and excerpts.
 
-Shared words find the candidates. Siblings, such as two pages from one template, share as many words as copies do, so
-the texts then decide: a copy has the same runs of words, and puts no other name or number in the place of one.
+A document is a copy if a longer one contains its text, with the same opening and few words changed. It is never a copy
+if a changed word is a name or a number, or if the two titles tell them apart. Pages from one template, such as the
+notes for two releases, differ in little else.
+
+In doubt, documents stay apart. A copy that is missed only competes with its original, whereas a document that is
+mistaken for a copy gets no pair of its own.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import regex
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Levenshtein
 from scipy import sparse
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
@@ -19,120 +25,268 @@ from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import idf
 from wikimatch.words.tokens import tokenize
 
-# The share of the shorter document's words, weighted by IDF, that the longer must have.
-_EDITED_COPY, _EXCERPT = 0.8, 0.92
-_SIMILAR_SIZE = 0.7
-_FEWEST_WORDS_OF_EXCERPT = 8
-_CANDIDATES, _LONGEST_POSTING = 50, 1000
-_RUN, _SHARE_OF_RUNS = 3, 0.6
-_CAPITALISED = regex.compile(r"\b\p{Lu}\w*")
-_HEADING_TOKENS, _SHORT_TEXT, _TOKENS_COMPARED = 12, 40, 5000
-_ROWS_AT_ONCE = 50_000
+# A copy may add, drop or replace one word in this many.
+WORDS_PER_EDIT = 25
+# In a shorter text than this, every word matters.
+MIN_WORDS_OF_EDITED_COPY = 40
+# The first words of a text usually say what it is about, so a copy may change none of them.
+OPENING_WORDS = 12
+# A difference of this many words may be just a name or a number, as between "Sudan" and "South Sudan".
+MAX_WORDS_OF_NAME = 2
+# A longer first line is running text.
+MAX_HEADING_CHARACTERS = 50
+
+# Only documents that share most of their words are compared. These are shares of the smaller one's IDF weight.
+MIN_SHARED_WEIGHT = 0.8
+MIN_SHARED_WEIGHT_OF_EXCERPT = 0.92
+# A document with less than this share of the other's weight can only be an excerpt of it.
+MIN_SIZE_RATIO = 0.7
+# Fewer distinct words than this turn up in a long document by chance.
+MIN_WORDS_OF_EXCERPT = 8
+
+# These bound the time and memory of the search.
+CANDIDATES_PER_DOCUMENT = 50
+MAX_DOCUMENTS_OF_RARE_WORD = 1000
+ROWS_PER_BLOCK = 50_000
+CACHED_DOCUMENTS = 10_000
+
+# Unicode counts Georgian letters as lower case, but Georgian gives names no capital.
+_LOWER_CASE_WORD = regex.compile(r"\b[[\p{Ll}\p{M}]--\p{Georgian}]+\b", regex.V1)
+_CAPITALISED_WITHIN_SENTENCE = regex.compile(r"(?<=[\w,] )\p{Lu}\w*")
+
+Words = tuple[str, ...]
 
 
-def representatives(bags: Bags, texts: Sequence[str] | None = None) -> Integers:
-    """For each document, the one that stands for its group of copies: the longest, or else the first."""
-    word_order = bags.sums(bags.vocabulary.hashes[bags.words] * bags.positions)
-    _, distinct, groups = np.unique(bags.fingerprints + word_order, return_index=True, return_inverse=True)
-    return distinct[_among_distinct(bags.take(distinct), [texts[at] if texts else "" for at in distinct])][groups]
+@dataclass(frozen=True)
+class _Document:
+    """A document's text, with the text and the title as normalised words. Word counts have no text."""
+
+    text: str
+    words: Words
+    title: Words
+
+
+def representatives(
+    bags: Bags, texts: Sequence[str] | None = None, titles: Sequence[str | None] | None = None
+) -> Integers:
+    """Return, for each document, the position of the one that stands for its group of copies.
+
+    That is the longest of the group, or the first of several that are identical. Without a text, nothing shows which
+    words are names, so such a document is a copy only of one with exactly the same bag of words.
+    """
+    all_texts = [""] * len(bags) if texts is None else texts
+    all_titles = [None] * len(bags) if titles is None else titles
+    distinct, distinct_index = _distinct_documents(bags, all_texts, all_titles)
+    representative = _group_copies(
+        bags.take(distinct), [all_texts[row] for row in distinct], [all_titles[row] for row in distinct]
+    )
+    return distinct[representative][distinct_index]
 
 
 def has_copy_in(new: Bags, known: Bags) -> Bools:
+    """Return, for each new document, whether it shares enough words with a known one that it may be a copy.
+
+    A model keeps no running text, so this cannot tell a copy from another page of the same template.
+    """
     both = Bags.joined([new, known])
-    copy, _ = _copies(both.take(np.arange(len(new))), both.take(len(new) + np.arange(len(known))))
-    return np.isin(np.arange(len(new)), copy)
+    new_rows, _ = _pairs_sharing_most_words(both.take(np.arange(len(new))), both.take(len(new) + np.arange(len(known))))
+    return np.isin(np.arange(len(new)), new_rows)
 
 
-def _among_distinct(bags: Bags, texts: Sequence[str]) -> Integers:
-    copy, original = _copies(bags, bags)
-    copy, original = copy[copy != original], original[copy != original]
-    copy, original = np.unique(np.sort([copy, original], axis=0), axis=1)
-    tokens_of = lru_cache(maxsize=10_000)(lambda at: tokenize(texts[at], ""))
-    kept = [
-        _is_copy(tokens_of(a), tokens_of(b), texts[a] + texts[b])
-        if texts[a] and texts[b]
-        else _is_copy_by_counts(bags, a, b)
-        for a, b in zip(copy.tolist(), original.tolist(), strict=True)
-    ]
-    near = sparse.csr_matrix((np.ones(sum(kept)), (copy[kept], original[kept])), (len(bags),) * 2)
-    near += near.T
-    found = np.where(np.diff(near.indptr), -1, np.arange(len(bags)))
-    # Only a representative's own neighbours join it, so that a chain of small steps makes no group.
+def _distinct_documents(bags: Bags, texts: Sequence[str], titles: Sequence[str | None]) -> tuple[Integers, Integers]:
+    """Return the first of each set of identical documents, and for every document the number of its set.
+
+    The sets are sorted by their content, so that no later step depends on the order of the input.
+    """
+    word_order_hashes = bags.sums(bags.vocabulary.hashes[bags.words] * bags.positions)
+    _, bag_numbers, bag_counts = np.unique(
+        bags.fingerprints + word_order_hashes, return_inverse=True, return_counts=True
+    )
+    # Documents with equal bags can still differ in their titles, or in the order of words that they repeat.
+    rows_with_equal_bags = np.flatnonzero(bag_counts[bag_numbers] > 1)
+    words_of = lru_cache(CACHED_DOCUMENTS)(_words)
+    wordings = [(words_of(titles[row] or ""), words_of(texts[row])) for row in rows_with_equal_bags.tolist()]
+    number_of_wording = {wording: number for number, wording in enumerate(sorted(set(wordings)))}
+    keys = bag_numbers * (len(number_of_wording) + 1)
+    keys[rows_with_equal_bags] += np.array([number_of_wording[wording] for wording in wordings], keys.dtype)
+    _, first_rows, set_numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return first_rows, set_numbers
+
+
+def _group_copies(bags: Bags, texts: Sequence[str], titles: Sequence[str | None]) -> Integers:
+    """Return each document's representative, among documents of which no two are identical.
+
+    From the longest down, a document that is in no group yet starts one, and takes in its copies. Every member is
+    compared with that document itself, so a chain of small edits does not make a group.
+    """
+    representative = np.arange(len(bags))
+    rows, other_rows = _pairs_sharing_most_words(bags, bags)
+    is_pair = rows != other_rows
+    neighbours = sparse.csr_matrix((is_pair, (rows, other_rows)), (len(bags), len(bags)))
+    neighbours += neighbours.T
+    neighbours.eliminate_zeros()
+
+    @lru_cache(CACHED_DOCUMENTS)
+    def document_at(row: int) -> _Document:
+        return _Document(texts[row], _words(texts[row]), _words(titles[row] or _heading(texts[row])))
+
+    is_settled = np.diff(neighbours.indptr) == 0
     longest_first = np.argsort(-bags.sums(bags.counts), kind="stable")
-    for document in longest_first[found[longest_first] < 0]:
-        if found[document] < 0:
-            neighbours = near.indices[near.indptr[document] : near.indptr[document + 1]]
-            # A full list of neighbours is cut from a larger crowd, which may have its representative already.
-            is_in_crowd = len(neighbours) >= _CANDIDATES - 1 and found[neighbours].max() >= 0
-            found[neighbours[found[neighbours] < 0]] = found[document] = (
-                found[neighbours].max() if is_in_crowd else document
-            )
-    return found
+    for original in longest_first[~is_settled[longest_first]].tolist():
+        if is_settled[original]:
+            continue
+        is_settled[original] = True
+        group_titles = {document_at(original).title}
+        compared = set()
+        # A document has only so many neighbours, so a large group is reached through its members' neighbours too.
+        unvisited_members = [original]
+        while unvisited_members:
+            member = unvisited_members.pop()
+            for row in neighbours.indices[neighbours.indptr[member] : neighbours.indptr[member + 1]].tolist():
+                if is_settled[row] or row in compared:
+                    continue
+                compared.add(row)
+                candidate = document_at(row)
+                if any(_titles_tell_apart(candidate.title, title) for title in group_titles):
+                    continue
+                if _is_copy(candidate, document_at(original)):
+                    representative[row] = original
+                    is_settled[row] = True
+                    group_titles.add(candidate.title)
+                    unvisited_members.append(row)
+    return representative
 
 
-def _weighted(bags: Bags, weights: Floats) -> sparse.csr_matrix:
-    """Documents × words, with each word that is present at its weight."""
-    return sparse.csr_matrix((weights[bags.words], bags.words, bags.starts), (len(bags), len(weights)))
+def _words(text: str) -> Words:
+    """Return the normalised words and numbers of a text, in order."""
+    return tuple(tokenize(text, ""))
 
 
-def _copies(new: Bags, known: Bags) -> tuple[Integers, Integers]:
-    """The positions of each new document that is a copy, and of what it copies. The two share a vocabulary."""
-    frequencies = known.document_frequencies()
-    # A word that only one document has may be the very edit, so it counts as if two had it.
-    weights, is_rare = idf(np.maximum(frequencies - 1, 1), len(known) + 1), frequencies <= _LONGEST_POSTING
-    present = _weighted(known, np.ones_like(weights))
-    postings, known_sizes = _weighted(known, is_rare.astype(np.float32)).T.tocsr(), present @ weights
-    postings.eliminate_zeros()
-    pairs = []
-    for rows in blocks_of(len(new), _ROWS_AT_ONCE):
-        weighted = _weighted(new.take(rows), weights)
-        sizes = weighted @ np.ones_like(weights)
-        found = best_products(weighted, postings, _CANDIDATES).tocoo()  # rare words find the candidates
-        smaller = np.minimum(sizes[found.row], known_sizes[found.col])
-        is_possible = found.data + (weighted @ ~is_rare)[found.row] >= _EDITED_COPY * smaller
-        first, second, smaller = (column[is_possible] for column in (found.row, found.col, smaller))
-        shared = paired_products(present, second, weighted, first)
-        similar_size = smaller >= _SIMILAR_SIZE * np.maximum(sizes[first], known_sizes[second])
-        n_words = np.minimum(new.lengths[rows[first]], known.lengths[second])
-        is_excerpt = (shared >= _EXCERPT * smaller) & (n_words >= _FEWEST_WORDS_OF_EXCERPT)
-        pairs.append(np.c_[rows[first], second][is_excerpt | (similar_size & (shared >= _EDITED_COPY * smaller))])
-    copy, original = np.vstack(pairs).T
-    return copy, original
+def _numbers(words: Words) -> list[str]:
+    """Return the words that have a digit, in order."""
+    return [word for word in words if any(map(str.isdigit, word))]
 
 
-def _is_copy(first: list[str], second: list[str], both_texts: str) -> bool:
-    shorter, longer = sorted((first, second), key=len)
-    if len(shorter) >= _SIMILAR_SIZE * len(longer) and _tells_apart(shorter, longer, both_texts):
+def _heading(text: str) -> str:
+    """Return the first line of a text if it is short enough to serve as a title, and otherwise an empty string."""
+    first_line, _, body = text.strip().partition("\n")
+    return first_line if body and len(first_line) <= MAX_HEADING_CHARACTERS else ""
+
+
+def _titles_tell_apart(title: Words, other_title: Words) -> bool:
+    """Return whether two titles differ in a number, or are the same but for a few words.
+
+    "Prize in Physics" and "Prize in Chemistry" name two things. A wholly new headline may stand over a reprint.
+    """
+    if not title or not other_title or title == other_title:
         return False
-    runs, other_runs = (set(zip(*(tokens[k:] for k in range(_RUN)), strict=False)) for tokens in (shorter, longer))
-    return len(runs & other_runs) >= _SHARE_OF_RUNS * max(len(runs), 1)
+    if _numbers(title) != _numbers(other_title):
+        return True
+    half_of_longer_title = max(len(title), len(other_title)) / 2
+    return Levenshtein.distance(title, other_title) <= max(MAX_WORDS_OF_NAME, half_of_longer_title)
 
 
-def _tells_apart(shorter: list[str], longer: list[str], both_texts: str) -> bool:
-    """Whether an edit changes what the text is about. Words that are only cut off at either end do not."""
-    is_short, edits = len(shorter) < _SHORT_TEXT, set()
-    names = set(tokenize(" ".join(_CAPITALISED.findall(both_texts)), ""))
-    for step in Levenshtein.opcodes(shorter[:_TOKENS_COMPARED], longer[:_TOKENS_COMPARED]):
-        old, new = shorter[step.src_start : step.src_end], longer[step.dest_start : step.dest_end]
-        is_early = step.src_start < _HEADING_TOKENS
-        if step.tag in ("insert", "delete"):
-            is_at_an_end = step.src_start == len(shorter) or (step.src_start == 0 and len(old + new) > 2)
-            is_name = is_early and all(word in names or word.isdigit() for word in old + new)  # South Sudan, Apollo 11
-            if not is_at_an_end and (is_short or is_name):
-                return True
-        for one, other in zip(old, new, strict=False) if step.tag == "replace" else ():
-            is_number = any(map(str.isdigit, one)) and any(map(str.isdigit, other))
-            # A slip of the pen loses or adds a letter. Next to a dropped word, it is out of step with its original.
-            near = longer[max(step.dest_start - 2, 0) : step.dest_end + 2]
-            is_slip = any(Indel.distance(one, each) == 1 for each in near) and not (is_early and one in names)
-            is_telling = is_early or {one, other} <= names
-            if is_number or is_short or (one, other) in edits or (is_telling and not is_slip):
-                return True
-            edits.add((one, other))
-    return False
+def _is_copy(shorter: _Document, longer: _Document) -> bool:
+    """Return whether the longer text contains the shorter, with few edits and none to a name or a number."""
+    passage = _matching_passage(shorter.words, longer)
+    if passage is None:
+        return False
+    edits = list(_edits(shorter.words, passage))
+    if not edits:
+        return True
+    # A word that gives way to the same other word twice is a subject, as "row" and "column" are in a manual.
+    replacements = Counter((old, new) for old, new in edits if old and new)
+    if any(count > 1 for count in replacements.values()):
+        return False
+    edited_words = {word for old, new in edits for word in old + new}
+    return edited_words <= _ordinary_words(f"{shorter.text}\n{longer.text}")
 
 
-def _is_copy_by_counts(bags: Bags, first: int, second: int) -> bool:
-    """Without word order, only if one has all the words of the other, and not many more."""
-    fewer, more = sorted((set(bags.words_of(first)), set(bags.words_of(second))), key=len)
-    return fewer <= more and len(fewer) >= _SIMILAR_SIZE * len(more)
+def _matching_passage(shorter: Words, longer_document: _Document) -> Words | None:
+    """Return the part of the longer text that opens as the shorter does and is within a few edits of it, if any."""
+    longer = longer_document.words
+    start = _find(shorter[:OPENING_WORDS], longer)
+    if start is None:
+        return None
+    max_edits = len(shorter) // WORDS_PER_EDIT if len(shorter) >= MIN_WORDS_OF_EDITED_COPY else 0
+    # Added and dropped words move the end, so try each place nearby that has the shorter text's last word.
+    unedited_end = min(start + len(shorter), len(longer))
+    nearby_ends = range(max(unedited_end - max_edits, start + 1), min(unedited_end + max_edits, len(longer)) + 1)
+    ends = [unedited_end, *(end for end in nearby_ends if longer[end - 1] == shorter[-1])]
+    end = min(ends, key=lambda end: Levenshtein.distance(shorter, longer[start:end], score_cutoff=max_edits))
+    # A very short cut may split a name or a number, such as "Saint-Denis-du-Bois" or "2.6.5", so it counts as an edit.
+    possible_name = longer_document.text.split(maxsplit=MAX_WORDS_OF_NAME)[:MAX_WORDS_OF_NAME]
+    if start <= len(_words(" ".join(possible_name))):
+        start = 0
+    if len(longer) - end <= MAX_WORDS_OF_NAME and _numbers(longer[end:]):
+        end = len(longer)
+    passage = longer[start:end]
+    return passage if Levenshtein.distance(shorter, passage, score_cutoff=max_edits) <= max_edits else None
+
+
+def _find(phrase: Words, words: Words) -> int | None:
+    """Return the position at which a phrase first occurs among the words, or None if it is absent or empty."""
+    before, match, _ = f" {' '.join(words)} ".partition(f" {' '.join(phrase)} ")
+    return before.count(" ") if phrase and match else None
+
+
+def _edits(old: Words, new: Words) -> Iterator[tuple[Words, Words]]:
+    """Yield the old words and the new words at each place where two texts differ. Either may be empty."""
+    for step in Levenshtein.opcodes(old, new):
+        if step.tag != "equal":
+            yield old[step.src_start : step.src_end], new[step.dest_start : step.dest_end]
+
+
+def _ordinary_words(text: str) -> set[str]:
+    """Return the words that are surely no names or numbers, since the text writes them in lower case.
+
+    A capital at the start of a sentence does not count against a word. In a script without capitals any word may be a
+    name, so none is returned.
+    """
+    lower_case = _words(" ".join(_LOWER_CASE_WORD.findall(text)))
+    capitalised = _words(" ".join(_CAPITALISED_WITHIN_SENTENCE.findall(text)))
+    return set(lower_case) - set(capitalised)
+
+
+def _pairs_sharing_most_words(new: Bags, known: Bags) -> tuple[Integers, Integers]:
+    """Return the rows in `new` and in `known` of the pairs in which one document has most of the other's words.
+
+    Words are weighted by IDF, and a document's size is the sum of its words' weights. Both collections must have the
+    same vocabulary.
+    """
+    frequencies = known.document_frequencies()
+    # A word in a single document may be a typing error, so it weighs no more than a word in two.
+    weights = idf(np.maximum(frequencies - 1, 1), len(known) + 1)
+    is_rare = frequencies <= MAX_DOCUMENTS_OF_RARE_WORD
+    known_words = _word_matrix(known, np.ones_like(weights))
+    known_sizes = known_words @ weights
+    rare_word_index = _word_matrix(known, is_rare.astype(np.float32)).T.tocsr()
+    rare_word_index.eliminate_zeros()
+
+    pairs = [np.empty((0, 2), np.int64)]
+    for block in blocks_of(len(new), ROWS_PER_BLOCK):
+        new_words = _word_matrix(new.take(block), weights)
+        new_sizes = new_words @ np.ones_like(weights)
+        shared_rare = best_products(new_words, rare_word_index, CANDIDATES_PER_DOCUMENT).tocoo()
+        smaller_sizes = np.minimum(new_sizes[shared_rare.row], known_sizes[shared_rare.col])
+
+        # Skip the pairs that would share too little even if they shared all their common words.
+        max_shared = shared_rare.data + (new_words @ ~is_rare)[shared_rare.row]
+        is_possible = max_shared >= MIN_SHARED_WEIGHT * smaller_sizes
+        new_rows = shared_rare.row[is_possible]
+        known_rows = shared_rare.col[is_possible]
+        smaller_sizes = smaller_sizes[is_possible]
+
+        shared = paired_products(known_words, known_rows, new_words, new_rows)
+        has_similar_size = smaller_sizes >= MIN_SIZE_RATIO * np.maximum(new_sizes[new_rows], known_sizes[known_rows])
+        may_be_edited_copy = has_similar_size & (shared >= MIN_SHARED_WEIGHT * smaller_sizes)
+        has_enough_words = np.minimum(new.lengths[block[new_rows]], known.lengths[known_rows]) >= MIN_WORDS_OF_EXCERPT
+        may_be_excerpt = has_enough_words & (shared >= MIN_SHARED_WEIGHT_OF_EXCERPT * smaller_sizes)
+        pairs.append(np.column_stack([block[new_rows], known_rows])[may_be_edited_copy | may_be_excerpt])
+    new_rows, known_rows = np.vstack(pairs).T
+    return new_rows, known_rows
+
+
+def _word_matrix(bags: Bags, weights: Floats) -> sparse.csr_matrix:
+    """Return a matrix of documents × words that holds a word's weight wherever a document has the word."""
+    return sparse.csr_matrix((weights[bags.words], bags.words, bags.starts), (len(bags), len(weights)))
