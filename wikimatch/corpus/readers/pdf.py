@@ -1,6 +1,10 @@
-"""The text of a PDF file: its lines from PDFium, less the running heads, joined into paragraphs."""
+"""Reading the text of a PDF file.
+
+PDFium gives the lines of each page. Headers and footers are dropped, and the other lines are joined into paragraphs.
+"""
 
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -12,21 +16,49 @@ import regex
 
 from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS, Source
 from wikimatch.runtime.errors import InputError
+from wikimatch.words.sentence_ends import ends_sentence
 
+# A header or a footer has at most this many lines.
+MAX_HEADER_LINES = 3
+# Two headers are alike if they begin with this many equal characters, not counting page numbers.
+HEADER_CHARACTERS_COMPARED = 12
+
+# A *spacing* is the vertical distance from one line to the next, as a multiple of the height of a line.
+# A wider spacing than this sets a header or a footer apart from the body.
+MIN_HEADER_SPACING = 1.3
+# Two pieces of text with a smaller spacing are on one row, as after a footnote's mark or a change of font.
+MIN_LINE_SPACING = 0.5
+DEFAULT_LINE_SPACING = 1.2
+# A spacing this many times the usual one divides two paragraphs.
+MIN_PARAGRAPH_SPACING_RATIO = 1.25
+# If the ratio of two lines' heights is outside this range, they are in different sizes of type.
+MIN_HEIGHT_RATIO = 0.7
+MAX_HEIGHT_RATIO = 1.4
+# The margin beside a line is judged from this many lines before it and after it.
+MARGIN_NEIGHBOURS = 2
+
+_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
 _LEFT_TO_RIGHT_RUN = regex.compile(r"[\p{bc=L}\p{N}](?:[^\p{bc=R}\p{bc=AL}]*[\p{bc=L}\p{N}])?")
-_WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー、。，）（]{2}")
+_TWO_UNSPACED_CHARACTERS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー、。，）（]{2}")
 _PAGE_NUMBER = re.compile(r"\d+|\b[ivxlc]+\b")
 _LIST_ITEM = re.compile(r"[•◦▪‣—–*\uf0b7]\s")
+# This matches a closing bracket at the start of a word, or an opening bracket at the end of one.
 _BACKWARD_BRACKET = re.compile(r"(?<!\S)[)\]»](?=\w)|(?<=[\w.])[(\[«](?!\w)")
-_SENTENCE_END = tuple(".!?:;؟。！？")
-_MIRRORED = str.maketrans("()[]«»", ")(][»«")
-_HYPHEN_AT_LINE_END = "\ufffe"  # as PDFium marks one
-_EDGE_LINES, _HEAD_CHARACTERS = 3, 12
+_MIRRORED_BRACKETS = str.maketrans("()[]«»", ")(][»«")
+_ARABIC_LAM = "ل"
+# PDFium marks a hyphen that breaks a word across lines: with this character in a page's text, and with this code when
+# characters are read one by one.
+_LINE_END_HYPHEN = "\ufffe"
+_LINE_END_HYPHEN_CODE = 2
 
 
 class Line(NamedTuple):
-    """In points, from the page's bottom left. `last_row` is lower than `row` if a hyphen joined several lines."""
+    """A line of text and its place, in points from the bottom left of the page.
+
+    PDFium gives lines that a hyphen joins as one line, so `row` is the vertical position of the first character and
+    `last_row` that of the last. A page that reads from right to left is mirrored, so every line ends at its `right`.
+    """
 
     text: str
     left: float
@@ -37,104 +69,198 @@ class Line(NamedTuple):
 
 
 def pdf_text(source: Source) -> str:
-    pages, n_characters = [], 0
+    """Return the text of a PDF file, with an empty line between paragraphs."""
     try:
-        with closing(pypdfium2.PdfDocument(source.data)) as document:
-            for page in document:
-                with closing(page), closing(page.get_textpage()) as characters:
-                    if (n_characters := n_characters + characters.count_chars()) > MAX_DOCUMENT_CHARACTERS:
-                        raise InputError(
-                            f"{source} is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document."
-                        )
-                    pages.append(list(_lines(characters)))
+        pages = _read_pages(source)
     except pypdfium2.PdfiumError as error:
-        cause = "is encrypted, and needs a password" if "password" in str(error) else "is damaged, or is not a PDF file"
-        raise InputError(f"{source} {cause}.") from error
-    if not (text := "\n\n".join(_paragraphs(_without_running_heads(pages)))):
+        if "password" in str(error):
+            raise InputError(f"{source} is encrypted, and needs a password.") from error
+        raise InputError(f"{source} is damaged, or is not a PDF file.") from error
+    text = "\n\n".join(_paragraphs(_without_headers_and_footers(pages)))
+    if not text:
         raise InputError(f"{source} has no text. If it is scanned, run OCR on it first.")
     return text
 
 
-def _lines(characters: Any) -> Iterator[Line]:
-    text = characters.get_text_range()
-    if len(text) != characters.count_chars():  # some characters are left out of the text, or take two places
-        codes = (pypdfium2.raw.FPDFText_GetUnicode(characters, at) for at in range(characters.count_chars()))
-        text = "".join(_HYPHEN_AT_LINE_END if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
-    is_right_to_left = 2 * len(_RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
-    for match in re.finditer(r"\S(?:[^\r\n]*\S)?", text):
-        first, last = (characters.get_charbox(at, loose=True) for at in (match.start(), match.end() - 1))
-        line, boxes = match[0], [first, last]
-        if is_right_to_left and _RIGHT_TO_LEFT.search(line):
-            boxes = [characters.get_charbox(at, loose=True) for at in range(*match.span())]
-            line = _in_reading_order(line, boxes)
-        line = line.replace(_HYPHEN_AT_LINE_END, "").encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-        left, right = min(box[0] for box in boxes), max(box[2] for box in boxes)
-        left, right = (-right, -left) if is_right_to_left else (left, right)  # so that every line ends at its `right`
-        yield Line(" ".join(line.split()), left, right, first[1], last[1], max(first[3] - first[1], 1))
+def _read_pages(source: Source) -> list[list[Line]]:
+    """Return the lines of each page, or raise an error as soon as the text is over the limit for a document."""
+    pages = []
+    n_characters = 0
+    with closing(pypdfium2.PdfDocument(source.data)) as document:
+        for page in document:
+            with closing(page), closing(page.get_textpage()) as text_page:
+                n_characters += text_page.count_chars()
+                if n_characters > MAX_DOCUMENT_CHARACTERS:
+                    raise InputError(
+                        f"{source} is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document."
+                    )
+                pages.append(list(_lines(text_page)))
+    return pages
 
 
-def _in_reading_order(line: str, boxes: Sequence[Sequence[float]]) -> str:
-    """By position, from the right. PDFium's own order reverses ligatures, and Latin words with dots between them.
-
-    The letters of a ligature share a box. In nearly all of them, lam comes first.
-    """
-    order = sorted(range(len(line)), key=lambda at: (-boxes[at][0] - boxes[at][2], line[at] != "ل", -at))
-    return _LEFT_TO_RIGHT_RUN.sub(lambda run: run[0][::-1], "".join(line[at] for at in order))
-
-
-def _without_running_heads(pages: Sequence[list[Line]]) -> list[list[Line]]:
-    """A row at the top or bottom of the pages holds heads if most of its lines begin alike, numbers aside."""
-    rows: dict[int, Counter[str]] = defaultdict(Counter)
-    edges = []
-    for lines in pages:
-        by_row = sorted(lines, key=lambda line: line.row)
-        edges.append({*_set_apart(by_row), *_set_apart(by_row[::-1])})
-        for row, text in {(round(line.row), _PAGE_NUMBER.sub("", line.text)[:_HEAD_CHARACTERS]) for line in edges[-1]}:
-            rows[row][text] += 1
-    heads = {row for row, texts in rows.items() if 2 * sum(n for n in texts.values() if n > 1) > texts.total()}
-    kept = [
-        [line for line in lines if line not in edge or round(line.row) not in heads]
-        for lines, edge in zip(pages, edges, strict=True)
-    ]
-    return kept if any(kept) else list(pages)
-
-
-def _set_apart(lines: Sequence[Line]) -> Sequence[Line]:
-    """The first few, if a gap follows them."""
-    gaps = (
-        at + 1 for at, (a, b) in enumerate(pairwise(lines[: _EDGE_LINES + 1])) if abs(a.row - b.row) > 1.3 * a.height
+def _page_text(text_page: Any) -> str:
+    """Return a page's text, with each character at the index by which PDFium knows its box."""
+    text: str = text_page.get_text_range()
+    if len(text) == text_page.count_chars():
+        return text
+    # PDFium's text leaves some characters out and gives others two places, so read the characters one by one.
+    codes = (pypdfium2.raw.FPDFText_GetUnicode(text_page, index) for index in range(text_page.count_chars()))
+    return "".join(
+        _LINE_END_HYPHEN if code == _LINE_END_HYPHEN_CODE else chr(min(code, sys.maxunicode)) for code in codes
     )
-    return lines[: max(gaps, default=0)]
+
+
+def _lines(text_page: Any) -> Iterator[Line]:
+    """Yield the lines of a page that are not blank, each with its place."""
+    page_text = _page_text(text_page)
+    is_right_to_left = len(_RIGHT_TO_LEFT.findall(page_text)) > sum(map(str.isalpha, page_text)) / 2
+    for match in _LINE.finditer(page_text):
+        text = match[0]
+        first_box = text_page.get_charbox(match.start(), loose=True)
+        last_box = text_page.get_charbox(match.end() - 1, loose=True)
+        boxes = [first_box, last_box]
+        if is_right_to_left and _RIGHT_TO_LEFT.search(text):
+            boxes = [text_page.get_charbox(index, loose=True) for index in range(*match.span())]
+            text = _in_reading_order(text, boxes)
+        lefts, _, rights, _ = zip(*boxes, strict=True)
+        left, right = min(lefts), max(rights)
+        if is_right_to_left:
+            left, right = -right, -left
+        _, row, _, top = first_box
+        _, last_row, _, _ = last_box
+        yield Line(_cleaned(text), left, right, row, last_row, height=max(top - row, 1))
+
+
+def _cleaned(text: str) -> str:
+    """Return a line with single spaces, without line-end hyphens, and with each surrogate pair as one character."""
+    text = text.replace(_LINE_END_HYPHEN, "")
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    return " ".join(text.split())
+
+
+def _in_reading_order(text: str, boxes: Sequence[Sequence[float]]) -> str:
+    """Return a right-to-left line in the order in which it is read, given the box of each character.
+
+    PDFium's own order reverses ligatures, and Latin words with dots between them. So the characters are sorted from
+    right to left by their place on the page, and then each run of Latin letters or digits is turned back.
+    """
+
+    def reading_position(index: int) -> tuple[float, bool, int]:
+        left, _, right, _ = boxes[index]
+        # The letters of a ligature share one box. In nearly all Arabic ligatures, lam is read first.
+        return -(left + right), text[index] != _ARABIC_LAM, -index
+
+    from_the_right = "".join(text[index] for index in sorted(range(len(text)), key=reading_position))
+    return _LEFT_TO_RIGHT_RUN.sub(lambda run: run[0][::-1], from_the_right)
+
+
+def _without_headers_and_footers(pages: Sequence[list[Line]]) -> list[list[Line]]:
+    """Return the pages without their running headers and footers, unless that would leave no text at all."""
+    edge_lines_by_page = [_edge_lines(lines) for lines in pages]
+    header_rows = _header_rows(edge_lines_by_page)
+    bodies = [
+        [line for line in lines if not (line in edge_lines and round(line.row) in header_rows)]
+        for lines, edge_lines in zip(pages, edge_lines_by_page, strict=True)
+    ]
+    return bodies if any(bodies) else list(pages)
+
+
+def _edge_lines(lines: Sequence[Line]) -> set[Line]:
+    """Return the few lines at the top and at the bottom of a page that a gap sets apart from the rest."""
+    bottom_up = sorted(lines, key=lambda line: line.row)
+    return {*_lines_before_gap(bottom_up), *_lines_before_gap(bottom_up[::-1])}
+
+
+def _lines_before_gap(lines: Sequence[Line]) -> Sequence[Line]:
+    """Return the lines up to the last wide gap among the first few, or none if there is no such gap."""
+    n_before_gap = 0
+    for count, (line, following) in enumerate(pairwise(lines[: MAX_HEADER_LINES + 1]), start=1):
+        if abs(line.row - following.row) > MIN_HEADER_SPACING * line.height:
+            n_before_gap = count
+    return lines[:n_before_gap]
+
+
+def _header_rows(edge_lines_by_page: Sequence[set[Line]]) -> set[int]:
+    """Return the vertical positions at which most lines begin like a line of another page, page numbers aside."""
+    beginnings_by_row: dict[int, Counter[str]] = defaultdict(Counter)
+    for edge_lines in edge_lines_by_page:
+        beginnings_on_page = {
+            (round(line.row), _PAGE_NUMBER.sub("", line.text)[:HEADER_CHARACTERS_COMPARED]) for line in edge_lines
+        }
+        for row, beginning in beginnings_on_page:
+            beginnings_by_row[row][beginning] += 1
+    header_rows = set()
+    for row, beginnings in beginnings_by_row.items():
+        n_repeated = sum(count for count in beginnings.values() if count > 1)
+        if n_repeated > beginnings.total() / 2:
+            header_rows.add(row)
+    return header_rows
 
 
 def _paragraphs(pages: Sequence[Sequence[Line]]) -> Iterator[str]:
-    """One ends at a wider gap, at a change of size, or where the next word would have fitted on the line."""
-    steps = Counter(round((a.last_row - b.row) / b.height, 1) for lines in pages for a, b in pairwise(lines))
-    usual = min((step for step, n in steps.items() if step > 0.5 and 5 * n >= max(steps.values())), default=1.2)
-    lines, parts = [line for page in pages for line in page], list[str]()
-    for at, (line, following) in enumerate(pairwise(lines + lines[-1:])):
+    """Yield the text of each paragraph. A paragraph may run on from one page to the next."""
+    usual_spacing = _usual_spacing(pages)
+    lines = [line for page in pages for line in page]
+    parts: list[str] = []
+    for index, line in enumerate(lines):
         parts.append(line.text)
-        margin = max(each.right for each in lines[max(at - 2, 0) : at + 3] if each.left <= line.right)
-        if following is line or _ends_paragraph(line, following, margin, usual):
-            yield _with_brackets_facing("".join(parts))
+        is_last = index == len(lines) - 1
+        if is_last or _ends_paragraph(line, lines[index + 1], _right_margin(lines, index), usual_spacing):
+            yield _with_brackets_mended("".join(parts))
             parts = []
-        elif not _WITHOUT_SPACES.match(line.text[-1:] + following.text[:1]):
+        elif not _TWO_UNSPACED_CHARACTERS.match(line.text[-1:] + lines[index + 1].text[:1]):
             parts.append(" ")
 
 
-def _ends_paragraph(line: Line, following: Line, margin: float, usual_step: float) -> bool:
-    letter = (following.right - following.left) / max(len(following.text), 1)
-    word = 2 if _WITHOUT_SPACES.match(following.text) else len(following.text.partition(" ")[0]) + 2
-    step, ratio = (line.last_row - following.row) / following.height, line.height / following.height
-    if abs(step) < 0.5:  # the same row, after a footnote's mark or a change of font
+def _spacing(line: Line, following: Line) -> float:
+    """Return how far the following line is below this one, as a multiple of its height."""
+    return (line.last_row - following.row) / following.height
+
+
+def _usual_spacing(pages: Sequence[Sequence[Line]]) -> float:
+    """Return the spacing of lines within a paragraph, which is the smallest spacing that is common in the document."""
+    counts = Counter(round(_spacing(line, following), 1) for lines in pages for line, following in pairwise(lines))
+    min_count = max(counts.values(), default=0) / 5
+    common = [spacing for spacing, count in counts.items() if spacing > MIN_LINE_SPACING and count >= min_count]
+    return min(common, default=DEFAULT_LINE_SPACING)
+
+
+def _right_margin(lines: Sequence[Line], index: int) -> float:
+    """Return how far right the lines around this one reach, ignoring those of a column further right."""
+    neighbours = lines[max(index - MARGIN_NEIGHBOURS, 0) : index + MARGIN_NEIGHBOURS + 1]
+    line = lines[index]
+    return max((neighbour.right for neighbour in neighbours if neighbour.left <= line.right), default=line.right)
+
+
+def _ends_paragraph(line: Line, following: Line, margin: float, usual_spacing: float) -> bool:
+    """Return whether a paragraph ends here: at a short line, a wide gap, a change of type size or a list item."""
+    spacing = _spacing(line, following)
+    if abs(spacing) < MIN_LINE_SPACING:
         return False
-    room = margin - line.right
-    is_short = room > max(word * letter, line.height if line.text.endswith(_SENTENCE_END) else (margin - line.left) / 5)
-    return is_short or step > 1.25 * usual_step or not 0.7 < ratio < 1.4 or bool(_LIST_ITEM.match(following.text))
-
-
-def _with_brackets_facing(text: str) -> str:
-    """In text from right to left, some programs store a bracket as it is drawn, and others as it is typed."""
     return (
-        _BACKWARD_BRACKET.sub(lambda each: each[0].translate(_MIRRORED), text) if _RIGHT_TO_LEFT.search(text) else text
+        _stops_short(line, following, margin)
+        or spacing > MIN_PARAGRAPH_SPACING_RATIO * usual_spacing
+        or not MIN_HEIGHT_RATIO < line.height / following.height < MAX_HEIGHT_RATIO
+        or bool(_LIST_ITEM.match(following.text))
     )
+
+
+def _stops_short(line: Line, following: Line, margin: float) -> bool:
+    """Return whether a line stops well before the margin, although the next word would have fitted on it."""
+    character_width = (following.right - following.left) / max(len(following.text), 1)
+    # A script without spaces can break anywhere. Two characters are added as slack, since widths vary.
+    next_word = "" if _TWO_UNSPACED_CHARACTERS.match(following.text) else following.text.partition(" ")[0]
+    next_word_width = (len(next_word) + 2) * character_width
+    # A ragged margin leaves some room on any line, so in the middle of a sentence a fifth of the line must be empty.
+    min_room = line.height if ends_sentence(line.text) else (margin - line.left) / 5
+    return margin - line.right > max(next_word_width, min_room)
+
+
+def _with_brackets_mended(text: str) -> str:
+    """Return the text with each bracket turned to face the words that it encloses.
+
+    In text that reads from right to left, some programs store a bracket as it is drawn, which mirrors the typed one.
+    """
+    if not _RIGHT_TO_LEFT.search(text):
+        return text
+    return _BACKWARD_BRACKET.sub(lambda bracket: bracket[0].translate(_MIRRORED_BRACKETS), text)
