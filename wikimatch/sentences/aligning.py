@@ -1,39 +1,46 @@
-"""The sentence pairs of paired documents: in order, with merges and gaps, by their lengths and their words.
+"""The sentence pairs of paired documents.
 
-A *bead* (Brown, Lai and Mercer 1991) joins a run of sentences to its translation. Each is scored by how much likelier
-its two halves are as a translation than as strangers, and the forward-backward algorithm gives its probability. As in
-Moore (2002), the sure beads of each pass teach the word table for the next.
+`scoring` scores every way to join a run of sentences to a run on the other side, which is called a bead, and `beads`
+finds the probable ones. As in Moore (2002), the surest beads of each pass train the model for the next.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple, Self
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 from scipy import sparse
 
-from wikimatch.runtime.arrays import Bools, Floats, Integers
-from wikimatch.runtime.compiled import compiled
+from wikimatch.corpus.language_tags import base_language
+from wikimatch.runtime.arrays import Integers
 from wikimatch.runtime.parallel import in_threads
-from wikimatch.sentences.splitting import joined, sentences_by_paragraph
-from wikimatch.words.bags import Bags
-from wikimatch.words.identification import chances
-from wikimatch.words.tfidf import word_columns
-from wikimatch.words.translation import STEMS, WordTable
+from wikimatch.sentences.beads import LEFT, RIGHT, Beads, probable_beads
+from wikimatch.sentences.scoring import N_STEMS, BeadModel, Sentences, bead_scores, fitted_model, initial_model
+from wikimatch.sentences.splitting import joined
+from wikimatch.words.identification import chances, is_known
 
-# How many sentences of each side a bead takes, and its prior in a translation and in a pair on one subject.
-_SHAPES = np.array([(1, 1), (1, 0), (0, 1), (2, 1), (1, 2), (3, 1), (1, 3), (2, 2)])
-_PRIORS = np.log([[0.85, 0.05, 0.05, 0.02, 0.02, 0.003, 0.003, 0.004], [0.06, 0.46, 0.46, 0.008, 0.008, *[0.001] * 3]])
-_LONGEST_RUN, _SHORTEST_SECTION, _MOST_CELLS = 3, 3, 6_000_000
-_SURE, _LEAST_SCORE, _REFITS = 0.9, 0.7, 2
-_USUAL_HIT_RATE, _LEAST_CHANCE_HIT = 0.7, 0.01
-_UNWRITABLE = regex.compile(r"[\p{Cc}\p{Cs}\ufffe\uffff]")
+N_REFITS = 2
+MIN_TRAINING_PROBABILITY = 0.9
+# The share of document pairs that are translations is learned, but any one pair may be an exception.
+MIN_TRANSLATION_PRIOR = 0.02
+MAX_TRANSLATION_PRIOR = 0.98
+# Memory grows with the product of two documents' numbers of sentences. Above this, they are aligned in parts.
+MAX_CELLS = 6_000_000
+# A text is in the wrong language if the identifier gives that language this probability, and these odds against the
+# expected language.
+MIN_WRONG_LANGUAGE_PROBABILITY = 0.3
+MIN_WRONG_LANGUAGE_ODDS = 20
+
+_WORD = regex.compile(r"\p{L}+")
 
 
 class SentencePair(NamedTuple):
-    """`left` and `right` are the documents' ids. `score` is its probability, if the documents are a pair."""
+    """A sentence, or a few, and the translation.
+
+    `left` and `right` are the ids of the documents. `score` is the probability that the texts translate each other,
+    given that the documents are a pair.
+    """
 
     left: Any
     right: Any
@@ -42,276 +49,142 @@ class SentencePair(NamedTuple):
     score: float
 
 
-@dataclass(frozen=True)
-class _Side:
-    """All the sentences of one side. Document i has those at `starts[i]:starts[i + 1]`."""
-
-    texts: list[str]
-    starts: Integers
-    opens: Bools  # a paragraph
-    bags: Bags
-    stems: sparse.csr_matrix  # 1 where a sentence has a stem
-
-    @classmethod
-    def of(cls, documents: Sequence[str], lang: str) -> Self:
-        split = [sentences_by_paragraph(_UNWRITABLE.sub(_spacing, text), lang) for text in documents]
-        texts = [sentence for own in split for paragraph in own for sentence in paragraph]
-        opens = [at == 0 for own in split for paragraph in own for at in range(len(paragraph))]
-        starts, bags = np.cumsum([0, *(sum(map(len, own)) for own in split)]), Bags.of(texts)
-        columns = bags.vocabulary.derived(word_columns, STEMS)[bags.words]
-        stems = sparse.csr_matrix(
-            (np.ones(len(columns), np.float32), columns, bags.starts.copy()), (len(bags), 1 << STEMS.hash_bits)
-        )
-        stems.sum_duplicates()
-        return cls(texts, starts, np.array([*opens, True]), bags, stems.minimum(1))
-
-
-class _Words(NamedTuple):
-    """For the stems of one side: which of them each sentence of the *other* side translates, up to 1.
-
-    A stem is so covered at `hit_rates` by its own translation, and at `chance_rates` by any sentence.
-    """
-
-    cover: sparse.csr_matrix
-    hit_rates: Floats
-    chance_rates: Floats
-
-
-class _Model(NamedTuple):
-    words: Sequence[_Words]
-    length_ratio: float  # in logs
-    paragraphs: Floats  # log likelihood ratios, by whether each half of a bead is at a paragraph's edge
-    kinds: Floats  # the log prior of a translation, and of a pair on one subject
-
-
 def sentence_pairs(
     ids: Sequence[tuple[Any, Any]],
     texts: Sequence[Sequence[str]],
     langs: Sequence[str],
     table: sparse.csr_matrix | None,
 ) -> list[SentencePair]:
-    """`texts` has a list for each side, and `table` has the translations from the left side's stems to the right's."""
-    sides = list(map(_Side.of, texts, langs))
-    if not all(side.stems.nnz for side in sides):
-        return []
-    table = sparse.identity(1 << STEMS.hash_bits, np.float32, "csr").maximum(0 if table is None else table)
-    lengths = [np.add.reduceat([*map(len, side.texts), 0], side.starts[:-1]) + 1 for side in sides]
-    ratio = np.median(np.log(lengths[1] / lengths[0]))
-    model = _Model(_words(sides, table), ratio, np.zeros((2, 2)), np.log([0.5, 0.5]))
-    beads, translated = _aligned(sides, model)
-    for _ in range(_REFITS):
-        sure = beads[(beads[:, 4] >= _SURE) & (beads[:, 2] == 1) & (beads[:, 3] == 1), :2].astype(int).T
-        beads, translated = _aligned(sides, _refitted(model, sides, table, sure, translated))
-    return list(_worth_keeping(beads, sides, ids, langs))
+    """Return the sentence pairs of paired documents, without those that are doubtful, repeated or untranslated.
 
-
-def _spacing(match: regex.Match[str]) -> str:
-    return match[0] if match[0].isspace() else " "
-
-
-def _words(sides: Sequence[_Side], table: sparse.csr_matrix, sure: Integers | None = None) -> list[_Words]:
-    found = []
-    for k, to_side in enumerate((table.T.tocsr(), table)):
-        cover = (sides[1 - k].stems @ to_side).minimum(1)
-        rates, chance = _USUAL_HIT_RATE * cover.max(axis=0).toarray().ravel(), np.ravel(cover.mean(axis=0))
-        if sure is not None and sure.size:
-            present = sides[k].stems[sure[k]]
-            hits, trials = (np.ravel(each.sum(axis=0)) for each in (present.multiply(cover[sure[1 - k]]), present))
-            rates = (hits + 2 * rates) / (trials + 2)
-        found.append(_Words(cover, np.minimum(rates, 0.95), chance))
-    return found
-
-
-def _refitted(model: _Model, sides: Sequence[_Side], table: Any, sure: Integers, translated: float) -> _Model:
-    kinds = np.log(np.clip([translated, 1 - translated], 0.02, 0.98))
-    keys = np.c_[sides[0].bags.fingerprints[sure[0]], sides[1].bags.fingerprints[sure[1]]]
-    distinct = np.unique(keys, axis=0, return_index=True)[1]
-    if not (sure := sure[:, distinct[keys[distinct, 0] != keys[distinct, 1]]]).size:
-        return model._replace(kinds=kinds)
-    bags = [side.bags.take(own) for side, own in zip(sides, sure, strict=True)]
-    table = table.maximum(WordTable.untrained(bags).trained(bags).translations[0])
-    ratios = [len(sides[1].texts[j]) / len(sides[0].texts[i]) for i, j in sure.T.tolist()]
-    edges = np.bincount(2 * sides[0].opens[sure[0]] + sides[1].opens[sure[1]], minlength=4).reshape(2, 2) + 1
-    paragraphs = np.log(edges * edges.sum() / np.outer(edges.sum(axis=1), edges.sum(axis=0)))
-    return _Model(_words(sides, table, sure), np.median(np.log(ratios)), paragraphs, kinds)
-
-
-def _aligned(sides: Sequence[_Side], model: _Model) -> tuple[Floats, float]:
-    """A row for each likely bead: its two starts, its shape and its probability. Also the share of translations."""
-    spans = []
-    for ends in zip(*(zip(side.starts[:-1], side.starts[1:], strict=True) for side in sides), strict=True):
-        # A very long pair is aligned in parts of equal shares.
-        n_parts = int(np.ceil(np.sqrt(np.prod(np.diff(ends)) / _MOST_CELLS)))
-        firsts, lasts = np.transpose(ends)
-        cuts = np.linspace(firsts, lasts, n_parts + 1).astype(int).tolist()
-        spans += [list(map(slice, cuts[at], cuts[at + 1])) for at in range(n_parts)]
-    found = in_threads(partial(_of_documents, sides, model), spans) if spans else [(np.empty((0, 5)), 0.5)]
-    return np.vstack([beads for beads, _ in found]), float(np.mean([share for _, share in found]))
-
-
-def _of_documents(sides: Sequence[_Side], model: _Model, rows: Sequence[slice]) -> tuple[Floats, float]:
-    gains = [_word_gains(sides[k].stems[rows[k]], model.words[k], rows[1 - k]) for k in (0, 1)]
-    ends = [np.cumsum([0.0, *map(len, side.texts[own])]) for side, own in zip(sides, rows, strict=True)]
-    opens = [np.append(side.opens[own], True).astype(np.int64) for side, own in zip(sides, rows, strict=True)]
-    scores = _bead_scores(*gains, *ends, *opens, model.length_ratio, model.paragraphs)
-    beads, share = _likely_beads(scores, model.kinds)
-    while len(moved := _of_moved_sections(scores, beads)):
-        beads = np.vstack([beads, moved])
-    beads[:, :2] += rows[0].start, rows[1].start
-    return beads[np.argsort(beads[:, 0])], share
-
-
-def _likely_beads(scores: Floats, kinds: Floats) -> tuple[Floats, float]:
-    forwards = [_forward(scores, priors) for priors in _PRIORS]
-    totals = kinds + [each[-1, -1] for each in forwards]
-    shares, posteriors = np.exp(totals - np.logaddexp(*totals)), np.zeros_like(scores)
-    for share, forward, priors in zip(shares, forwards, _PRIORS, strict=True):
-        if share > 0.01:
-            _add_posteriors(posteriors, share, scores, priors, forward)
-    i, j, shape = np.nonzero(posteriors >= _LEAST_SCORE)
-    return np.c_[i, j, _SHAPES[shape], posteriors[i, j, shape]], shares[0]
-
-
-def _of_moved_sections(scores: Floats, beads: Floats) -> Floats:
-    """Runs of beads among the sentences that are left, as where each language sorts a glossary by its own alphabet."""
-    from scipy.ndimage import binary_opening  # slow to import, and every matching command loads this file
-
-    left_over = []
-    for side, size in enumerate(scores.shape[:2]):
-        is_free = np.full(size - 1, True)
-        for start, length in beads[:, [side, side + 2]].astype(int).tolist():
-            is_free[start : start + length] = False
-        left_over.append(np.flatnonzero(binary_opening(is_free, np.ones(_SHORTEST_SECTION))))
-    if not len(beads) or not all(map(len, left_over)):
-        return beads[:0]
-    rest = scores[np.ix_(*(np.append(own, -1) for own in left_over))]
-    for side, own in enumerate(left_over):  # a bead cannot merge sentences that had others between them
-        is_split = ~np.isin(own[:, None] + _SHAPES[:, side].clip(1) - 1, own)
-        np.moveaxis(rest, side, 0)[:-1] -= 1000 * is_split[:, None]
-    found, _ = _likely_beads(rest, np.zeros(len(_PRIORS)))
-    for side, own in enumerate(left_over):
-        found[:, side] = own[found[:, side].astype(int)]
-    gaps = found[1:, :2] - found[:-1, :2] - found[:-1, 2:4]
-    runs = np.cumsum(np.append(0, gaps.max(axis=1) > 1))[: len(found)]
-    return found[np.bincount(runs)[runs] >= _SHORTEST_SECTION]
-
-
-def _word_gains(stems: sparse.csr_matrix, words: _Words, others: slice) -> Floats:
-    """The log likelihood ratio of each sentence's words, given each run of the other document's sentences.
-
-    Its shape is (length of the run, first sentence of the run, sentence). Words that are found all over the other
-    document say little, so their rate of chance hits is measured there.
+    `ids` has the left and right id of each pair of documents. `texts` has a list for each side, in the same order, and
+    `langs` has each side's language tag or other label. `table` translates the left side's stems into the right's.
     """
-    used, columns = np.unique(stems.indices, return_inverse=True)
-    present = sparse.csr_matrix((stems.data, columns, stems.indptr), (stems.shape[0], len(used)))
-    block = words.cover[others].tocoo()
-    is_used = np.isin(block.col, used)
-    cover = np.zeros((block.shape[0] + _LONGEST_RUN, len(used)), np.float32)
-    cover[block.row[is_used], np.searchsorted(used, block.col[is_used])] = block.data[is_used]
-    n = block.shape[0]
-    chance = (cover.sum(axis=0) - cover.max(axis=0) + 3 * words.chance_rates[used]) / (n + 2) + _LEAST_CHANCE_HIT
-    gains, covered = np.empty((_LONGEST_RUN, n, stems.shape[0]), np.float32), np.zeros_like(cover[:n])
-    for run in range(_LONGEST_RUN):
-        covered = np.minimum(covered + cover[run : run + n], 1)
-        by_chance = np.minimum(1 - (1 - np.minimum(chance, 1)) ** (run + 1), 0.95)
-        rates = np.maximum(words.hit_rates[used], by_chance)
-        hit, miss = np.log(rates / by_chance), np.log((1 - rates) / (1 - by_chance))
-        gains[run] = (present @ (covered * (hit - miss) + miss).T).T
-    return gains
+    left = Sentences.of(texts[LEFT], langs[LEFT])
+    right = Sentences.of(texts[RIGHT], langs[RIGHT])
+    if not left.stems.nnz or not right.stems.nnz:
+        return []
+    # Every stem also translates itself, as names and numbers do.
+    identity = sparse.identity(N_STEMS, np.float32, "csr")
+    beads = _self_trained_beads(left, right, identity if table is None else identity.maximum(table))
+    return list(_useful_pairs(beads, left, right, ids, langs))
 
 
-@compiled(nogil=True, fastmath=True)
-def _bead_scores(
-    left_gains: Floats,
-    right_gains: Floats,
-    left_ends: Floats,
-    right_ends: Floats,
-    left_opens: Integers,
-    right_opens: Integers,
-    length_ratio: float,
-    paragraphs: Floats,
-) -> Floats:
-    """The log likelihood ratio of the bead of each shape that starts at each two sentences. That of a gap is 0."""
-    n, m = len(left_ends) - 1, len(right_ends) - 1
-    scores = np.zeros((n + 1, m + 1, len(_SHAPES)), np.float32)
-    for shape in range(len(_SHAPES)):
-        a, b = _SHAPES[shape]
-        if not (a and b):
-            continue
-        right_logs = np.log(right_ends[b:] - right_ends[:-b]) - length_ratio
-        for i in range(n - a + 1):
-            # The log of the ratio of lengths has a Laplace distribution, which is wider for short sentences (as in Gale
-            # and Church 1993). Among strangers its density is about 0.35.
-            length = left_ends[i + a] - left_ends[i]
-            log_length, scale = np.log(length), np.sqrt(0.012 + 1.2 / length)
-            peak = -np.log(2 * scale * 0.35)
-            for j in range(m - b + 1):
-                words, breaks = 0.0, 0
-                for k in range(a):
-                    words, breaks = words + left_gains[b - 1, j, i + k], breaks + (k and left_opens[i + k])
-                for k in range(b):
-                    words, breaks = words + right_gains[a - 1, i, j + k], breaks + (k and right_opens[j + k])
-                edges = paragraphs[left_opens[i], right_opens[j]] + paragraphs[left_opens[i + a], right_opens[j + b]]
-                lengths = max(peak - abs(right_logs[j] - log_length) / scale, -6)
-                # Each pair of words is counted from both sides, and each edge by two beads.
-                scores[i, j, shape] = (words + edges) / 2 + lengths - 2 * breaks
-    return scores
+def _self_trained_beads(left: Sentences, right: Sentences, table: sparse.csr_matrix) -> Beads:
+    """Return the beads of the last of several passes, each of which learns from the one before."""
+    first_model = initial_model(left, right, table)
+    beads, share_translated = _align_documents(left, right, first_model, translation_prior=0.5)
+    for _ in range(N_REFITS):
+        left_rows, right_rows = _training_sentences(beads, left, right)
+        model = fitted_model(left, right, table, left_rows, right_rows) if len(left_rows) else first_model
+        translation_prior = min(max(share_translated, MIN_TRANSLATION_PRIOR), MAX_TRANSLATION_PRIOR)
+        beads, share_translated = _align_documents(left, right, model, translation_prior)
+    return beads
 
 
-@compiled(nogil=True)
-def _log_sum(a: float, b: float) -> float:
-    return max(a, b) + (np.log1p(np.exp(-abs(a - b))) if abs(a - b) < 12 else 0)
+def _training_sentences(beads: Beads, left: Sentences, right: Sentences) -> tuple[Integers, Integers]:
+    """Return the left and right positions of the sentences to learn from: those of the sure one-to-one beads.
+
+    A pair that recurs is taken once. A pair with the same words on both sides is no translation, and is left out.
+    """
+    is_one_to_one = (beads.sizes == 1).all(axis=1)
+    left_rows, right_rows = beads.starts[is_one_to_one & (beads.probabilities >= MIN_TRAINING_PROBABILITY)].T
+    fingerprints = np.column_stack([left.bags.fingerprints[left_rows], right.bags.fingerprints[right_rows]])
+    _, distinct = np.unique(fingerprints, axis=0, return_index=True)
+    translated = distinct[fingerprints[distinct, LEFT] != fingerprints[distinct, RIGHT]]
+    return left_rows[translated], right_rows[translated]
 
 
-@compiled(nogil=True)
-def _forward(scores: Floats, priors: Floats) -> Floats:
-    """The log likelihood of all the ways to align the first i and j sentences."""
-    totals = np.full(scores.shape[:2], -1e30)
-    totals[0, 0] = 0
-    for i in range(len(scores)):
-        for j in range(scores.shape[1]):
-            for shape in range(len(_SHAPES)):
-                row, column = i - _SHAPES[shape, 0], j - _SHAPES[shape, 1]
-                if row >= 0 and column >= 0:
-                    totals[i, j] = _log_sum(
-                        totals[i, j], totals[row, column] + scores[row, column, shape] + priors[shape]
-                    )
-    return totals
+def _align_documents(
+    left: Sentences, right: Sentences, model: BeadModel, translation_prior: float
+) -> tuple[Beads, float]:
+    """Return the probable beads of all the document pairs, and the estimated share of pairs that are translations."""
+
+    def align_spans(spans: tuple[slice, slice]) -> tuple[Beads, float]:
+        left_span, right_span = spans
+        scores = bead_scores(left, right, model, left_span, right_span)
+        beads, translation_probability = probable_beads(scores, translation_prior)
+        starts_in_collection = beads.starts + np.array([left_span.start, right_span.start])
+        return Beads(starts_in_collection, beads.sizes, beads.probabilities), translation_probability
+
+    all_spans = list(_paired_spans(left, right))
+    if not all_spans:
+        return Beads.empty(), translation_prior
+    parts, translation_probabilities = zip(*in_threads(align_spans, all_spans), strict=True)
+    return Beads.joined(parts), float(np.mean(translation_probabilities))
 
 
-@compiled(nogil=True)
-def _add_posteriors(posteriors: Floats, share: float, scores: Floats, priors: Floats, forward: Floats) -> None:
-    backward = np.full(forward.shape, -1e30)
-    backward[-1, -1] = 0
-    for i in range(len(forward) - 1, -1, -1):
-        for j in range(forward.shape[1] - 1, -1, -1):
-            for shape in range(len(_SHAPES)):
-                row, column = i + _SHAPES[shape, 0], j + _SHAPES[shape, 1]
-                if row < forward.shape[0] and column < forward.shape[1]:
-                    rest = backward[row, column] + scores[i, j, shape] + priors[shape]
-                    backward[i, j] = _log_sum(backward[i, j], rest)
-                    log_chance = forward[i, j] + rest - forward[-1, -1]
-                    if row > i and column > j and log_chance > -8:
-                        posteriors[i, j, shape] += share * min(np.exp(log_chance), 1)
+def _paired_spans(left: Sentences, right: Sentences) -> Iterator[tuple[slice, slice]]:
+    """Yield the left and right span of sentences of each pair of documents in which neither is empty.
+
+    A very long pair is cut into several, each with an equal share of both documents.
+    """
+    for (left_start, left_end), (right_start, right_end) in zip(
+        pairwise(left.document_starts), pairwise(right.document_starts), strict=True
+    ):
+        n_cells = (left_end - left_start) * (right_end - right_start)
+        n_parts = int(np.ceil(np.sqrt(n_cells / MAX_CELLS)))
+        left_cuts = np.linspace(left_start, left_end, n_parts + 1).astype(int).tolist()
+        right_cuts = np.linspace(right_start, right_end, n_parts + 1).astype(int).tolist()
+        for part in range(n_parts):
+            yield slice(left_cuts[part], left_cuts[part + 1]), slice(right_cuts[part], right_cuts[part + 1])
 
 
-def _worth_keeping(
-    beads: Floats, sides: Sequence[_Side], ids: Sequence[tuple[Any, Any]], langs: Sequence[str]
+def _useful_pairs(
+    beads: Beads, left: Sentences, right: Sentences, ids: Sequence[tuple[Any, Any]], langs: Sequence[str]
 ) -> Iterator[SentencePair]:
-    """Not those that repeat an earlier one, have no words, or are untranslated."""
-    seen, codes = set[tuple[str, str]](), [lang.partition("-")[0] for lang in langs]
-    for *places, score in beads.tolist():
-        i, j, a, b = map(int, places)
-        texts = joined(sides[0].texts[i : i + a]), joined(sides[1].texts[j : j + b])
-        words = [set(regex.findall(r"\p{L}+", text.casefold())) for text in texts]
-        if texts not in seen and all(words) and words[0] != words[1] and not _is_one_language(texts, words, codes):
-            seen.add(texts)
-            yield SentencePair(*ids[int(np.searchsorted(sides[0].starts, i, "right")) - 1], *texts, min(score, 1))
+    """Yield a sentence pair for each bead that holds a translation and does not repeat an earlier one."""
+    languages = _distinguishable_languages(langs)
+    seen: set[tuple[str, str]] = set()
+    for (left_start, right_start), (left_size, right_size), probability in zip(
+        beads.starts.tolist(), beads.sizes.tolist(), beads.probabilities.tolist(), strict=True
+    ):
+        left_text = joined(left.texts[left_start : left_start + left_size])
+        right_text = joined(right.texts[right_start : right_start + right_size])
+        if (left_text, right_text) in seen or not _is_translated(left_text, right_text, languages):
+            continue
+        seen.add((left_text, right_text))
+        document = int(np.searchsorted(left.document_starts, left_start, "right")) - 1
+        left_id, right_id = ids[document]
+        yield SentencePair(left_id, right_id, left_text, right_text, min(probability, 1))
 
 
-def _is_one_language(texts: Sequence[str], words: Sequence[set[str]], codes: Sequence[str]) -> bool:
-    """As where a page was left in an older version of the original."""
-    if codes[0] == codes[1] or 2 * len(words[0] & words[1]) <= min(map(len, words)):
+def _distinguishable_languages(langs: Sequence[str]) -> tuple[str, str] | None:
+    """Return the base languages of the two sides if the identifier can tell them apart, and otherwise None.
+
+    It cannot if they are variants of one language. Nor can it if it lacks either, since it takes a language that it
+    lacks for the nearest that it has, which may be the other side's.
+    """
+    left_language, right_language = map(base_language, langs)
+    if left_language is None or right_language is None or left_language == right_language:
+        return None
+    if not is_known(left_language) or not is_known(right_language):
+        return None
+    return left_language, right_language
+
+
+def _is_translated(left_text: str, right_text: str, languages: tuple[str, str] | None) -> bool:
+    """Return whether both texts have words, and neither is the other's original left untranslated.
+
+    An untranslated text has the same words as the original or, if the original has been revised since, most of them.
+    Close languages also share most words, so in that case the language identifier decides.
+    """
+    left_words = set(_WORD.findall(left_text.casefold()))
+    right_words = set(_WORD.findall(right_text.casefold()))
+    if not left_words or not right_words or left_words == right_words:
         return False
-    found = list(map(chances, texts))
-    return any(found[k].get(codes[1 - k], 0) > max(0.3, 20 * found[k].get(codes[k], 0)) for k in (0, 1))
+    share_most_words = len(left_words & right_words) > min(len(left_words), len(right_words)) / 2
+    if languages is None or not share_most_words:
+        return True
+    left_language, right_language = languages
+    return not (
+        _is_in_wrong_language(left_text, expected=left_language, wrong=right_language)
+        or _is_in_wrong_language(right_text, expected=right_language, wrong=left_language)
+    )
+
+
+def _is_in_wrong_language(text: str, *, expected: str, wrong: str) -> bool:
+    """Return whether the identifier finds a text far likelier to be in the `wrong` language than the `expected`."""
+    probabilities = chances(text)
+    threshold = max(MIN_WRONG_LANGUAGE_PROBABILITY, MIN_WRONG_LANGUAGE_ODDS * probabilities.get(expected, 0))
+    return probabilities.get(wrong, 0) > threshold
