@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -138,10 +139,11 @@ def test_check_keeps_both_its_levels_and_flags_training_documents(matcher):
         (PERSIAN[:20], ENGLISH[NEW], None, "not in the model's language fr"),
         (PERSIAN[:1], ENGLISH[NEW], None, "not in the model's language"),
         (FRENCH[NEW], ENGLISH[NEW], "de,en", "no language 'de'"),
-        ("missing.jsonl", ENGLISH[NEW], None, "Cannot read missing.jsonl"),
+        (Path("missing.jsonl"), ENGLISH[NEW], None, "Cannot read missing.jsonl"),
+        (FRENCH[NEW], "missing.jsonl", None, "Cannot read missing.jsonl"),
         ([7], ENGLISH[NEW], None, "not a text"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_wrong_input_is_named(matcher, queries, candidates, langs, cause):
     with pytest.raises(InputError, match=cause):
@@ -202,6 +204,6 @@ def test_excerpts_are_copies_and_templates_are_not():
     assert alignment.unreadable == ([54], [50])
 
 
-def test_check_reads_a_path_given_as_a_string(matcher, tmp_path):
+def test_check_reads_a_path(matcher, tmp_path):
     (tmp_path / "a.txt").write_text(ENGLISH[450], encoding="utf-8")
-    assert matcher.check(str(tmp_path / "a.txt"), FRENCH[451]).score == matcher.check(ENGLISH[450], FRENCH[451]).score
+    assert matcher.check(tmp_path / "a.txt", FRENCH[451]).score == matcher.check(ENGLISH[450], FRENCH[451]).score

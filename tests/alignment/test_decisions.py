@@ -15,7 +15,8 @@ from tests.samples import running_text
 from tests.test_matcher import ENGLISH, FRENCH
 from wikimatch import Document, InputError, Matcher
 from wikimatch.alignment.classifier import recalibrated
-from wikimatch.corpus.decisions import Decisions, as_decisions
+from wikimatch.corpus import decisions as decisions_file
+from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import canonical_id
 from wikimatch.report.review.contents import page_contents
 from wikimatch.report.spreadsheets import save_table
@@ -95,7 +96,7 @@ def test_a_saved_model_remembers_rejections_whatever_the_ids(tmp_path):
     found = pairs_of(matcher.align(RIGHT[60:], LEFT[60:], pairs=[(20, 20), (21, 21)], precision=0.8, learn=True))
     assert (10, 10) not in found
     assert len(found) > 20
-    assert (matcher.models_[0].pairs, len(matcher.models_[0].rejections)) == (62, 1)
+    assert (matcher.models_[0].pairs, len(matcher.models_[0].rejections.identities)) == (62, 1)
 
 
 def test_the_commands_go_round(wikimatch):

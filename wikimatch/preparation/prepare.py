@@ -116,11 +116,10 @@ def prepare(collections: Sequence[Collection], *, titles: bool, to_align: bool =
     documents and copies. The other commands skip that, since there no document's result may depend on the others.
     The documents themselves are never changed, so exports have all that was read.
     """
-    if to_align:
-        sides = [_with_copies_grouped(side) for side in _screened_together(collections)]
-    else:
-        sides = [_each_by_itself(collection) for collection in collections]
-    return [_with_titles(side) for side in sides] if titles else sides
+    sides = _screened_together(collections) if to_align else list(map(_each_by_itself, collections))
+    if titles:
+        sides = list(map(_with_titles, sides))
+    return list(map(_with_copies_grouped, sides)) if to_align else sides
 
 
 def prepare_training(label: str, documents: list[Document], *, titles: bool) -> TextCondition:
@@ -221,5 +220,6 @@ def _with_copies_grouped(side: Prepared) -> Prepared:
     originals = np.full(len(side), -1)
     if len(usable):
         kept = side.only_usable()
-        originals[usable] = usable[representatives(kept.condition.bags, kept.condition.texts)]
+        titles = None if kept.condition.titles is None else [document.title for document in kept.documents]
+        originals[usable] = usable[representatives(kept.condition.bags, kept.condition.texts, titles)]
     return replace(side, originals=originals)

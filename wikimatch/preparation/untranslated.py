@@ -98,10 +98,11 @@ def _log_odds_of_second_language(lines: Bags, is_word: Bools, in_first: Bools, i
 
 
 def _identified(side: Lines, is_chosen: Bools) -> str | None:
-    """Return what the identifier calls most of the text in a sample of these distinct lines."""
+    """Return what the identifier calls most of the text in the wordiest of these distinct lines."""
     chosen = np.flatnonzero(is_chosen)
     votes: Counter[str | None] = Counter()
-    for line in chosen[np.argsort(side.bags.fingerprints[chosen])[:_LINES_SAMPLED]].tolist():
+    wordiest_first = np.lexsort((side.bags.fingerprints[chosen], -side.bags.lengths[chosen]))
+    for line in chosen[wordiest_first[:_LINES_SAMPLED]].tolist():
         votes[likeliest_language(side.texts[line])] += len(side.texts[line])
     return max(votes, key=votes.__getitem__, default=None)
 
