@@ -1,23 +1,23 @@
 """`auto` beside its rivals. Name parts to run only those: accuracy rivals calibration speed."""
 
+import csv
 import sys
+from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.data import ENCODER, TASKS, Task, data_folder
+from benchmarks.data import TASKS, Task, data_folder, in_hash_order
 from benchmarks.measure import WIKIMATCH, run_measured, timed
-from benchmarks.rivals import p_at_1, rival_accuracies
-from wikimatch import Matcher, evaluate_rank
-from wikimatch.corpus.collections import as_collection
+from benchmarks.rivals import rival_accuracies
+from wikimatch import Document, Index, Matcher, evaluate_rank, load_corpus
 from wikimatch.corpus.readers.jsonl import write_documents
-from wikimatch.features.text import TextCondition
-from wikimatch.matching.scorer import CSLS_NEIGHBOURS, hubness
 from wikimatch.report.tables import with_interval
 from wikimatch.stats.order import shuffled
-from wikimatch.stats.products import transposed
 
 LEADS, HANDBOOK = TASKS[0], TASKS[3]
 ROWS = [Task(LEADS.name, LEADS.langs), *TASKS]
@@ -45,26 +45,14 @@ def matched_first(matcher: Matcher, held_out: Texts) -> float:
     )
 
 
-def best_ingredient(matcher: Matcher, held_out: Texts) -> str:
-    """With or without its hubness correction, and picked knowing the answers."""
-    model, accuracies = matcher.models_[0], {}
-    sides = [TextCondition.of("", as_collection(texts, "").documents) for texts in held_out]
-    for evidence in model.scorer.evidence:
-        first, second = (evidence.vectors(side, k) for k, side in enumerate(sides))
-        strengths = evidence.strength(evidence.similarities(second, transposed(first)))
-        accuracies[evidence.name] = max(
-            p_at_1(strengths - share * hubness(evidence, first, 1, CSLS_NEIGHBOURS)) for share in (0, 0.5)
-        )
-    name = max(accuracies, key=accuracies.__getitem__)
-    return f"{accuracies[name]:.3f} ({name})"
-
-
 def accuracy() -> None:
     for task in [*ROWS, Task(HANDBOOK.name, HANDBOOK.langs, train=60)]:
-        training, held_out, _ = split(task)
-        matcher = fitted(task, training)
-        figures = f"auto {matched_first(matcher, held_out):.3f}, best ingredient {best_ingredient(matcher, held_out)}"
-        print(f"{task.name} ({len(training[0]):,}): {figures}", flush=True)
+        splits = [split(task, seed) for seed in range(3)]
+        accuracies = [
+            matched_first(fitted(task, training, seed=seed), held_out)
+            for seed, (training, held_out, _) in enumerate(splits)
+        ]
+        print(f"{task.name} ({len(splits[0][0][0]):,}): P@1 {np.mean(accuracies):.3f} over three seeds", flush=True)
     graphs = {lang: data_folder("algebraic-geometry-links") / f"{lang}.tsv" for lang in ("en", "fr")}
     [result] = evaluate_rank(graphs=graphs, methods="auto", train=500, candidates=100, repeats=20).results
     print(f"link graphs, mutual matches: {with_interval(result, 'mutual')}")
@@ -87,25 +75,59 @@ def calibration() -> None:
         print(f"Seed {seed}: check rejects {np.mean([each.rejected for each in checks]):.3f} of the true pairs")
 
 
-def speed() -> None:
-    from sentence_transformers import SentenceTransformer
+def written(texts: Texts, langs: str, path: Path) -> Path:
+    sides = zip(langs.split(","), texts, strict=True)
+    write_documents(
+        (Document(str(number), lang, text) for lang, side in sides for number, text in enumerate(side)), path
+    )
+    return path
 
-    held_out = split(ROWS[0])[1]
-    with TemporaryDirectory() as scratch:
-        corpus, model = Path(scratch, "training.jsonl"), Path(scratch, "model")
-        write_documents(LEADS.training_part(), corpus)
-        run_measured([*WIKIMATCH, "fit", corpus, "-o", model, "--dictionary", "none"])
-        loading, large = timed(lambda: Matcher.load(model))
-    rival = SentenceTransformer(ENCODER).encode
-    rival(["Warming up."])
-    theirs = timed(lambda: rival(held_out[1]) @ rival(held_out[0]).T)[0]
-    print(f"The encoder, loaded: {theirs:.1f} s. Loading the large model: {loading:.1f} s")
-    for name, matcher in (("7,095", large), ("1,448", fitted(LEADS, split(LEADS)[0]))):
-        first, later = (timed(lambda m=matcher: m.match(held_out[1], held_out[0]))[0] for _ in range(2))  # type: ignore[misc]
-        print(
-            f"match, model of {name} pairs: {later:.2f} s, {theirs / later:.1f} times as fast; "
-            f"its first call {first:.2f} s"
-        )
+
+def fit_and_match(langs: str, training: Texts, held_out: Texts, scratch: Path) -> Path:
+    """Time both as whole commands with their defaults, and return the model's file."""
+    known, new = written(training, langs, scratch / "known.jsonl"), written(held_out, langs, scratch / "new.jsonl")
+    model, rows = scratch / f"{langs}.model", scratch / f"{langs}.csv"
+    fitting, megabytes = run_measured([*WIKIMATCH, "fit", known, "-o", model])
+    backwards = ",".join(reversed(langs.split(",")))
+    matching, _ = run_measured([*WIKIMATCH, "match", model, new, new, "--langs", backwards, "-o", rows])
+    with rows.open(encoding="utf-8-sig") as stream:
+        n_right = sum(row["query"] == row["candidate"] for row in csv.DictReader(stream) if row["rank"] == "1")
+    print(
+        f"{langs}: fit on {len(training[0]):,} pairs {fitting:.1f} s, {megabytes:,.0f} MB, a file of "
+        f"{model.stat().st_size / 1e6:.0f} MB; match {matching:.1f} s, P@1 {n_right / len(held_out[0]):.3f}",
+        flush=True,
+    )
+    return model
+
+
+def one_query(matcher: Matcher, queries: list[str], candidates: list[str], scratch: Path) -> None:
+    matcher.index(candidates).save(scratch / "index")
+    index, peer = Index.load(scratch / "index"), TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5))
+    by_term = peer.fit_transform(candidates).T.tocsr()
+
+    def peer_match(query: str) -> int:
+        return (peer.transform([query]) @ by_term).argmax()
+
+    ours = median(timed(partial(matcher.match, query, index))[0] for query in queries)
+    theirs = median(timed(partial(peer_match, query))[0] for query in queries)
+    print(
+        f"One query against an index of {len(index):,} ({(scratch / 'index').stat().st_size / 1e6:.0f} MB): "
+        f"{1000 * ours:.1f} ms, {ours / theirs:.1f} times scikit-learn's {1000 * theirs:.1f} ms"
+    )
+
+
+def speed() -> None:
+    corpus = load_corpus(data_folder("wiki-leads-en-ko-sk-vi") / "docs.jsonl.xz")
+    ids = in_hash_order(corpus.matched_ids(["ko", "vi"]))
+    korean_training, korean_held_out = (
+        [[corpus.in_lang(lang)[identifier].text or "" for identifier in part] for lang in ("ko", "vi")]
+        for part in (ids[1500:], ids[:1000])
+    )
+    training, held_out, _ = split(ROWS[0])
+    with TemporaryDirectory() as folder:
+        model = fit_and_match("en,fr", training, held_out, Path(folder))
+        one_query(Matcher.load(model), held_out[1][:200], held_out[0] + training[0], Path(folder))
+        fit_and_match("ko,vi", korean_training, korean_held_out, Path(folder))
 
 
 if __name__ == "__main__":

@@ -39,9 +39,9 @@ def solver_against_smacof() -> None:
 
 
 def commands() -> None:
-    for arguments in (["--help"], ["rank", "--m", "25", "--method", "jofc,pom,cca"]):
-        seconds, megabytes = run_measured([*WIKIMATCH, *arguments])
-        print(f"wikimatch {' '.join(arguments)}: {seconds:.2f} s, {megabytes:,.0f} MB")
+    for command in ("rank", "test"):
+        seconds, megabytes = sorted(run_measured([*WIKIMATCH, command, "--m", "25"]) for _ in range(3))[1]
+        print(f"wikimatch {command} --m 25, median of 3: {seconds:.1f} s, {megabytes:,.0f} MB")
 
 
 if __name__ == "__main__":
