@@ -41,6 +41,8 @@ def test_a_rejection_holds_despite_boilerplate_and_can_be_taken_back(taught_by, 
     matcher = reloaded(matcher, tmp_path)
     assert (0, 0) not in pairs_of(matcher.align(*WITH_FOOTER))
     assert 0 not in [match.candidate for match in matcher.match(WITH_FOOTER[1][0], WITH_FOOTER[0])]
+    if taught_by == "align":
+        assert (0, 0) not in pairs_of(matcher.align(*([f"{text} 2027" for text in side] for side in WITH_FOOTER)))
     matcher.align(*WITH_FOOTER, pairs=[(0, 0)], learn=True)
     assert (0, 0) in pairs_of(reloaded(matcher, tmp_path).align(*WITH_FOOTER))
 
@@ -83,6 +85,8 @@ def test_a_string_is_never_opened_as_a_query(matcher, tmp_path, monkeypatch):
                 call(name)
     assert matcher.match(["some/name"], index)[0].documents[0].text == "some/name"
     assert matcher.match("Node.js", index)[0].documents[0].text == "Node.js"
+    with pytest.warns(UserWarning, match="pass it as a Path"):
+        matcher.match("mistyped.txt", index)
     assert matcher.match(Path("some/name"), index)[0].candidate == 0
 
 

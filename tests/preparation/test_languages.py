@@ -190,3 +190,32 @@ def test_lines_merge_into_the_bags_of_the_whole_texts(texts):
 def test_one_input_cannot_be_both_variants():
     with pytest.raises(InputError, match="Nothing in the documents tells en-us from en-gb"):
         Matcher().align([Document(str(n), "en", text) for n, text in enumerate(ENGLISH[:5])], langs="en-US,en-GB")
+
+
+def test_a_third_language_does_not_pass_for_one_that_the_identifier_lacks():
+    stories = {lang: list(texts_of("stories-african", lang).values())[:30] for lang in ("en", "lgg", "fr")}
+    found = Matcher().align([text for texts in stories.values() for text in texts], langs="en,lgg")
+    assert set(found.documents[1]) == set(range(30, 60))
+
+
+def test_a_lang_attribute_narrows_the_name_of_a_folder(wikimatch):
+    for folder, tag, texts in (("en", "en", ENGLISH), ("fr", "fr-FR", FRENCH)):
+        for number, text in enumerate(texts[:5]):
+            save(Path("mirror", "example.org", folder, f"{number}.html"), f"<html lang='{tag}'><p>{text}</p>")
+    for site in ("mirror", "mirror/example.org"):
+        assert "no documents in fr-ca" in wikimatch.error("align", site, "--langs", "en,fr-CA")
+        assert len(Matcher().align(site, langs="en,fr")) == 5
+        assert json.loads(wikimatch("info", site, "--json").out)["languages"] == {"en": 5, "fr-FR": 5}
+
+
+def test_a_label_with_the_wrong_script_is_doubted():
+    english, simplified = (list(texts_of("opensource-guide", lang).values())[:10] for lang in ("en", "zh-hans"))
+    with pytest.warns(UserWarning, match="called zh-tw seem to be in zh-Hans"):
+        Matcher().align(english, simplified, langs="en,zh-TW")
+
+
+def test_fit_checks_its_labels_too():
+    with pytest.raises(InputError, match="swapped"):
+        Matcher().fit(ENGLISH[:30], FRENCH[:30], langs="fr,en")
+    with pytest.warns(UserWarning, match="called ja seem to be in fr"):
+        Matcher().fit(ENGLISH[:30], FRENCH[:30], langs="en,ja")

@@ -112,7 +112,7 @@ class Groups:
         originals[accepted] = accepted
         leaders = np.unique(originals[originals >= 0])
         if all_text([prepared.condition]):
-            text_hashes = prepared.condition.identities[leaders, 0]
+            text_hashes = prepared.condition.identities[leaders, 0, 0]
             leaders = leaders[np.lexsort((text_hashes, prepared.condition.bags.fingerprints[leaders]))]
         place_of = np.full(len(prepared), -1)
         place_of[leaders] = np.arange(len(leaders))

@@ -1,7 +1,7 @@
 """`wikimatch info`."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +43,17 @@ def info(
             read = as_corpus(options.corpus_or_default(corpus), current_options(), needs_langs=False)
         summary = summarize_corpus(read)
         figures, lines = asdict(summary), corpus_lines(summary)
-        if pages := [document for document in read if not document.lang and document.address and document.text]:
+        # A subfolder need not be a language, so its name is judged as part of the address.
+        pages = [
+            replace(page, lang="", path=f"{page.lang}/{page.path}") if page.path else page
+            for page in read
+            if page.text and (page.path or (page.url and not page.lang))
+        ]
+        if pages:
             counts = Counter(language_tag(label) or label for label in versions(pages)).most_common()
             figures["languages"] = dict(counts)
             listed = ", ".join(f"{tag} {count:,}" for tag, count in counts)
-            lines.append(f"Languages, by the pages' addresses, lang attributes and texts: {listed}.")
+            lines.append(f"Languages, as the pages' addresses, lang attributes or texts suggest: {listed}.")
     if as_json:
         print_json(figures)
     else:

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from wikimatch.corpus.documents import Corpus, Document, canonical_lang
-from wikimatch.corpus.language_tags import closest_labels, is_registered_tag, same_language
+from wikimatch.corpus.language_tags import closest_labels, is_registered_tag, language_tag, narrowed, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, read_path
 from wikimatch.corpus.readers.columns import NoSuchColumn
+from wikimatch.corpus.readers.formats import MANY_DOCUMENTS, ONE_DOCUMENT
 from wikimatch.corpus.readers.in_memory import documents_with_ids
+from wikimatch.io.files import format_suffix
 from wikimatch.io.reading_options import ReadingOptions, current_options
 from wikimatch.io.sources import STANDARD_INPUT
 from wikimatch.runtime.errors import InputError, option
+from wikimatch.runtime.messages import warn
 
 # What the two sides are called when nothing names their languages.
 ROLES = ("left", "right")
@@ -90,10 +93,12 @@ def read_whole(source: Any, name: str, options: ReadingOptions) -> Collection:
 
 def in_language(whole: Collection, wanted: str | None) -> Collection:
     """Keep the documents that state the wanted language, and those that state none."""
-    stated = {document.lang for document in whole.documents} - {""}
-    chosen = _chosen_labels(sorted({canonical_lang(label) for label in stated}), wanted, whole.name)
-    kept_labels = {"", *(label for label in stated if canonical_lang(label) in chosen)}
-    kept = [position for position, document in enumerate(whole.documents) if document.lang in kept_labels]
+    labels = [canonical_lang(document.lang) for document in whole.documents]
+    if wanted and "-" in (language_tag(wanted) or ""):
+        # A variant is wanted, so a page's own lang attribute can rule it out.
+        labels = [narrowed(label, page.declared_lang) for label, page in zip(labels, whole.documents, strict=True)]
+    chosen = _chosen_labels(sorted(set(labels) - {""}), wanted, whole.name)
+    kept = [position for position, label in enumerate(labels) if not label or label in chosen]
     ids = [whole.ids[position] for position in kept]
     if len(set(ids)) < len(ids):
         raise InputError(f"In {whole.name}, two documents have the same id.")
@@ -109,6 +114,8 @@ def as_texts(source: Any, role: str) -> Any:
                 f"{source!r:.80} is given as the text of {role}, but it is also the name of a file. "
                 f"Pass Path({source!r:.80}) to read that file, or [{source!r:.80}] to use the text itself."
             )
+        if len(source.split()) == 1 and format_suffix(Path(source)) in ONE_DOCUMENT | MANY_DOCUMENTS:
+            warn(f"{source!r:.80} is taken as the text of {role}. If it is meant as a file's name, pass it as a Path.")
         return {0: source}
     if isinstance(source, list | tuple) and len(source) == 1 and isinstance(source[0], str):
         return {0: source[0]}

@@ -42,7 +42,8 @@ def looks_like_language(label: str) -> bool:
     """
     label = label.strip().lower()
     language = _parsed(label)
-    if language is None or language.language not in _codes_by_name().values():
+    code = _codes_by_name().get(label) or re.split("[-_@]", label)[0]
+    if language is None or code not in _codes_by_name().values():
         return False
     return language.is_valid() or bool(_SHORT_TAG.fullmatch(label))
 
@@ -76,6 +77,13 @@ def closest_labels(wanted: str, labels: Iterable[str]) -> list[str]:
     return [label for label in labels if _can_serve(label, wanted)]
 
 
+def narrowed(label: str, declared: str | None) -> str:
+    """Return a page's declared tag in the place of a bare label that it narrows, as pt-PT does pt."""
+    tag = language_tag(declared or "")
+    is_bare = "-" not in (language_tag(label) or "-")
+    return tag.lower() if tag and is_bare and base_language(tag) == base_language(label) else label
+
+
 def likely_script(label: str) -> str | None:
     """Return the script that the label states or implies, such as Hant for zh-TW."""
     language = _parsed(label)
@@ -103,9 +111,11 @@ def _parsed(label: str) -> Language | None:
         language = Language.get(label if is_code else _codes_by_name().get(label, label), normalize=False)
     except LanguageTagError:
         return None
-    if language.language is None or not Language.make(language.language).is_valid():
-        return None
-    return language
+    # BCP 47 has no three-letter code where there is one of two letters, so fra becomes fr.
+    for spelling in (language, Language.get(language.to_tag())):
+        if spelling.language and Language.make(spelling.language).is_valid():
+            return spelling
+    return None
 
 
 @cache

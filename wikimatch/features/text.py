@@ -51,8 +51,9 @@ class Language(NamedTuple):
 class TextCondition:
     """Documents in one language. `stem` and `divergence` are for the papers' methods.
 
-    `prepare` fills in the `language` and the `identities`. A row of those has two hashes of a document as it was read,
-    before anything was left out of its bag: one of its text, and one of its words in any order.
+    `prepare` fills in the `language` and the `identities`. An identity is two hashes: one of a text, and one of its
+    words in any order. A document has two identities, as it was read and without its boilerplate, so the shape is
+    (documents, 2, 2).
     """
 
     name: str

@@ -75,7 +75,7 @@ def read_inputs(
         sides = prepare(collections, titles=titles, to_align=to_align)
         possible = [_possible_sides(collection.lang, training) for collection in collections]
         names = _best_fitting(models, sides, possible)
-        is_guessed = any(len(options) > 1 for options in possible)
+        is_guessed = langs is None and any(len(options) > 1 for options in possible)
     else:
         if langs is None and len(training) > 2:
             raise InputError(

@@ -21,7 +21,7 @@ from wikimatch.features.text import text_conditions
 from wikimatch.matching.inputs import two_langs
 from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
-from wikimatch.preparation.prepare import prepare, prepare_training
+from wikimatch.preparation.prepare import prepare, prepare_training, with_languages
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.stats.pairing import Pairs
 
@@ -131,4 +131,5 @@ def _datasets(source: Corpus | None, options: ViewOptions, titles: bool = False)
             if not set(pair) <= set(source.langs) or len(source.matched_ids(pair)) >= MIN_TRAINING_PAIRS
         ] or pairs
     for pair in pairs or [names]:
-        yield as_dataset(source, replace(options, langs=pair), tokenised=partial(prepare_training, titles=titles))
+        dataset = as_dataset(source, replace(options, langs=pair), tokenised=partial(prepare_training, titles=titles))
+        yield replace(dataset, conditions=with_languages(dataset.conditions))

@@ -30,7 +30,9 @@ class Rejections:
         texts = text_conditions(sides)
         if len(texts) != 2:
             return cls()
-        return cls(np.stack([_identities(texts[0])[pairs.left], _identities(texts[1])[pairs.right]], axis=1))
+        # A pair is remembered both as it was read and without boilerplate, so that a new footer does not bring it back.
+        both_ways = np.stack([_identities(texts[0])[pairs.left], _identities(texts[1])[pairs.right]], axis=2)
+        return cls(np.unique(both_ways.reshape(-1, 2, 2), axis=0))
 
     @classmethod
     def of_word_hashes(cls, hashes: Integers) -> Self:
@@ -66,7 +68,7 @@ class Rejections:
 
 def _identities(texts: TextCondition) -> Integers:
     if texts.identities is None:
-        return np.c_[np.full(len(texts), _NO_TEXT, np.uint64), texts.bags.fingerprints]
+        return np.c_[np.full(len(texts), _NO_TEXT, np.uint64), texts.bags.fingerprints][:, None].repeat(2, axis=1)
     return texts.identities
 
 
@@ -74,15 +76,14 @@ def _positions(texts: TextCondition, wanted: Integers) -> list[set[int]]:
     """Return, for each wanted identity, the positions of the documents that have it."""
     identities = _identities(texts)
     by_words = defaultdict(list)
-    # An older file may have the hash of the words without boilerplate, which is the fingerprint of the evidence.
-    for word_hashes in (identities[:, 1], texts.bags.fingerprints):
-        for position in np.flatnonzero(np.isin(word_hashes, wanted[:, 1])).tolist():
-            by_words[int(word_hashes[position])].append(position)
+    for position, way in zip(*np.nonzero(np.isin(identities[:, :, 1], wanted[:, 1])), strict=True):
+        text_hash, word_hash = identities[position, way].tolist()
+        by_words[word_hash].append((int(position), text_hash))
     return [
         {
             position
-            for position in by_words[word_hash]
-            if text_hash == _NO_TEXT or int(identities[position, 0]) in (_NO_TEXT, text_hash)
+            for position, text_hash in by_words[wanted_words]
+            if text_hash == wanted_text or _NO_TEXT in (text_hash, wanted_text)
         }
-        for text_hash, word_hash in wanted.tolist()
+        for wanted_text, wanted_words in wanted.tolist()
     ]

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wikimatch.corpus.language_tags import base_language, language_tag
+from wikimatch.corpus.language_tags import base_language, closest_labels, language_tag, likely_script
 from wikimatch.features.text import Language, TextCondition
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.errors import InputError, option
@@ -67,9 +67,9 @@ class Survey(NamedTuple):
 
     language: Language
     common_words: CommonWords
-    # The code that the identifier gives to most of the documents, if there is one.
-    usual_code: str | None
-    # Whether the identifier knows the stated language, and rules it out for nearly all the documents.
+    # The tag that the identifier gives to most of the documents, if there is one.
+    identified_tag: str | None
+    # Whether the identifier knows the stated language, and rules it or its script out for most of the documents.
     contradicts_label: bool
 
 
@@ -91,12 +91,16 @@ def survey(label: str, texts: TextCondition, rows: Integers) -> Survey:
 
     tag = language_tag(label)
     is_guessed = tag is None and usual_code is not None
-    if tag is None and usual_code:
-        tag = tag_with_script(usual_code, " ".join(text[:1000] for text in sample_texts))
+    identified_tag = usual_code and tag_with_script(usual_code, " ".join(text[:1000] for text in sample_texts))
+    # A label such as zh-TW also promises a script.
+    is_in_other_script = bool(
+        tag and identified_tag and "-" in tag and base_language(tag) == usual_code
+    ) and likely_script(label) != likely_script(str(identified_tag))
+    tag = tag or identified_tag
     language = Language(tag, is_guessed, sorted(filter(None, {commonest, *taken_for})))
     has_running_text = bool(texts.texts and any(texts.texts))
     contradicts_label = has_running_text and _rules_out(base_language(label), usual_code, sample_texts)
-    return Survey(language, common_words, usual_code, contradicts_label)
+    return Survey(language, common_words, identified_tag, contradicts_label or is_in_other_script)
 
 
 def language_of(texts: TextCondition) -> Language:
@@ -108,16 +112,18 @@ def check_labels(labels: Sequence[str], surveys: Sequence[Survey]) -> None:
     """Refuse two labels that are swapped, and warn of one that the documents plainly contradict."""
     for side, place in enumerate(("first", "second")):
         this, other = surveys[side], surveys[1 - side]
-        is_in_other_language = this.usual_code is not None and this.usual_code == base_language(labels[1 - side])
+        is_in_other_language = bool(this.identified_tag and closest_labels(labels[1 - side], [this.identified_tag]))
         is_contradicted = this.contradicts_label or other.contradicts_label
-        if is_in_other_language and other.usual_code != this.usual_code and is_contradicted and labels[side]:
+        if is_in_other_language and other.identified_tag != this.identified_tag and is_contradicted and labels[side]:
             raise InputError(
-                f"The sides are swapped: the {place} is in {this.usual_code}, "
+                f"The sides are swapped: the {place} is in {this.identified_tag}, "
                 f"and {option('langs')} says {labels[side]}."
             )
     for label, result in zip(labels, surveys, strict=True):
         if result.contradicts_label:
-            warn(f"The documents that are called {label} seem to be in {result.usual_code}. Check {option('langs')}.")
+            warn(
+                f"The documents that are called {label} seem to be in {result.identified_tag}. Check {option('langs')}."
+            )
 
 
 def suspect_rows(bags: Bags, common_words: CommonWords) -> Integers:

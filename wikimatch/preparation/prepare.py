@@ -11,7 +11,7 @@ import numpy as np
 
 from wikimatch.corpus.collections import Collection, side_names
 from wikimatch.corpus.documents import Document
-from wikimatch.features.text import TextCondition
+from wikimatch.features.text import TextCondition, all_text
 from wikimatch.preparation.copies import representatives
 from wikimatch.preparation.languages import check_labels, foreign_languages, survey, suspect_rows
 from wikimatch.preparation.lines import Lines, find_boilerplate
@@ -123,26 +123,38 @@ def prepare(collections: Sequence[Collection], *, titles: bool, to_align: bool =
 
 
 def prepare_training(label: str, documents: list[Document], *, titles: bool) -> TextCondition:
-    """Prepare one side of the known pairs. A model keeps its language, to recognise later inputs by."""
+    """Prepare one side of the known pairs."""
     collection = Collection(label, [document.id for document in documents], documents, label)
-    [side] = prepare([collection], titles=titles)
-    return replace(side.condition, language=survey(label, side.condition, np.flatnonzero(side.is_usable)).language)
+    return prepare([collection], titles=titles)[0].condition
 
 
-def text_hashes(documents: Sequence[Document]) -> Integers:
-    """Return a hash of each text as it was read, which ignores only its spacing. Word counts have none, and get 0."""
-    hashes = np.zeros(len(documents), np.uint64)
-    for position, document in enumerate(documents):
-        if document.text:
-            text = unicodedata.normalize("NFC", " ".join(document.text.split()))
-            digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+def with_languages(sides: Sequence[Any]) -> list[Any]:
+    """Return the two sides of the known pairs with their languages settled and checked, if both are text.
+
+    A model keeps those languages, to recognise later inputs by.
+    """
+    if not all_text(sides):
+        return list(sides)
+    surveys = [survey(side.name, side, np.arange(len(side))) for side in sides]
+    check_labels([side.name for side in sides], surveys)
+    return [replace(side, language=result.language) for side, result in zip(sides, surveys, strict=True)]
+
+
+def _text_hashes(texts: Sequence[str | None]) -> Integers:
+    """Return a hash of each text, which ignores only its spacing. Word counts have none, and get 0."""
+    hashes = np.zeros(len(texts), np.uint64)
+    for position, text in enumerate(texts):
+        if text:
+            plain = unicodedata.normalize("NFC", " ".join(text.split()))
+            digest = blake2b(plain.encode(errors="surrogatepass"), digest_size=8).digest()
             hashes[position] = int.from_bytes(digest, "little")
     return hashes
 
 
 def _each_by_itself(collection: Collection) -> Prepared:
     texts = TextCondition.of(collection.lang or "", collection.documents)
-    identities = np.c_[text_hashes(collection.documents), texts.bags.fingerprints]
+    as_read = np.c_[_text_hashes(texts.texts or ()), texts.bags.fingerprints]
+    identities = np.stack([as_read, as_read], axis=1)
     return _without_empty_documents(collection, replace(texts, identities=identities))
 
 
@@ -168,13 +180,16 @@ def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
         is_evidence = ~boilerplate[side] & ~untranslated[side].lines
         has_text = identities[side][:, 0] > 0
         is_running_text = has_text[lines[side].document_of]
+        bags = lines[side].bags_by_document(is_evidence)
+        evidence_texts = lines[side].texts_by_document(is_evidence & is_running_text)
+        of_evidence = np.c_[_text_hashes(evidence_texts), bags.fingerprints]
         texts = TextCondition(
             names[side],
-            lines[side].bags_by_document(is_evidence),
-            lines[side].texts_by_document(is_evidence & is_running_text),
+            bags,
+            evidence_texts,
             # An untranslated paragraph still has its place among the others.
             layouts(lines[side].texts_by_document(~boilerplate[side] & is_running_text)),
-            identities=identities[side],
+            identities=np.stack([identities[side], of_evidence], axis=1),
         )
         sides.append(_without_empty_documents(collection, texts))
 
@@ -196,7 +211,7 @@ def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
 
 def _identities(collection: Collection, lines: Lines) -> Integers:
     whole_bags = lines.bags_by_document(np.ones(len(lines.line_of), bool))
-    return np.c_[text_hashes(collection.documents), whole_bags.fingerprints]
+    return np.c_[_text_hashes([document.text for document in collection.documents]), whole_bags.fingerprints]
 
 
 def _without_placeholders(side: Prepared) -> Prepared:

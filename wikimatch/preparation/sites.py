@@ -17,10 +17,13 @@ from wikimatch.corpus.language_tags import (
     closest_labels,
     is_registered_tag,
     language_tag,
+    narrowed,
     same_language,
 )
 from wikimatch.io.reading_options import current_options
+from wikimatch.preparation.languages import CommonWords
 from wikimatch.runtime.errors import InputError, option
+from wikimatch.words.bags import Bags
 from wikimatch.words.identification import chances, is_known, likeliest_language, sure_language, tag_with_script
 
 _PART_OF_ADDRESS = re.compile(r"[^/.?=&#]+")
@@ -33,6 +36,8 @@ _MAX_SHARE_ELSEWHERE = 0.7
 _MIN_SHARE_OF_VERSION = 0.05
 # A wanted language that the identifier lacks gets the pages for which it gives the other one less than this chance.
 _CHANCE_OF_UNKNOWN_LANGUAGE = 0.3
+_MIN_DOUBTED_PAGES = 3
+_MIN_FIT_OF_SAME_LANGUAGE = 0.3
 
 
 def split_collection(
@@ -45,12 +50,12 @@ def split_collection(
         stated = {canonical_lang(document.lang) for document in whole.documents} - {""}
         wanted = sorted(stated, key=lambda lang: (lang != "en", lang))
     if len(wanted) != 2 or same_language(*wanted):
-        raise InputError(f"To pair documents within {whole.name}, name two of their languages with {option('langs')}.")
+        raise InputError(f"To pair documents within {whole.name}, name two different languages with {option('langs')}.")
     if not all(document.lang for document in whole.documents):
         labels = versions(whole.documents, wanted)
         pages = [replace(page, lang=label) for page, label in zip(whole.documents, labels, strict=True)]
         whole = replace(whole, documents=pages)
-    first, second = (in_language(whole, lang) for lang in wanted)
+    first, second = (replace(in_language(whole, lang), name=f"{whole.name} ({lang})") for lang in wanted)
     taken = [{document.lang for document in side.documents} for side in (first, second)]
     if in_both := taken[0] & taken[1]:
         raise InputError(f"Nothing in {whole.name} tells {' from '.join(wanted)}: its documents are in {min(in_both)}.")
@@ -62,13 +67,44 @@ def versions(pages: Sequence[Document], wanted: Sequence[str] = ()) -> list[str]
     texts = [page.text or " ".join(page.counts or ()) for page in pages]
     identified = [sure_language(text) for text in texts]
     labels: list[str | None] = [page.lang or None for page in pages]
-    for marks in (_marks_in_addresses(pages, identified, wanted), _declared_languages(pages)):
+    in_addresses = [
+        mark and (mark if mark in wanted else narrowed(mark, page.declared_lang))
+        for mark, page in zip(_marks_in_addresses(pages, identified, wanted), pages, strict=True)
+    ]
+    for marks in (in_addresses, _declared_languages(pages)):
         labels = _filled_in(labels, marks, wanted)
     markers = _menu_markers(pages, identified, wanted)
-    return [
-        label or _by_menus_or_text(page, text, markers, wanted)
-        for label, page, text in zip(labels, pages, texts, strict=True)
-    ]
+    unlabelled = [position for position, label in enumerate(labels) if not label]
+    guesses = {
+        position: _by_menus_or_text(pages[position], texts[position], markers, wanted) for position in unlabelled
+    }
+    for lang in wanted:
+        positions = [position for position in unlabelled if guesses[position] == lang]
+        if positions and not is_known(base_language(lang)):
+            guesses |= _without_third_languages(texts, identified, positions, lang)
+    return [label or guesses[position] for position, label in enumerate(labels)]
+
+
+def _without_third_languages(
+    texts: Sequence[str], identified: Sequence[str | None], positions: Sequence[int], lang: str
+) -> dict[int, str]:
+    """Of the pages that were put down to a language which the identifier lacks, return those in another language.
+
+    The identifier is seldom in doubt about a language that it knows. So the pages that it doubts are a sample of the
+    one that it lacks, and pages without that sample's common words are in the language that it names.
+    """
+    by_code = defaultdict(list)
+    for position in positions:
+        by_code[identified[position]].append(position)
+    bags = {code: Bags.of([texts[position] for position in group]) for code, group in by_code.items()}
+    has_sample = len(by_code.get(None, ())) >= _MIN_DOUBTED_PAGES
+    common_words = CommonWords.of(bags[None] if has_sample else max(bags.values(), key=len))
+    others = [code for code in bags if code and common_words.fit(bags[code]) < _MIN_FIT_OF_SAME_LANGUAGE]
+    if others and not has_sample and common_words.share:
+        raise InputError(
+            f"Nothing shows which pages are in {lang}, which the language identifier lacks. Give them a folder {lang}."
+        )
+    return {position: code for code in others if has_sample for position in by_code[code]}
 
 
 def _filled_in(labels: Sequence[str | None], marks: Sequence[str | None], wanted: Sequence[str]) -> list[str | None]:
@@ -81,7 +117,7 @@ def _filled_in(labels: Sequence[str | None], marks: Sequence[str | None], wanted
         if needed_marks & set(candidates) and not all(same_language(mark, candidates[0]) for mark in candidates):
             raise InputError(f"The site has pages in {', '.join(candidates)}. Say which to use with {option('langs')}.")
         names |= dict.fromkeys(candidates, lang)
-    # A bare zh cannot tell zh-Hans from zh-Hant, so what comes next has to.
+    # A bare zh fits both zh-Hans and zh-Hant. Such pages stay unlabelled, so that their menus or text decide.
     if len(wanted) == 2 and (shared_base := base_language(wanted[0])) == base_language(wanted[1]):
         names |= {mark: None for mark in distinct_marks if mark == shared_base and mark not in wanted}
     return [label or (mark and names[mark]) for label, mark in zip(labels, marks, strict=True)]

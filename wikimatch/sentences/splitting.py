@@ -21,7 +21,7 @@ MIN_SHARE_OF_FULL_LINE = 0.6
 _HEADING_NUMBER = r"^(\w+\s)?((\d{1,3}|[A-Z]|[IVX]+)\.)+$"
 _FRENCH_TITLE = r"(^|[\s(«])(M|MM|Mme|Mlle)\.$"
 _FALSE_END = re.compile(f"{_HEADING_NUMBER}|{_FRENCH_TITLE}")
-# Both are short, so only the end of a sentence is searched for them.
+# Heading numbers and French titles are short, so only this many characters at a sentence's end are searched for them.
 _MAX_FALSE_END_CHARACTERS = 30
 _SPACE_AFTER_UNSPACED_END = re.compile(f"(?<=[{UNSPACED_TERMINATORS}]) ")
 

@@ -51,7 +51,7 @@ class NGrams(Evidence):
         collections = [side.bags for side in training]
         has_order = all(bags.has_order for bags in collections)
         usable_terms = {name: terms for name, terms in TERMS.items() if terms.whole_text or has_order}
-        # The IDF is always counted over whole texts, so terms that differ only in where they are read can share it.
+        # Two kinds of n-gram that differ only in reading the opening or the whole text share one IDF, of whole texts.
         distinct_terms = list(dict.fromkeys(terms.in_whole_text() for terms in usable_terms.values()))
         tfidfs = in_threads(lambda terms: TfIdf.fit(terms, collections), distinct_terms)
         idfs = {tfidf.terms: tfidf.idf for tfidf in tfidfs}
