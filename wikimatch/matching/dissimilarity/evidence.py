@@ -3,7 +3,7 @@
 The estimators are imported where they are used, so that a model of text opens without scikit-learn.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import singledispatch
 from typing import Any, NamedTuple, Self
@@ -15,6 +15,7 @@ from scipy.sparse.linalg import aslinearoperator
 from wikimatch.embedding.ridge import KernelRidge
 from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
+from wikimatch.features.matrix import MatrixCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.stats.products import unit_rows
@@ -22,6 +23,7 @@ from wikimatch.stats.ranks import true_match_ranks
 
 _MAX_SPACE_DIMENSIONS = 25
 _MAX_PAIRS_FOR_SPACE = 1500
+_MAX_PAIRS_FOR_BANDWIDTH = 1000
 
 
 class _Shrinkage(NamedTuple):
@@ -33,6 +35,13 @@ class _Shrinkage(NamedTuple):
 
 # `Profiles.fit` tries each of these settings. If several do equally well, it keeps the earliest.
 _SHRINKAGES = [_Shrinkage(rank=256, ridge=3), _Shrinkage(rank=128, ridge=0.3), _Shrinkage(rank=0, ridge=1)]
+# `GaussianProfiles.fit` tries these. Each key is the quantile of the dissimilarities that serves as the bandwidth.
+_SHRINKAGES_BY_QUANTILE = {
+    0.9: [_Shrinkage(rank=64, ridge=1), _Shrinkage(rank=64, ridge=0.1)],
+    0.1: [_Shrinkage(rank=64, ridge=1)],
+}
+# At this many bandwidths the Gaussian kernel is as good as 0. Stopping there avoids overflow and underflow.
+_MAX_BANDWIDTHS = 6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -155,25 +164,42 @@ class Profiles(Evidence):
     usual_csls_share = 0
 
     @classmethod
-    def fit(cls, training: Sequence[Condition], settings: Settings) -> list["Profiles"]:
-        """Return the evidence under the ridge settings that best rank the true matches in leave-one-out trials."""
+    def fit(cls, training: Sequence[Condition], settings: Settings) -> list[Self]:
+        """Return the evidence under the settings that best rank the true matches in leave-one-out trials."""
+        return [min(cls._alternatives(training, settings.seed), key=cls._mean_log_rank)]
+
+    @classmethod
+    def _alternatives(cls, training: Sequence[Condition], seed: int) -> Iterator[Self]:
+        """Yield the evidence fitted under each of the settings that `fit` chooses from."""
         scales = [_root_mean_square(side.dissimilarities(side)) for side in training]
-        kernels = [_similarities(side, side, scale) for side, scale in zip(training, scales, strict=True)]
+        yield from cls._fit_ridges("association", training, scales, _SHRINKAGES, seed)
 
-        def fit_with(shrinkage: _Shrinkage) -> Profiles:
+    @classmethod
+    def _fit_ridges(
+        cls,
+        name: str,
+        training: Sequence[Condition],
+        scales: Sequence[float],
+        shrinkages: Sequence[_Shrinkage],
+        seed: int,
+    ) -> Iterator[Self]:
+        """Yield the evidence fitted at the given scales, once for each shrinkage."""
+        kernels = [cls._kernel(side, side, scale) for side, scale in zip(training, scales, strict=True)]
+        for rank, ridge in shrinkages:
             ridges = [
-                KernelRidge.fit(
-                    aslinearoperator(kernel), np.diag(kernel), shrinkage.rank, shrinkage.ridge, settings.seed
-                )
-                for kernel in kernels
+                KernelRidge.fit(aslinearoperator(kernel), np.diag(kernel), rank, ridge, seed) for kernel in kernels
             ]
-            return cls(name="association", training=training, scales=scales, ridges=ridges)
+            yield cls(name=name, training=training, scales=scales, ridges=ridges)
 
-        def mean_log_rank(evidence: Profiles) -> float:
-            cosines = evidence.cohort(0) @ evidence.cohort(1).T
-            return float(np.log([true_match_ranks(-cosines), true_match_ranks(-cosines.T)]).mean())
+    @staticmethod
+    def _kernel(training: Condition, objects: Any, scale: float) -> Floats:
+        """Return the similarity of each object (row) to each training object (column), which the regression uses."""
+        return _similarities(training, objects, scale)
 
-        return [min(map(fit_with, _SHRINKAGES), key=mean_log_rank)]
+    def _mean_log_rank(self) -> float:
+        """Return the mean log rank of the training pairs' true matches, with each pair left out of its regression."""
+        cosines = self.cohort(0) @ self.cohort(1).T
+        return float(np.log([true_match_ranks(-cosines), true_match_ranks(-cosines.T)]).mean())
 
     def vectors(self, objects: Any, side: int) -> Floats:
         return self._coefficients(objects, side, left_out=None)
@@ -187,7 +213,7 @@ class Profiles(Evidence):
 
         `left_out` has, for each object, a training object to leave out of its regression.
         """
-        similarities = _similarities(self.training[side], objects, self.scales[side])
+        similarities = self._kernel(self.training[side], objects, self.scales[side])
         return unit_rows(self.ridges[side].coefficients(similarities, left_out))
 
     def stored(self) -> dict[str, Any]:
@@ -199,8 +225,42 @@ class Profiles(Evidence):
         return super().restore(stored | {"ridges": ridges}, training)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GaussianProfiles(Profiles):
+    """Profiles under a Gaussian kernel of the dissimilarities, whose bandwidth on each side is in `scales`.
+
+    The kernel stresses an object's near neighbours, so it can follow a relation between the sides that is not linear.
+    """
+
+    @classmethod
+    def fit(cls, training: Sequence[Condition], settings: Settings) -> list[Self]:
+        """Return the evidence if every side is a matrix, and otherwise none.
+
+        Other dissimilarities are slow to compute, and `Profiles` already stresses the near neighbours in a graph.
+        """
+        if not all(isinstance(side, MatrixCondition) for side in training):
+            return []
+        return super().fit(training, settings)
+
+    @classmethod
+    def _alternatives(cls, training: Sequence[Condition], seed: int) -> Iterator[Self]:
+        sample = _first_pairs(training, _MAX_PAIRS_FOR_BANDWIDTH)
+        for quantile, shrinkages in _SHRINKAGES_BY_QUANTILE.items():
+            bandwidths = [_positive_quantile(side.dissimilarities(side), quantile) for side in sample]
+            yield from cls._fit_ridges("Gaussian kernel", training, bandwidths, shrinkages, seed)
+
+    @staticmethod
+    def _kernel(training: Condition, objects: Any, scale: float) -> Floats:
+        in_bandwidths = np.minimum(training.dissimilarities(objects), _MAX_BANDWIDTHS * scale) / scale
+        return np.exp(-np.square(in_bandwidths, dtype=np.float32))
+
+
 # Model files store these keys to say which class to restore, so the keys must not change.
-DISSIMILARITY_EVIDENCE: dict[str, type[Evidence]] = {"profiles": Profiles, "space": Space}
+DISSIMILARITY_EVIDENCE: dict[str, type[Evidence]] = {
+    "profiles": Profiles,
+    "gaussian profiles": GaussianProfiles,
+    "space": Space,
+}
 
 
 def _placer_classes() -> dict[str, Any]:
@@ -228,6 +288,12 @@ def _root_mean_square(dissimilarities: Floats) -> float:
     # Dividing by the largest value first keeps the squares from overflowing.
     largest = dissimilarities.max() or 1
     return float(largest * np.sqrt(np.square(dissimilarities / largest).mean())) or 1
+
+
+def _positive_quantile(dissimilarities: Floats, quantile: float) -> float:
+    """Return a quantile of the dissimilarities above 0, or 1 if there are none, so that it is safe to divide by."""
+    positive = dissimilarities[dissimilarities > 0]
+    return float(np.quantile(positive, quantile)) if len(positive) else 1
 
 
 @singledispatch
