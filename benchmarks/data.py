@@ -13,11 +13,6 @@ DATA = Path(os.environ.get("WIKIMATCH_DATA", Path(__file__).parents[2] / "shared
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def titles_of(langs: str) -> Path:
-    """A table of Wikipedia's titles in two languages, such as "en,ko". No held-out article is among them."""
-    return data_folder("titles") / f"{langs.replace(',', '-')}.tsv.xz"
-
-
 def data_folder(name: str) -> Path:
     if not (DATA / name).is_dir():
         print(f"Skipped: there is no {DATA / name}. Point WIKIMATCH_DATA at the evaluation data.")

@@ -1,32 +1,53 @@
 """Dictionaries and encoders, beside margin mining with an encoder alone.
 
-Name parts to run only those: `ranking`, `dictionary`, `encoders` and `speed`. The encoders' vectors are kept in
-build/vectors. They are computed in bfloat16, which is several times as fast where the CPU has them.
+Name parts to run only those: `ranking`, `dictionary`, `wrong_dictionary`, `commands`, `tatoeba`, `encoders` and
+`speed`. The encoders' vectors are kept in build/vectors. They are computed in bfloat16, which is several times as fast
+where the CPU has it.
 """
 
+import csv
+import json
+import lzma
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from joblib import dump, load
 
-from benchmarks.data import ENCODER, titles_of
-from benchmarks.heaps import Heaps, measured, rows
-from benchmarks.matching import ROWS, fitted, matched_first, split
+from benchmarks.data import ENCODER, data_folder, in_hash_order
+from benchmarks.heaps import Heaps, corpus_named, measured, rows
+from benchmarks.matching import ROWS, fit_and_match, fitted, matched_first, split
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.rivals import p_at_1
 from wikimatch import Document, Matcher
+from wikimatch.corpus.language_tags import base_language
 from wikimatch.corpus.readers.jsonl import write_documents
 from wikimatch.corpus.readers.phrases import read_phrases
+from wikimatch.matching.dictionaries import built_in_languages
 from wikimatch.runtime.arrays import Floats
 from wikimatch.words.encoder import Encoder, load_encoder
 
 LABSE = "sentence-transformers/LaBSE"
 _VECTORS = Path(__file__).parents[1] / "build" / "vectors"
-_NEIGHBOURS, _TIMED_TEXTS = 4, 96
+_NEIGHBOURS = 4
+_TIMED_TEXTS = 96
+_ROWS_WITH_RIVALS = (
+    "leads-fr",
+    "wiki-fa",
+    "leads-ko",
+    "news-si",
+    "films-fa",
+    "guides-fa",
+    "help-ja",
+    "sentences-fr",
+    "sentences-ru",
+)
+_PUBLISHED = ("LaBSE", "MiniLM")
 
 
 @contextmanager
@@ -71,15 +92,52 @@ def ranking() -> None:
 
 
 def dictionary() -> None:
-    for heaps in rows("leads-fr", "wiki-fa", "films-fa", "leads-ko", "sentences-fr"):
-        path = titles_of(",".join(heaps.langs))
-        print(
-            "Dictionary", measured(heaps, Matcher(dictionary=path if heaps.name == "leads-ko" else "auto")), flush=True
-        )
-        if heaps.name in ("wiki-fa", "films-fa", "leads-ko"):
-            titles = read_phrases(path)
-            np.random.default_rng(0).shuffle(titles[heaps.langs[1]])
-            print("Shuffled", measured(heaps, Matcher(dictionary=titles)), flush=True)
+    for heaps in [*rows(*_ROWS_WITH_RIVALS), _korean_vietnamese()]:
+        print("Dictionary", measured(heaps, Matcher()), flush=True)
+
+
+def wrong_dictionary() -> None:
+    """Align with a word list whose second column is shuffled, in the place of the built-in dictionary."""
+    for heaps in rows("wiki-fa", "films-fa", "leads-ko", "sentences-ru"):
+        words = read_phrases(data_folder("lexicon-wiktionary") / f"{'-'.join(heaps.langs)}.tsv.xz")
+        np.random.default_rng(0).shuffle(words[heaps.langs[1]])
+        with patch("wikimatch.matching.dictionaries._built_in", return_value=None):
+            print("Shuffled", measured(heaps, Matcher(dictionary=words)), flush=True)
+
+
+def commands() -> None:
+    """Run `fit` and `match` as a user would on wiki-en-fa, with texts alone under random ids."""
+    training, held_out, _ = split(ROWS[2])
+    with TemporaryDirectory() as scratch:
+        fit_and_match("en,fa", training, held_out, Path(scratch))
+
+
+def tatoeba() -> None:
+    """Score each language that has a dictionary by the share of its sentences whose best English one is right."""
+    folder = data_folder("tatoeba-112")
+    texts: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    with lzma.open(folder / "docs.jsonl.xz", "rt", encoding="utf-8") as stream:
+        for record in map(json.loads, stream):
+            texts[record["set"]][record["lang"]][record["id"]] = record["text"]
+    with (folder / "published.tsv").open(encoding="utf-8") as stream:
+        published = list(csv.DictReader(stream, delimiter="\t"))
+    accuracies = []
+    for lang in (lang for lang in sorted(texts) if base_language(lang) in built_in_languages()):
+        sides = texts[lang]
+        found = Matcher(notify=lambda message: None).align(sides[lang], sides["eng"], langs=[lang, "en"])
+        n_right = sum(best[:1] == [key] for key, best in found.candidates[0].items())
+        of_encoders = [
+            next(float(row["accuracy"]) for row in published if row["set"] == lang and name in row["file"])
+            for name in _PUBLISHED
+        ]
+        accuracies.append([n_right / len(sides["eng"]), *of_encoders])
+        print(lang, *(f"{accuracy:.3f}" for accuracy in accuracies[-1]), flush=True)
+    print(f"Means over {len(accuracies)} languages, of ours and {_PUBLISHED}: {np.mean(accuracies, axis=0).round(3)}")
+
+
+def _korean_vietnamese() -> Heaps:
+    ids = in_hash_order(corpus_named("wiki-leads-en-ko-sk-vi").matched_ids(["ko", "vi"]))
+    return Heaps("leads-ko-vi", "wiki-leads-en-ko-sk-vi", ["ko", "vi"], [ids[:1000], ids[:500] + ids[1000:1500]])
 
 
 def encoders() -> None:
@@ -110,8 +168,7 @@ def speed() -> None:
             paths = [Path(scratch, f"{lang}.jsonl") for lang in heaps.langs]
             for path, texts in zip(paths, sides, strict=True):
                 write_documents((Document(str(at), path.stem, text) for at, text in enumerate(texts)), path)
-            own = ["--dictionary", titles_of("en,ko")] * (heaps.name == "leads-ko")
-            ours = run_measured([*WIKIMATCH, "align", *paths, *own, "-o", Path(scratch, "pairs.csv")])[0]
+            ours = run_measured([*WIKIMATCH, "align", *paths, "-o", Path(scratch, "pairs.csv")])[0]
         print(f"{heaps.name}: the whole align takes {ours:.1f} s")
         for name, precision in ((LABSE, "float32"), (LABSE, "bfloat16"), (ENCODER, "float32")):
             theirs = _seconds_to_encode(name, sides[0] + sides[1], precision)
@@ -119,6 +176,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in (ranking, dictionary, encoders, speed):
+    for part in (ranking, dictionary, wrong_dictionary, commands, tatoeba, encoders, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -21,6 +21,7 @@ from benchmarks.measure import WIKIMATCH, run_measured, timed
 from wikimatch import Corpus, Document, Matcher, load_corpus
 from wikimatch.alignment.classifier import prior
 from wikimatch.corpus.readers.jsonl import write_documents
+from wikimatch.matching.reranker import RerankerPrior
 from wikimatch.stats.pairing import Pairs, at_precision
 
 PRECISIONS = 0.8, 0.95
@@ -99,7 +100,9 @@ def model(heaps: Heaps) -> None:
 
 def unseen(heaps: Heaps) -> None:
     if (path := PRIORS_WITHOUT / f"{heaps.corpus}.json").exists():  # the others are never in the prior
-        with patch.dict(prior(), json.loads(path.read_text(encoding="utf-8"))):
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        reranker = RerankerPrior(*(np.array(stored["reranker"][name], np.float32) for name in ("weights", "spreads")))
+        with patch.dict(prior(), stored), patch.object(RerankerPrior, "built_in", lambda: reranker):
             plain(heaps)
 
 

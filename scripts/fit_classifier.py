@@ -1,8 +1,9 @@
-"""Fits wikimatch/matching/classifier.json, the prior of `align`. Run it as `python -m scripts.fit_classifier`.
+"""Fits the prior of `align`: classifier.json and reranker.json. Run it as `python -m scripts.fit_classifier`.
 
 It learns from the alignments of trial_alignments.py. The weights of the evidence and of the reranker come first, and
 then the ensembles that give probabilities. build/priors gets the same with each corpus left out, for
-`benchmarks.heaps unseen`. Name `weights`, `aids`, `scales`, `ensembles` or `unseen` to run only that step.
+`benchmarks.heaps unseen`. Name `weights`, `aids`, `encoder-scale`, `dictionary-scale`, `ensembles` or `unseen` to run
+only that step.
 """
 
 import json
@@ -22,11 +23,13 @@ from sklearn.neural_network import MLPClassifier
 from benchmarks.heaps import PRECISIONS, PRIORS_WITHOUT, falls_short, rows
 from scripts.trial_alignments import Outcome, aligned_matrices, aligned_scores, aligned_texts, jobs, outcomes
 from wikimatch.alignment.classifier import prior, probabilities
+from wikimatch.matching.reranker import RerankerPrior
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.stats.choices import conditional_logit
 from wikimatch.stats.pairing import Pairs, at_precision
 
 PRIOR = Path(__file__).parents[1] / "wikimatch" / "alignment" / "classifier.json"
+RERANKER = Path(__file__).parents[1] / "wikimatch" / "matching" / "reranker.json"
 GENERATED = {"stubs"}
 _MATRICES, _HIDDEN_UNITS, _FOLDS = 120, 48, 4
 _SCALES = 1, 2, 3
@@ -39,7 +42,10 @@ def fitted_weights(found: Sequence[Outcome]) -> dict[str, Any]:
     choices = np.vstack([random.permutation(each.choices)[:300] for each in found])
     spreads = choices[:, 1:].std(axis=(0, 1))
     reranker = conditional_logit(choices / spreads, np.zeros(len(spreads)), 20 * np.eye(len(spreads))) / spreads
-    return {"evidence": prior()["evidence"] | median_weights(found), "reranker": reranker, "reranker_spreads": spreads}
+    return {
+        "evidence": prior()["evidence"] | median_weights(found),
+        "reranker": {"weights": reranker, "spreads": spreads},
+    }
 
 
 def median_weights(found: Sequence[Outcome]) -> dict[str, Any]:
@@ -48,6 +54,9 @@ def median_weights(found: Sequence[Outcome]) -> dict[str, Any]:
 
 
 def update(changes: dict[str, Any]) -> None:
+    if "reranker" in changes:
+        write(changes.pop("reranker"), RERANKER)
+        RerankerPrior.built_in.cache_clear()
     write(prior() | changes, PRIOR)
     prior.cache_clear()
     get_reusable_executor().shutdown()  # its processes hold the old prior
@@ -184,8 +193,8 @@ def main(steps: Sequence[str]) -> None:
         weights = median_weights(outcomes(aligned_texts, [job for job in half_paired if job.aid]))
         aids = {name: weight for name, weight in weights.items() if name.startswith(("dictionary", "encoder"))}
         update({"evidence": prior()["evidence"] | aids})
-    if "scales" in steps:
-        for aid in ("encoder", "dictionary"):
+    for aid in ("encoder", "dictionary"):
+        if f"{aid}-scale" in steps:
             scale_weights_of(aid)
     if "ensembles" in steps:
         texts, matrices = (
@@ -205,4 +214,4 @@ def main(steps: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["weights", "aids", "scales", "ensembles", "unseen"])
+    main(sys.argv[1:] or ["weights", "aids", "encoder-scale", "dictionary-scale", "ensembles", "unseen"])

@@ -13,26 +13,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import Parallel, delayed, dump, load
 from scipy.spatial.distance import cdist
-from wikimatch.matching.sides import DocumentSet
 
-from benchmarks.data import DATA, ENCODER, titles_of
+from benchmarks.data import DATA, ENCODER
 from benchmarks.debian import libreoffice_help
 from benchmarks.generated import sibling_stubs
 from benchmarks.heaps import PRIORS_WITHOUT, corpus_named, rows
 from wikimatch import Document, InputError, Matcher
-from wikimatch.alignment.aligner import Aligner
+from wikimatch.alignment.aligner import Groups
 from wikimatch.alignment.classifier import ComparedScores, ComparedTexts, prior
-from wikimatch.corpus.collections import as_collection
-from wikimatch.corpus.decisions import Decisions
-from wikimatch.corpus.readers.phrases import read_phrases
+from wikimatch.alignment.self_training import PairFinder
+from wikimatch.corpus.collections import ROLES, as_collection
 from wikimatch.experiments.models import Model
 from wikimatch.features.text import TextCondition, word_counts
+from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.evidence.base import Settings
-from wikimatch.matching.inputs import Direction, read_inputs
+from wikimatch.matching.inputs import read_inputs
+from wikimatch.matching.model import PairModel
+from wikimatch.matching.reranker import RerankerPrior
+from wikimatch.preparation.prepare import Prepared, prepare
 from wikimatch.runtime.arrays import Bools, Floats, Integers
-from wikimatch.runtime.progress import silent, unheard
+from wikimatch.runtime.progress import silent
 from wikimatch.stats.pairing import Pairs, Proposals
-from wikimatch.words.dictionary import Dictionary
 
 KEPT = PRIORS_WITHOUT.parent / "outcomes"
 WIKI, HELP, SENTENCES = "wiki-leads-en-ko-sk-vi", "help-en-fr-ja-ru", "sentences-en-fr-ru"
@@ -50,7 +51,7 @@ class Source(NamedTuple):
     cropped: int = 0  # with part of each text cut away, like summaries that were written independently
     rare: int = 0  # with very few true pairs
     siblings: int = 0  # of a few documents that are much alike
-    dictionary: int = 0  # with Wikipedia's titles as a dictionary
+    dictionary: int = 0  # with the built-in dictionary
     encoder: int = 0
 
 
@@ -203,11 +204,20 @@ def drawn(job: Job, random: np.random.Generator) -> tuple[list[list[Document]], 
     return collections, training, n_true
 
 
-def outcome(corpus: str, aligner: Aligner, n_true: int, **settings: Any) -> Outcome | None:
-    aligner.find("auto", Settings(**settings), unheard)
-    if (found := aligner.found) is None or not len(found.proposals.chosen):
+def outcome(
+    corpus: str, sides: Sequence[Prepared], model: PairModel | None, n_true: int, settings: Settings
+) -> Outcome | None:
+    """Align two collections, whose first `n_true` documents are the true pairs. Return None if nothing is proposed."""
+    no_pairs = Pairs.of([])
+    ids = [Groups.of(side, no_pairs.left).leaders for side in sides]
+    if not all(len(leaders) for leaders in ids):
         return None
-    proposals, ids = found.proposals, [np.array(side.ids) for side in aligner.inside]
+    conditions = [side.condition.take(leaders) for side, leaders in zip(sides, ids, strict=True)]
+    finder = PairFinder(conditions, no_pairs, no_pairs, silent)
+    found = finder.found(model.scorer, model.table) if model else finder.self_trained(settings)
+    proposals = found.proposals
+    if not len(proposals.chosen):
+        return None
     left, right = ids[0][proposals.candidates.left], ids[1][proposals.candidates.right]
     is_true = (left == right) & (left < n_true)
     choices = []
@@ -216,28 +226,29 @@ def outcome(corpus: str, aligner: Aligner, n_true: int, **settings: Any) -> Outc
         best = true_first.best_of(side, 6, proposals.sizes[side])
         choices.append(found.features[best[is_true[best[:, 0]] & (best.min(axis=1) >= 0)]])
     weights = {each.name: float(w) for each, w in zip(found.scorer.evidence, found.scorer.weights, strict=True)}
-    compared = aligner.finder.compared(found, aligner.null_scores)
+    compared = finder.compared(found, model.null_scores if model else None)
     return Outcome(corpus, compared, is_true[proposals.chosen], np.vstack(choices), weights)
 
 
 def aligned_texts(job: Job) -> Outcome | None:
     random = np.random.default_rng([job.seed, job.size])
     collections, training, n_true = drawn(job, random)
-    read = [DocumentSet.of_texts(as_collection(dict(enumerate(side)), "side"), "") for side in collections]
-    direction, settings = None, dict[str, Any](encoder=ENCODER if job.aid == "encoder" else None)
-    titles = str(titles_of(job.langs)) if job.aid == "dictionary" else "none"
+    langs = job.langs.split(",")
+    read = [
+        as_collection([replace(each, lang=lang) for each in side], lang)
+        for side, lang in zip(collections, langs, strict=True)
+    ]
+    sides = prepare(read, titles=True, to_align=True)
+    dictionary = "auto" if job.aid == "dictionary" else "none"
     if job.has_model and len(training[0]) >= 50:
-        sides = (dict(enumerate(side)) for side in training)
-        direction = Direction(Matcher(dictionary=titles).fit(*sides, langs=job.langs).models_[0], 0)
-    elif job.aid == "dictionary":
-        settings["dictionary"] = _dictionary(job.langs)
-    return outcome(job.corpus, Aligner((read[0], read[1]), direction, Decisions(), silent), n_true, **settings)
-
-
-@cache
-def _dictionary(langs: str) -> Dictionary:
-    titles = read_phrases(titles_of(langs))
-    return Dictionary.learned(langs, [titles[lang] for lang in langs.split(",")])
+        known = (dict(enumerate(side)) for side in training)
+        model = Matcher(dictionary=dictionary).fit(*known, langs=job.langs).models_[0]
+        return outcome(job.corpus, sides, model, n_true, Settings())
+    settings = Settings(
+        encoder=ENCODER if job.aid == "encoder" else None,
+        dictionary=DictionaryChoice(dictionary).for_sides([side.condition for side in sides]),
+    )
+    return outcome(job.corpus, sides, None, n_true, settings)
 
 
 def aligned_matrices(seed: int) -> Outcome | None:
@@ -253,11 +264,10 @@ def aligned_matrices(seed: int) -> Outcome | None:
     )
     sides = new[0][:size], np.r_[new[1][:n_true], new[1][size : 2 * size - n_true]]
     method = str(random.choice(["auto", "auto", "jofc", "cca"]))
-    matcher = Matcher(method, m=25 if method == "auto" else p).fit([cdist(side, side) for side in training])
-    direction, first, second, _ = read_inputs(
-        matcher.models_, list(map(cdist, sides, training)), "ab", matcher.models_[0].names
-    )
-    return outcome(str(family), Aligner((first, second), direction, Decisions(), silent), n_true)
+    matrices = {role: cdist(side, side) for role, side in zip(ROLES, training, strict=True)}
+    [fitted] = Matcher(method, m=25 if method == "auto" else p).fit(matrices).models_
+    blocks = read_inputs([fitted], list(map(cdist, sides, training)), ROLES, ROLES, titles=False).sides
+    return outcome(str(family), blocks, fitted, n_true, Settings())
 
 
 def aligned_scores(task: tuple[str, int]) -> Outcome | None:
@@ -287,7 +297,7 @@ def aligned_scores(task: tuple[str, int]) -> Outcome | None:
 
 
 def kept_outcome(work: Callable[[Any], Outcome | None], task: Any) -> Outcome | None:
-    weights = prior()["reranker"], prior()["evidence"] if getattr(task, "aid", "") else None
+    weights = RerankerPrior.built_in().weights.tolist(), prior()["evidence"] if getattr(task, "aid", "") else None
     if not (path := KEPT / sha256(f"{task!r}{weights}".encode()).hexdigest()).exists():
         try:
             dump(work(task), path)

@@ -82,8 +82,9 @@ class Matcher:
     encoder : str, optional
         The name or folder of a pretrained encoder, as more evidence for "auto".
     dictionary : "auto", "none", path, data frame or dict of lists
-        A table of words, phrases or titles with a column for each language, as more evidence for "auto". By default,
-        English with French or Persian gets a built-in one. A model keeps the one that it was fitted with.
+        A table of words, phrases or titles with a column for each language, as more evidence for "auto". It is added
+        to the built-in dictionary, which covers over a hundred languages. "none" turns that off. A model keeps the one
+        that it was fitted with.
     landmarks : int, optional
         Train on a random sample of this many pairs. "auto" on text otherwise uses them all. The other methods, and
         matrices and graphs, use 5,000 if there are over 8,000.
@@ -171,7 +172,7 @@ class Matcher:
         for dataset, following in pairwise(chain(datasets, [None])):
             assert dataset
             # Among several pairs of languages, the user's dictionary need fit only one.
-            is_needed = following is None and not any(model.dictionary for model in models)
+            is_needed = following is None and not any(choice.name in (model.dictionary or "") for model in models)
             method = self._method(choice.for_sides(dataset.conditions, is_needed=is_needed))
             if not models:
                 for message in idle_options([method], view, dataset.conditions, m_given=self.m != Settings.m):

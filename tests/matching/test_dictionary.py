@@ -10,7 +10,13 @@ import pandas as pd
 import pytest
 
 from tests.samples import running_text, topic_records, write_jsonl
-from wikimatch import Document, InputError, Matcher, evaluate_rank, fetch_title_pairs, load_corpus
+from wikimatch import Document, InputError, Matcher, evaluate_rank, fetch_title_pairs, load_corpus, tokenize
+from wikimatch.corpus.loading import built_in_folder
+from wikimatch.features.text import TextCondition
+from wikimatch.matching.dictionaries import DictionaryChoice, built_in_languages
+from wikimatch.words.bags import Vocabulary
+from wikimatch.words.tfidf import word_columns
+from wikimatch.words.translation import STEMS
 
 ENGLISH, FRENCH = running_text("wiki-leads-en-fr", ["en", "fr"])
 
@@ -61,7 +67,8 @@ def test_a_model_keeps_its_dictionary_and_promises_no_accuracy_from_it(tmp_path)
     assert (n_right(found), matcher.models_[0].dictionary) == (40, "the given dictionary")
 
 
-def test_a_useless_dictionary_does_no_harm():
+def test_a_useless_dictionary_does_no_harm(monkeypatch):
+    monkeypatch.setattr("wikimatch.matching.dictionaries._built_in", lambda first, second: None)
     words = [sorted({word for text in side for word in text.split()})[:5000] for side in (ENGLISH, FRENCH)]
     random.Random(0).shuffle(words[1])
     sides = dict(enumerate(ENGLISH[:300])), dict(list(enumerate(FRENCH))[100:400])
@@ -132,3 +139,68 @@ def test_title_pairs_are_the_same_by_api_and_from_dumps(wikimatch, wikis):
     wikimatch("align", *["handbook-en-fr-fa"] * 2, "--langs", "fa,en", "--dictionary", "api.tsv")
     assert fetch_title_pairs("few.tsv", langs="en,fa", limit=5, api_url=wikis.api_url).kept == 5
     assert set(Path("few.tsv").read_text(encoding="utf-8").splitlines()) < {header, *lines}
+
+
+def translates(dictionary, word, other):
+    row, column = word_columns(Vocabulary([max(tokenize(text, ""), key=len) for text in (word, other)]), STEMS)
+    return dictionary.translations[row, column] > 0.1
+
+
+def built_in_for(first, second, given="auto", texts=("x", "y")):
+    sides = [
+        TextCondition.of(lang, [Document("", lang, text)]) for lang, text in zip((first, second), texts, strict=True)
+    ]
+    dictionary = DictionaryChoice(given).for_sides(sides)
+    return dictionary and dictionary.with_inflections([side.bags.vocabulary for side in sides])
+
+
+def test_over_a_hundred_languages_fit_in_20_megabytes():
+    assert len(built_in_languages()) >= 100
+    assert sum(path.stat().st_size for path in built_in_folder().glob("dictionaries/*")) <= 20e6
+
+
+@pytest.mark.parametrize(
+    ("langs", "word", "other"),
+    [
+        ("en,de-at", "mountain", "Berg"),
+        ("fr,fa", "montagne", "کوه"),
+        ("ko,vi", "호랑이", "hổ"),
+        ("en,zh-hans", "computer", "电脑"),
+        ("en,zh-tw", "computer", "電腦"),
+        ("nb,en", "hund", "dogs"),
+        ("en,ru", "cheese", "сыром"),
+        ("en,ar", "book", "والكتاب"),
+    ],
+)
+def test_any_two_built_in_languages_in_either_order(langs, word, other):
+    first, second = langs.split(",")
+    assert translates(built_in_for(first, second, texts=(word, other)), word, other)
+    assert translates(built_in_for(second, first, texts=(other, word)), other, word)
+
+
+def test_there_is_no_built_in_dictionary_within_a_language_or_for_an_unknown_one():
+    assert built_in_for("pt-br", "pt-pt") is built_in_for("en", "nuj") is built_in_for("en", "de", "none") is None
+
+
+def test_a_glossary_adds_to_the_built_in_dictionary():
+    both = built_in_for("en", "de", {"en": ["zorblax", "quuxify"], "de": ["Wuzzel", "Plompf"]})
+    assert both.name == "the given dictionary and the built-in English–German dictionary"
+    assert translates(both, "zorblax", "Wuzzel")
+    assert translates(both, "mountain", "Berg")
+
+
+@pytest.mark.parametrize(
+    ("langs", "glossary"),
+    [
+        ("en,id", {"ID": ["1"], "English": ["zorblax"], "Indonesian": ["wuzzel"]}),
+        ("en,pt-br", {"English (US)": ["zorblax"], "Portuguese (Brazil)": ["wuzzel"], "Notes": ["a tool"]}),
+        ("en,fr", {"en": ["zorblax", "zorblax"], "fr": ["wuzzel", "plompf"]}),
+    ],
+)
+def test_a_tiny_glossary_as_people_head_it_is_used(langs, glossary):
+    assert translates(built_in_for(*langs.split(","), glossary), "zorblax", "wuzzel")
+
+
+def test_two_columns_that_name_one_language_are_refused():
+    with pytest.raises(InputError, match="the columns id and indonesian both name"):
+        built_in_for("en", "id", {"ID": ["T-1"], "English": ["zorblax"], "Indonesian": ["wuzzel"]})

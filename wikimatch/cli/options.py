@@ -31,7 +31,7 @@ Dictionary = Annotated[
     str | None,
     Option(
         metavar="FILE|none",
-        help="Titles or words, in a column for each language. Default: built in for English with French or Persian.",
+        help="Titles or words, in a column for each language. It adds to the built-in one; none turns both off.",
     ),
 ]
 EvaluatedDictionary = Annotated[

@@ -84,6 +84,11 @@ def narrowed(label: str, declared: str | None) -> str:
     return tag.lower() if tag and is_bare and base_language(tag) == base_language(label) else label
 
 
+def english_name(code: str) -> str:
+    """Return the English name of a base language, or its code if it has none."""
+    return Locale("en").languages.get(code, code)
+
+
 def likely_script(label: str) -> str | None:
     """Return the script that the label states or implies, such as Hant for zh-TW."""
     language = _parsed(label)

@@ -85,12 +85,13 @@ class Format:
     """A kind of file, such as a model or an index.
 
     `noun` is what messages call it, `version` is the one that is written, and `made_by` is the command that makes it.
+    A file that no command makes comes with the package.
     If it is `memory_mapped`, its arrays are not compressed, and stay on disk when it is read.
     """
 
     noun: str
     version: int
-    made_by: str
+    made_by: str | None
     memory_mapped: bool = False
 
     def describes(self, path: Path) -> bool:
@@ -124,7 +125,8 @@ class Format:
         with reading(path):
             path.stat()  # A missing file gets its own message.
         if not self.describes(path):
-            raise InputError(f"{path} is not a wikimatch {self.noun}. `wikimatch {self.made_by}` makes one.")
+            remedy = f"`wikimatch {self.made_by}` makes one." if self.made_by else "Install wikimatch again."
+            raise InputError(f"{path} is not a wikimatch {self.noun}. {remedy}")
         try:
             with ZipFile(path) as archive:
                 version = json.loads(archive.read(_FORMAT_ENTRY))["version"]
@@ -140,9 +142,8 @@ class Format:
         except InputError:
             raise
         except _DAMAGE_ERRORS as error:
-            raise InputError(
-                f"{path} is truncated or damaged ({type(error).__name__}). Copy or {self.made_by} it again."
-            ) from error
+            remedy = f"Copy or {self.made_by or 'install'} it again."
+            raise InputError(f"{path} is truncated or damaged ({type(error).__name__}). {remedy}") from error
 
     def read(self, archive: ZipFile) -> dict[str, Any]:
         """Return the tree that is stored in an archive from `opened`."""

@@ -1,17 +1,17 @@
-"""Which dictionary a pair of languages gets: the user's, a built-in one, or none."""
+"""Which dictionary a pair of languages gets: the built-in one, the user's, both, or none."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from wikimatch.corpus.documents import Corpus, canonical_lang
-from wikimatch.corpus.language_tags import base_language, same_language
+from wikimatch.corpus.language_tags import base_language, english_name, same_language
 from wikimatch.corpus.loading import built_in_folder
-from wikimatch.corpus.readers.phrases import read_phrases
+from wikimatch.corpus.readers.phrases import language_in_header, read_phrases
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition, text_conditions
 from wikimatch.preparation.languages import language_of
@@ -19,11 +19,14 @@ from wikimatch.runtime.errors import InputError, option
 from wikimatch.words.bags import Bags
 from wikimatch.words.dictionary import Dictionary
 
-BUILT_IN = {
-    ("en", "fr"): "the built-in English–French dictionary",
-    ("en", "fa"): "the built-in English–Persian dictionary",
-}
-_LONGEST_NAME, _LATEST_START = 8, 2  # in words, at the opening of a text
+# A text opens with its subject's name, which has at most this many words, and may follow an article.
+_MAX_WORDS_OF_NAME = 8
+_WORDS_BEFORE_NAME = (0, 1)
+
+
+def built_in_languages() -> list[str]:
+    """Return the codes of the languages that have a built-in dictionary with English."""
+    return sorted(path.stem for path in (built_in_folder() / "dictionaries").glob("*.dictionary"))
 
 
 def language_of_side(side: TextCondition) -> str | None:
@@ -46,29 +49,36 @@ class DictionaryChoice:
         return f"the dictionary {self.given}" if isinstance(self.given, str | PathLike) else "the given dictionary"
 
     def for_sides(self, conditions: Sequence[Condition], *, is_needed: bool = True) -> Dictionary | None:
-        """From the first side to the second. Unless it `is_needed`, the user's may be for other languages."""
+        """Return the dictionary from the first side to the second: the built-in one, with the user's added to it.
+
+        Unless it `is_needed`, the user's may be for other languages.
+        """
         sides = text_conditions(conditions)
-        if not self.is_own:
-            is_wanted = str(self.given).lower() == "auto" and len(sides) == len(conditions) == 2
-            return _built_in(*map(language_of_side, sides)) if is_wanted else None
-        phrases = self._phrases(conditions, is_needed=is_needed)
-        return Dictionary.learned(self.name, phrases) if phrases else None
+        is_wanted = self.is_own or str(self.given).lower() == "auto"
+        built_in = None
+        if is_wanted and len(sides) == len(conditions) == 2:
+            built_in = _built_in(language_of_side(sides[0]), language_of_side(sides[1]))
+        phrases = self._phrases(conditions, is_needed=is_needed) if self.is_own else []
+        if not phrases:
+            return built_in
+        own = Dictionary.of_glossary(self.name, phrases)
+        return own.added_to(built_in) if built_in else own
 
     def without_answers(self, conditions: Sequence[Condition], corpus: Corpus | None) -> Dictionary:
-        """For an evaluation: less every row that is the title, the id or the first words of one of its documents."""
+        """Return the user's dictionary without any row that is the title, id or opening of an evaluated document."""
         phrases, is_answer = self._phrases(conditions, is_needed=True), []
         for side, own in zip(text_conditions(conditions), phrases, strict=True):
             documents = corpus.in_lang(side.name).values() if corpus else ()
             names = _keys(name for each in documents for name in (each.title or "", each.id))
             is_answer.append(np.isin(_keys(own), np.r_[names, _opening_keys(side.bags)]))
         kept = np.flatnonzero(~np.any(is_answer, axis=0)).tolist()
-        return Dictionary.learned(self.name, [[own[at] for at in kept] for own in phrases])
+        return Dictionary.of_glossary(self.name, [[own[at] for at in kept] for own in phrases])
 
     def _phrases(self, conditions: Sequence[Condition], *, is_needed: bool) -> list[list[str]]:
         if not len(sides := text_conditions(conditions)) == len(conditions) == 2:
             raise InputError(f"{option('dictionary')} is for text in two languages.")
         columns = read_phrases(self.given, [canonical_lang(side.name) for side in sides])
-        labels = [_column_of(side, columns) for side in sides]
+        labels = [self._column_of(side, columns) for side in sides]
         if None not in labels and labels[0] != labels[1]:
             return [columns[str(label)] for label in labels]
         if not is_needed:
@@ -79,33 +89,51 @@ class DictionaryChoice:
             f"in {found}. Its header must name their languages, which {option('langs')} states."
         )
 
+    def _column_of(self, side: TextCondition, labels: Collection[str]) -> str | None:
+        """Return the label of the column in this side's language, if there is one."""
+        name, lang = canonical_lang(side.name), language_of_side(side)
+        suitable = [label for label in labels if same_language(label, name)]
+        if not suitable and lang:
+            suitable = [label for label in labels if base_language(language_in_header(label)) == lang]
+        if len(suitable) > 1:
+            raise InputError(
+                f"In {self.name}, the columns {' and '.join(suitable)} both name the language {side.name}. "
+                "Rename or remove all but one."
+            )
+        return suitable[0] if suitable else None
 
-def _column_of(side: TextCondition, labels: Iterable[str]) -> str | None:
-    if named := [label for label in labels if same_language(label, canonical_lang(side.name))]:
-        return named[0]
-    lang = language_of_side(side)
-    return next((label for label in labels if lang and base_language(label) == lang), None)
 
-
-@cache
+@lru_cache(maxsize=4)
 def _built_in(first: str | None, second: str | None) -> Dictionary | None:
-    if (second, first) in BUILT_IN and (other_way := _built_in(second, first)):
-        return other_way.reversed()
-    if (first, second) in BUILT_IN:
-        return Dictionary.load(built_in_folder() / f"{first}-{second}.dictionary", BUILT_IN[str(first), str(second)])
-    return None
+    """Return the built-in dictionary between two languages. Where neither is English, it goes through English."""
+    if first is None or second is None or first == second or not {first, second} <= {"en", *built_in_languages()}:
+        return None
+    if second == "en" or (first != "en" and second < first):
+        # Both directions come from one table, so that the result does not depend on which side is left.
+        other_way = _built_in(second, first)
+        return other_way and other_way.reversed()
+    name = f"the built-in {english_name(first)}–{english_name(second)} dictionary"
+    if first == "en":
+        return _from_english(second, name)
+    return _from_english(first, name).reversed().followed_by(_from_english(second, name), name)
+
+
+def _from_english(code: str, name: str) -> Dictionary:
+    return Dictionary.load(built_in_folder() / "dictionaries" / f"{code}.dictionary", name)
 
 
 def _keys(names: Iterable[str]) -> np.ndarray:
-    """Equal for names with the same words, whatever follows in brackets."""
+    """Return a hash of each name, which is equal for names with the same words, whatever follows in brackets."""
     bags = Bags.of([name.partition("(")[0] for name in names])
     return bags.sums(bags.vocabulary.hashes[bags.words])
 
 
 def _opening_keys(bags: Bags) -> np.ndarray:
-    """The same for each run of words with which a document begins, or does after an article."""
-    totals, keys = np.append(np.uint64(0), np.cumsum(bags.vocabulary.hashes[bags.words])), []
-    for skipped in range(_LATEST_START * bags.has_order):
-        firsts = np.minimum(bags.starts[:-1] + skipped, bags.starts[1:])
-        keys += [totals[np.minimum(firsts + n, bags.starts[1:])] - totals[firsts] for n in range(1, _LONGEST_NAME + 1)]
-    return np.concatenate([np.empty(0, np.uint64), *keys])
+    """Return the hash that `_keys` would give to each run of words that could be a document's opening name."""
+    totals = np.append(np.uint64(0), np.cumsum(bags.vocabulary.hashes[bags.words]))
+    keys = [np.empty(0, np.uint64)]
+    for n_skipped in _WORDS_BEFORE_NAME if bags.has_order else ():
+        firsts = np.minimum(bags.starts[:-1] + n_skipped, bags.starts[1:])
+        for n_words in range(1, _MAX_WORDS_OF_NAME + 1):
+            keys.append(totals[np.minimum(firsts + n_words, bags.starts[1:])] - totals[firsts])
+    return np.concatenate(keys)

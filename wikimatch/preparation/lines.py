@@ -21,6 +21,12 @@ _SHARE_IN_TINY_COLLECTION = 0.8
 _MIN_RECURRING_IN_TINY_COLLECTION = 3
 # A document has a text of its own if this share of its characters is in lines that do not recur.
 _MIN_OWN_SHARE = 0.3
+# A notice is in this share of the documents, but that need not be more than the higher of these numbers.
+_SHARE_WITH_NOTICE = 0.1
+_RANGE_OF_DOCUMENTS_WITH_NOTICE = (3, 5)
+_MAX_CHARACTERS_OF_NOTICE = 300
+_MAX_CHARACTERS_OF_HEADING = 60
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,25 @@ def find_boilerplate(lines: Lines, identities: Integers) -> Bools:
     # A document keeps its lines if it has no others.
     has_other_lines = lines.characters_by_document(~is_boilerplate) > 0
     return is_boilerplate & has_other_lines[lines.document_of]
+
+
+def find_placeholders(lines: Lines) -> Bools:
+    """Return which documents only hold the place of a translation, with a notice such as "Not yet available in French".
+
+    A notice is a short text that many documents repeat, with no more than a heading beside it, where the others have
+    far more to say.
+    """
+    frequencies = _document_frequencies(lines, np.ones(lines.n_documents, bool))
+    recurs = frequencies >= np.clip(_SHARE_WITH_NOTICE * lines.n_documents, *_RANGE_OF_DOCUMENTS_WITH_NOTICE)
+    own_characters = lines.characters_by_document(~recurs)
+    is_bare = own_characters <= _MAX_CHARACTERS_OF_HEADING
+    if is_bare.all():
+        return np.zeros(lines.n_documents, bool)
+    # A menu also recurs, but it is in the other documents too.
+    is_notice = recurs & (_document_frequencies(lines, is_bare) >= _NEARLY_ALL * frequencies)
+    notice_characters = lines.characters_by_document(is_notice)
+    longest_notice = min(float(np.median(own_characters[~is_bare])) / 2, _MAX_CHARACTERS_OF_NOTICE)
+    return is_bare & (notice_characters > own_characters) & (notice_characters <= longest_notice)
 
 
 def _document_frequencies(lines: Lines, is_counted: Bools) -> Integers:

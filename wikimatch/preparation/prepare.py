@@ -14,7 +14,7 @@ from wikimatch.corpus.documents import Document
 from wikimatch.features.text import TextCondition, all_text
 from wikimatch.preparation.copies import representatives
 from wikimatch.preparation.languages import check_labels, foreign_languages, survey, suspect_rows
-from wikimatch.preparation.lines import Lines, find_boilerplate
+from wikimatch.preparation.lines import Lines, find_boilerplate, find_placeholders
 from wikimatch.preparation.untranslated import find_untranslated
 from wikimatch.runtime.arrays import Bools, Integers
 from wikimatch.words.bags import Bags
@@ -193,6 +193,11 @@ def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
         )
         sides.append(_without_empty_documents(collection, texts))
 
+    for side in (0, 1):
+        placeholders = np.flatnonzero(find_placeholders(lines[side])).tolist()
+        notice = SetAside(UNTRANSLATED, "It has only a notice that other documents repeat.")
+        sides[side] = sides[side].setting_aside(dict.fromkeys(placeholders, notice))
+
     is_translated = [sides[side].is_usable & ~untranslated[side].documents for side in (0, 1)]
     surveys = [survey(labels[side], sides[side].condition, np.flatnonzero(is_translated[side])) for side in (0, 1)]
     check_labels(labels, surveys)
@@ -205,7 +210,7 @@ def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
             dict.fromkeys(np.flatnonzero(untranslated[side].documents).tolist(), left_in_other)
         )
         prepared = prepared.setting_aside({row: SetAside(ANOTHER_LANGUAGE, code) for row, code in foreign.items()})
-        sides[side] = _without_placeholders(prepared)
+        sides[side] = _without_near_empty_documents(prepared)
     return sides
 
 
@@ -214,7 +219,7 @@ def _identities(collection: Collection, lines: Lines) -> Integers:
     return np.c_[_text_hashes([document.text for document in collection.documents]), whole_bags.fingerprints]
 
 
-def _without_placeholders(side: Prepared) -> Prepared:
+def _without_near_empty_documents(side: Prepared) -> Prepared:
     """Set aside texts such as "404", each of which would match its like on the other side perfectly."""
     n_words = side.condition.bags.lengths
     if not side.is_usable.any() or np.median(n_words[side.is_usable]) < _MIN_WORDS_OF_ORDINARY_TEXT:

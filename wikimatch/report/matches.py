@@ -92,9 +92,9 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
         notes.append(f"About {partners}, by estimate.")
     is_little = alignment.partners_at_least or not alignment.estimated_partners
     codes = [base_language(tag or "") for tag in alignment.languages]
-    if is_little and not alignment.dictionary and len(set(codes) - {None}) == 2:
+    if is_little and len(set(codes) - {None}) == 2:
         notes.append(
-            f"So would a dictionary, given to {option('dictionary')}. This makes one from Wikipedia's titles: "
+            f"So would a dictionary of names, given to {option('dictionary')}. This makes one from Wikipedia's titles: "
             f"wikimatch fetch --title-pairs --langs {','.join(map(str, codes))} -o titles.tsv"
         )
     left, right = map(len, alignment.unmatched)

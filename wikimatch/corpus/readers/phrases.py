@@ -13,16 +13,23 @@ from wikimatch.runtime.errors import InputError
 _WANTED = "a column for each of two languages, such as en and fr"
 
 
+def language_in_header(label: str) -> str:
+    """Return a column's label without a remark in brackets, as in "Portuguese (Brazil)"."""
+    return label.partition("(")[0].strip()
+
+
 def read_phrases(source: Any, langs: Sequence[str] = ()) -> dict[str, list[str]]:
     """By the label of each column, from a path, a data frame or a dict of lists. `langs` count as languages too."""
     if not (isinstance(source, str | PathLike | Mapping) or hasattr(source, "columns")):
         raise InputError(f"A dictionary is a path, a data frame or a dict of lists, not {type(source).__name__}.")
 
     def score(names: Sequence[str]) -> bool:
-        return sum(name in langs or names_a_language(name) for name in names) >= 2
+        return sum(name in langs or names_a_language(language_in_header(name)) for name in names) >= 2
 
     table = read_table(source, current_options(), score, _WANTED, "the dictionary")
-    filled = {canonical_lang(label): own for label in table.header if any(own := table.column(label))}
+    # A column of numbers holds no words, even if it is headed ID or No, which are also codes of languages.
+    columns = {canonical_lang(label): table.column(label) for label in table.header}
+    filled = {label: cells for label, cells in columns.items() if any(map(str.isalpha, "".join(cells)))}
     if not any(sum(any(map(str.isalnum, cell)) for cell in row) > 1 for row in zip(*filled.values(), strict=True)):
         raise InputError(f"As a dictionary, {table.name} needs words in {_WANTED}.")
     return filled

@@ -121,6 +121,7 @@ class DictionaryWords(Translations):
         dictionary = settings.dictionary
         if dictionary is None:
             return []
+        dictionary = dictionary.with_inflections([side.bags.pruned().vocabulary for side in training])
         table = WordTable.untrained([side.bags for side in training])
         table = replace(table, spelling=dictionary.spelling, translations=[dictionary.translations])
         return cls._pieces(table, training, "dictionary", source=dictionary.name)
