@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from wikimatch import Document, InputError, Matcher, evaluate_rank, fetch_title_
 from wikimatch.corpus.loading import built_in_folder
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.dictionaries import DictionaryChoice, built_in_languages
+from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.words.bags import Vocabulary
 from wikimatch.words.tfidf import word_columns
 from wikimatch.words.translation import STEMS
@@ -77,6 +79,24 @@ def test_a_useless_dictionary_does_no_harm(monkeypatch):
         for each in ({"en": words[0], "fr": words[1]}, "none")
     )
     assert with_it >= without - 0.02 * 200
+
+
+def test_a_large_wrong_dictionary_stays_out_of_the_reranker(monkeypatch):
+    right = built_in_for("en", "fr")
+    columns = np.random.default_rng(0).permutation(right.translations.indices)
+    wrong = replace(right, translations=right.translations.copy())
+    wrong.translations.indices = columns
+    wrong.translations.has_sorted_indices = False
+    n_entries = []
+
+    def counting(table, *bags):
+        n_entries.append(table.translations[0].nnz)
+        return PairComparer(table, *bags)
+
+    monkeypatch.setattr("wikimatch.matching.dictionaries._built_in", lambda first, second: wrong)
+    monkeypatch.setattr("wikimatch.alignment.self_training.PairComparer", counting)
+    Matcher().align(ENGLISH[:300], FRENCH[100:400], langs="en,fr")
+    assert n_entries[0] >= wrong.translations.nnz > 5 * n_entries[-1]
 
 
 def test_the_built_in_dictionary_is_the_default_and_is_named(wikimatch):

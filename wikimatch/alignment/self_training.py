@@ -193,7 +193,8 @@ class PairFinder:
         usual = np.append(scorer.weights * trust, _USUAL_HUBNESS_WEIGHT)
         precision = _WEIGHT_STIFFNESS * np.eye(len(usual))
         weights = conditional_logit(choices / spreads, usual * spreads, precision, lowest=0) / spreads
-        return replace(scorer, weights=weights[:-1].astype(np.float32))
+        # Chance alone gives a useless dictionary some weight, which would be enough for the reranker to use its table.
+        return replace(scorer, weights=(weights[:-1] * trust).astype(np.float32))
 
     def _strengths(self, scorer: Scorer, pairs: Pairs) -> Floats:
         """Return the strength of each piece of evidence for each pair, with a row for each pair."""
