@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.samples import cases
-from wikimatch import Document, tokenize
+from wikimatch import Document, load_corpus, tokenize
+from wikimatch.features.options import ViewOptions
 from wikimatch.features.text import TextCondition, word_counts
+from wikimatch.features.views import text_view
 
 texts = st.text(st.characters(max_codepoint=0x6FF)) | st.text("l’'œÉé 1۲\u200c\u064eكی東京のภาษา")
 
@@ -43,7 +45,8 @@ def test_stems_are_an_option_and_the_default_for_english_features():
     assert len(set(tokenize("كتاب كتابك كتابكم كتابي", "ar", stem=True))) == 1
     documents = [Document(text, "en", text) for text in ("dog", "cat", "dogs")]
     for stem, known in ((None, True), (False, False)):
-        text = TextCondition.of("en", documents, stem=stem)
+        view = text_view(load_corpus(documents), "en", ViewOptions(stem=stem), TextCondition.of)
+        text = view.condition(["dog", "cat", "dogs"])
         assert text.take([0, 1]).matchable(text.take([2])) == [known]
 
 
