@@ -88,6 +88,8 @@ def test_a_string_is_never_opened_as_a_query(matcher, tmp_path, monkeypatch):
     with pytest.warns(UserWarning, match="pass it as a Path"):
         matcher.match("mistyped.txt", index)
     assert matcher.match(Path("some/name"), index)[0].candidate == 0
+    Path("a.txt").write_text(ENGLISH[0], encoding="utf-8")
+    assert matcher.check(Path("a.txt"), FRENCH[1]).score == matcher.check(ENGLISH[0], FRENCH[1]).score
 
 
 def test_a_model_of_left_and_right_reads_documents_that_state_a_language(matcher, tmp_path):
