@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from wikimatch.matching.reranker import RerankerPrior
+from wikimatch.matching.reranker import WORD_FEATURES, RerankerPrior
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.p_values import lower_tail, upper_tail
 from wikimatch.stats.pairing import Proposals
@@ -72,9 +72,10 @@ class ComparedTexts:
         return decoys if len(decoys) else 0 * values[:, 0]
 
     def _of_words(self) -> Floats:
-        words, weights = self.words[:, 0, 2:], RerankerPrior.built_in().weights[2:]
+        words, weights = self.words[:, 0, WORD_FEATURES], RerankerPrior.built_in().weights[WORD_FEATURES]
         levels = words @ weights
-        of_best, of_decoys = np.median(levels[self._best]), np.median(self._decoys(self.words[:, :, 2:]) @ weights)
+        of_best = np.median(levels[self._best])
+        of_decoys = np.median(self._decoys(self.words[:, :, WORD_FEATURES]) @ weights)
         leads = self._standing[:, 0]  # over the closest rival on either side
         share_leading = np.sum(leads > 0) / max(min(*self.proposals.sizes, 3000), len(words))
         overall = share_leading, np.sinh(leads).clip(-3, 3).mean(), np.median(levels - of_decoys)
@@ -120,7 +121,8 @@ class ComparedTexts:
 
     def _of_discriminant(self) -> Floats:
         """Fisher's discriminant of the best pairs and the decoys, as Percolator learns one (Käll et al. 2007)."""
-        values = np.concatenate([self.strengths, self.words[:, :, 2:], np.sqrt(self._length_errors)[:, :, None]], 2)
+        words = self.words[:, :, WORD_FEATURES]
+        values = np.concatenate([self.strengths, words, np.sqrt(self._length_errors)[:, :, None]], 2)
         best, decoys = values[self._best, 0], self._decoys(values)
         within = np.vstack([best - best.mean(axis=0), decoys - decoys.mean(axis=0)])
         covariance = within.T @ within / len(within)

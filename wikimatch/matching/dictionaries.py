@@ -51,7 +51,7 @@ class DictionaryChoice:
     def for_sides(self, conditions: Sequence[Condition], *, is_needed: bool = True) -> Dictionary | None:
         """Return the dictionary from the first side to the second: the built-in one, with the user's added to it.
 
-        Unless it `is_needed`, the user's may be for other languages.
+        If the user's dictionary is for other languages, that is an error when `is_needed`, and is otherwise ignored.
         """
         sides = text_conditions(conditions)
         is_wanted = self.is_own or str(self.given).lower() == "auto"

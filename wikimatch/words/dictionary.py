@@ -24,7 +24,8 @@ _STEPS = 31
 _MIN_STRENGTH_THROUGH_THIRD = 0.05
 _MAX_TRANSLATIONS_THROUGH_THIRD = 8
 _N_STEMS = 1 << STEMS.hash_bits
-# A word that is not in the dictionary counts this much for the entry of its first four characters, or else three.
+# A word that is not in the dictionary borrows the translations of its first four characters, or else of its first
+# three. Their strengths are multiplied by these shares.
 _SHARES_OF_SHORTER_STEMS = {4: 0.7, 3: 0.5}
 # Arabic and Hebrew join the article, and some prepositions and conjunctions, to the front of a word.
 _JOINED_PARTICLE = re.compile("^([وفبلک]?ال|لل|[והבלמש])(?=...)")
@@ -41,7 +42,10 @@ class Dictionary:
     @classmethod
     def learned(cls, name: str, phrases: Sequence[Sequence[str]]) -> Self:
         """Learn from a list of phrases for each language. Their order, and repeated rows, make no difference."""
-        sides = [Bags.of(side) for side in phrases]
+        return cls._learned_from_bags(name, [Bags.of(side) for side in phrases])
+
+    @classmethod
+    def _learned_from_bags(cls, name: str, sides: Sequence[Bags]) -> Self:
         distinct = np.unique(np.c_[sides[0].fingerprints, sides[1].fingerprints], axis=0, return_index=True)[1]
         sides = [side.take(distinct) for side in sides]
         table = WordTable.untrained(sides).trained(sides, are_phrases=True)
@@ -49,13 +53,17 @@ class Dictionary:
 
     @classmethod
     def of_glossary(cls, name: str, phrases: Sequence[Sequence[str]]) -> Self:
-        """Learn from a user's list. It may be too short to learn from, so a row of two single words always counts."""
-        learned = cls.learned(name, phrases)
+        """Learn from a user's list, which may be too short for every word to get a translation in the usual way.
+
+        Such a word is still translated if a row has it alone, with a single word beside it.
+        """
         sides = [Bags.of(side) for side in phrases]
+        learned = cls._learned_from_bags(name, sides)
         rows = np.flatnonzero((sides[0].lengths == 1) & (sides[1].lengths == 1))
         stems = [side.vocabulary.derived(word_columns, STEMS)[side.words[side.starts[rows]]] for side in sides]
         entries = np.unique(np.column_stack(stems), axis=0).astype(np.int64)
-        first, second = entries[np.diff(learned.translations.indptr)[entries[:, 0]] == 0].T
+        is_untranslated = np.diff(learned.translations.indptr) == 0
+        first, second = entries[is_untranslated[entries[:, 0]]].T
         # A word with several translations shares its strength among them.
         strengths = 1 / np.sqrt(np.bincount(first)[first] * np.bincount(second)[second], dtype=np.float32)
         listed = sparse.csr_matrix((strengths, (first, second)), (_N_STEMS, _N_STEMS))
@@ -122,10 +130,13 @@ def _dictionary_forms(vocabulary: Vocabulary, has_entry: Bools) -> sparse.csr_ma
     guesses = [(bare_words, 1.0)]
     guesses += [([word[:length] for word in bare_words], share) for length, share in _SHARES_OF_SHORTER_STEMS.items()]
     forms, shares = np.zeros(len(words), int), np.zeros(len(words), np.float32)
+    # The best guess is tried last, so that it overwrites the others.
     for spellings, share in reversed(guesses):
         columns = word_columns(Vocabulary(spellings), STEMS)
-        forms[has_entry[columns]], shares[has_entry[columns]] = columns[has_entry[columns]], share
-    # Of several words with one stem, the first in the alphabet speaks for it.
+        is_known = has_entry[columns]
+        forms[is_known] = columns[is_known]
+        shares[is_known] = share
+    # If several words have the same stem, the stem gets the form of the first of them in alphabetical order.
     found = np.flatnonzero(shares)
     rows, firsts = np.unique(word_columns(Vocabulary(words), STEMS)[found], return_index=True)
     return sparse.csr_matrix((shares[found[firsts]], (rows, forms[found[firsts]])), (_N_STEMS, _N_STEMS))

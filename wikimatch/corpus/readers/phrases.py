@@ -19,14 +19,17 @@ def language_in_header(label: str) -> str:
 
 
 def read_phrases(source: Any, langs: Sequence[str] = ()) -> dict[str, list[str]]:
-    """By the label of each column, from a path, a data frame or a dict of lists. `langs` count as languages too."""
+    """Return each column's cells by its label, from a path, a data frame or a dict of lists.
+
+    The header is the row that names two languages. The labels in `langs` count as names of languages too.
+    """
     if not (isinstance(source, str | PathLike | Mapping) or hasattr(source, "columns")):
         raise InputError(f"A dictionary is a path, a data frame or a dict of lists, not {type(source).__name__}.")
 
-    def score(names: Sequence[str]) -> bool:
+    def is_header(names: Sequence[str]) -> bool:
         return sum(name in langs or names_a_language(language_in_header(name)) for name in names) >= 2
 
-    table = read_table(source, current_options(), score, _WANTED, "the dictionary")
+    table = read_table(source, current_options(), is_header, _WANTED, "the dictionary")
     # A column of numbers holds no words, even if it is headed ID or No, which are also codes of languages.
     columns = {canonical_lang(label): table.column(label) for label in table.header}
     filled = {label: cells for label, cells in columns.items() if any(map(str.isalpha, "".join(cells)))}
