@@ -20,7 +20,7 @@ import numpy as np
 from joblib import dump, load
 
 from benchmarks.data import ENCODER, data_folder, in_hash_order
-from benchmarks.heaps import Heaps, corpus_named, measured, rows
+from benchmarks.heaps import Heaps, corpus_named, measured, quiet_matcher, rows
 from benchmarks.matching import ROWS, fit_and_match, fitted, matched_first, split
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from benchmarks.rivals import p_at_1
@@ -93,7 +93,7 @@ def ranking() -> None:
 
 def dictionary() -> None:
     for heaps in [*rows(*_ROWS_WITH_RIVALS), _korean_vietnamese()]:
-        print("Dictionary", measured(heaps, Matcher()), flush=True)
+        print("Dictionary", measured([heaps], quiet_matcher(dictionary="auto")), flush=True)
 
 
 def wrong_dictionary() -> None:
@@ -102,7 +102,7 @@ def wrong_dictionary() -> None:
         words = read_phrases(data_folder("lexicon-wiktionary") / f"{'-'.join(heaps.langs)}.tsv.xz")
         np.random.default_rng(0).shuffle(words[heaps.langs[1]])
         with patch("wikimatch.matching.dictionaries._built_in", return_value=None):
-            print("Shuffled", measured(heaps, Matcher(dictionary=words)), flush=True)
+            print("Shuffled", measured([heaps], quiet_matcher(dictionary=words)), flush=True)
 
 
 def commands() -> None:
@@ -124,7 +124,7 @@ def tatoeba() -> None:
     accuracies = []
     for lang in (lang for lang in sorted(texts) if base_language(lang) in built_in_languages()):
         sides = texts[lang]
-        found = Matcher(notify=lambda message: None).align(sides[lang], sides["eng"], langs=[lang, "en"])
+        found = quiet_matcher(dictionary="auto").align(sides[lang], sides["eng"], langs=[lang, "en"])
         n_right = sum(best[:1] == [key] for key, best in found.candidates[0].items())
         of_encoders = [
             next(float(row["accuracy"]) for row in published if row["set"] == lang and name in row["file"])
@@ -147,7 +147,7 @@ def encoders() -> None:
             with remembering(name) as encoder:
                 first, second = map(encoder, heaps.texts())
                 alone = max(margin_mining(heaps, first[:, part], second[:, part]) for part in (0, 1))
-                print(f"{name} alone: {alone:.3f}. With it:", measured(heaps, Matcher(encoder=name)), flush=True)
+                print(f"{name} alone: {alone:.3f}. With it:", measured([heaps], Matcher(encoder=name)), flush=True)
 
 
 def _seconds_to_encode(name: str, texts: Sequence[str], precision: str) -> float:

@@ -83,6 +83,33 @@ def sibling_stubs(n: int, seed: int) -> list[Sequence[Document]]:
     return pairs[:n]
 
 
+def species_of_genera(n_genera: int, seed: int) -> Iterator[Document]:
+    """Yield stubs in English and French on four species of each genus, which share its family, author and year."""
+    random = np.random.default_rng(seed)
+    countries = [("India", "Inde"), ("Brazil", "Brésil"), ("Kenya", "Kenya"), ("Peru", "Pérou"), ("China", "Chine")]
+
+    def name() -> str:
+        return "".join(random.choice(_SYLLABLES, random.integers(2, 4)))
+
+    for number in range(n_genera):
+        genus, family, author = (f"{name().capitalize()}{ending}" for ending in ("us", "idae", ""))
+        year = random.integers(1758, 2000)
+        for species in range(4):
+            binomial, country = f"{genus} {name()}ensis", countries[random.integers(len(countries))]
+            yield Document(
+                f"{number} {species}",
+                "en",
+                f"{binomial} is a species of weevil in the family {family}. {author} described it in {year}. "
+                f"It occurs in {country[0]}.",
+            )
+            yield Document(
+                f"{number} {species}",
+                "fr",
+                f"{binomial} est une espèce de charançons de la famille des {family}. {author} l'a décrite en {year}. "
+                f"Elle vit dans ce pays : {country[1]}.",
+            )
+
+
 def generated_pairs(n: int, seed: int) -> Iterator[Document]:
     random = np.random.default_rng(seed)
 

@@ -1,36 +1,53 @@
-"""`align` on every row of heaps.tsv: from the text alone, under random ids, with no dictionary and one set of defaults.
+"""`align` from the text alone, under random ids, with no dictionary and one set of defaults.
 
-Arguments name rows, and parts: `plain`; `model`, with a model of pairs that the row does not use; `unseen`, with the
-row's corpus left out of the classifier's prior (which needs scripts/fit_classifier.py to have run); and `news`.
+Arguments name tasks, and parts. `plain` runs the rows of heaps.tsv, and `model` runs them with a model of pairs that
+the row does not use. The other parts need scripts/fit_classifier.py to have run. `unseen` runs the rows and the further
+tasks with the task's corpus left out of the prior, `news` runs all of the news in that way, and `reliability` draws
+docs/reliability.png.
 """
 
 import csv
-import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from unittest.mock import patch
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from benchmarks.data import DATA, data_folder, in_hash_order
-from benchmarks.measure import WIKIMATCH, run_measured, timed
-from wikimatch import Corpus, Document, Matcher, load_corpus
-from wikimatch.alignment.classifier import prior
-from wikimatch.corpus.readers.jsonl import write_documents
-from wikimatch.matching.reranker import RerankerPrior
+from benchmarks.generated import species_of_genera
+from benchmarks.measure import timed
+from wikimatch import Corpus, Matcher, load_corpus, save_plot
+from wikimatch.alignment.prior import Prior, built_in_prior
+from wikimatch.runtime.arrays import Bools, Floats
 from wikimatch.stats.pairing import Pairs, at_precision
 
 PRECISIONS = 0.8, 0.95
 PRIORS_WITHOUT = Path(__file__).parents[1] / "build" / "priors"
-_FEWEST_SPARE, _MOST_SPARE = 100, 1000
+UNSEEN_PROBABILITIES = PRIORS_WITHOUT / "unseen.npz"
+STUBS = "generated stubs"
+# These corpora are used whole, with the gaps that they really have.
+WHOLE = {
+    "stories-african": ["en,lg", "en,nuj", "en,sw", "en,zu"],
+    "opensource-guide": ["en,ar", "en,fa", "ms,id"],
+    "jsinfo-en-fr-fa": ["fr,fa"],
+    "tldr-pages": ["en,fr", "en,fa", "es,zh"],
+    "archwiki": ["en,es", "en,zh-hans", "es,ru"],
+    "belopsem-oci-es-train": ["oci,es"],
+    "belopsem-chv-ru-train": ["chv,ru"],
+}
+_MIN_SPARE = 100
+_MAX_SPARE = 1000
+_MIN_IN_BIN = 40
 
 
 @cache
 def corpus_named(name: str) -> Corpus:
+    if name == STUBS:
+        return Corpus(species_of_genera(100, seed=0))
     return load_corpus(data_folder(name) / "docs.jsonl.xz")
 
 
@@ -69,67 +86,128 @@ def rows(*names: str) -> list[Heaps]:
     return found
 
 
+def further_tasks() -> Iterator[list[Heaps]]:
+    """Yield the tasks beyond heaps.tsv. Each is a list of alignments whose results are pooled."""
+    random = np.random.default_rng(0)
+    for corpus, language_pairs in WHOLE.items():
+        for langs in (pair.split(",") for pair in language_pairs):
+            ids = [random.permutation(list(corpus_named(corpus).in_lang(lang))).tolist() for lang in langs]
+            yield [Heaps(f"{corpus.split('-')[0]}-{'-'.join(langs)}", corpus, langs, ids)]
+
+    [rare] = rows("leads-fr-rare")
+    leads = in_hash_order({*rare.ids[0], *rare.ids[1]})
+    yield [
+        Heaps("ten-leads", rare.corpus, rare.langs, [leads[start : start + 10], leads[:3000]])
+        for start in range(0, 50, 10)
+    ]
+
+    # Each side has one species of each genus that is unpaired, and one of 60 genera that is paired.
+    left = [f"{genus} 0" for genus in range(100)] + [f"{genus} 2" for genus in range(100)]
+    right = [f"{genus} {0 if genus < 60 else 1}" for genus in range(100)] + [f"{genus} 3" for genus in range(100)]
+    yield [Heaps("species", STUBS, ["en", "fr"], [left, right])]
+
+
 def falls_short(right: int, reported: int, precision: float) -> bool:
-    """By more than 0.03, or two standard errors where that is more."""
+    """Return whether the precision is missed by more than 0.03, or by two standard errors where that is more."""
     return bool(right / reported < precision - max(0.03, 2 * np.sqrt(precision * (1 - precision) / reported)))
 
 
-def measured(heaps: Heaps, matcher: Matcher) -> str:
-    seconds, found = timed(lambda: matcher.align(*heaps.texts(), langs=heaps.langs, precision=min(PRECISIONS)))
-    pairs = Pairs(*(np.array([getattr(pair, name) for pair in found]) for name in ("left", "right", "probability")))
+class Result(NamedTuple):
+    """The probability of each proposed pair of an alignment, and whether it is right."""
+
+    probabilities: Floats
+    is_right: Bools
+
+    def reported(self, precision: float) -> Bools:
+        """Return whether each pair that would be reported at this precision is right."""
+        places = np.arange(len(self.is_right))
+        return self.is_right[at_precision(Pairs(places, places, self.probabilities), precision).left]
+
+    def right_at_best_cut(self) -> int:
+        """Return the most right pairs that any cut gives at a precision of 0.95, chosen knowing the answers."""
+        n_right = np.cumsum(self.is_right[np.argsort(-self.probabilities, kind="stable")])
+        return int(n_right[n_right >= 0.95 * np.arange(1, len(n_right) + 1)].max(initial=0))
+
+
+def aligned(heaps: Heaps, matcher: Matcher) -> Result:
+    found = matcher.align(*heaps.texts(), langs=heaps.langs, precision=min(PRECISIONS))
+    pairs = [*found, *found.suggestions]
+    ids = [(heaps.ids[0][pair.left], heaps.ids[1][pair.right]) for pair in pairs]
+    result = Result(np.array([pair.probability for pair in pairs]), np.array([a == b for a, b in ids], bool))
+    if heaps.name != "all-news":
+        return result
+    # The gold lists may lack true pairs, so a pair of two stories that they both leave out is not judged.
+    gold = set(heaps.ids[0]) & set(heaps.ids[1])
+    is_judged = np.array([a in gold or b in gold for a, b in ids])
+    n_reported = len(result.reported(0.95))
+    right = result.is_right[:n_reported][is_judged[:n_reported]]
+    print(f"Of the judged pairs: precision {right.mean():.3f}, with {n_reported - len(right):,} not judged")
+    return result
+
+
+def measured(task: Sequence[Heaps], matcher: Matcher) -> str:
+    seconds, results = timed(lambda: [aligned(heaps, matcher) for heaps in task])
+    n_true = sum(heaps.n_true for heaps in task)
     cells = []
     for precision in PRECISIONS:
-        kept = at_precision(pairs, precision)
-        right = sum(heaps.ids[0][i] == heaps.ids[1][j] for i, j in zip(kept.left, kept.right, strict=True))
-        n = max(len(kept.left), 1)
-        is_short = len(kept.left) and falls_short(right, n, precision)
-        cells.append(f"{right / n:.3f}{' (short)' * bool(is_short)} | {right / heaps.n_true:.3f}")
-    partners = f"{'≥ ' * found.partners_at_least}{found.estimated_partners:,} of {heaps.n_true:,}"
-    return f"| {heaps.name} | {' | '.join(cells)} | {partners} | {seconds:.0f} s |"
+        is_right = np.concatenate([result.reported(precision) for result in results])
+        n_right, n_reported = int(is_right.sum()), len(is_right)
+        remark = " (short)" if n_reported and falls_short(n_right, n_reported, precision) else ""
+        cells.append(f"{n_right / max(n_reported, 1):.3f}{remark}, {n_right / n_true:.3f}")
+    best = sum(result.right_at_best_cut() for result in results) / n_true
+    return f"| {task[0].name} | {' | '.join(cells)} | {best:.3f} | {seconds:.0f} s |"
 
 
-def plain(heaps: Heaps) -> None:
-    print(measured(heaps, Matcher(dictionary="none")), flush=True)
+def quiet_matcher(without_corpus: str = "", dictionary: Any = "none") -> Matcher:
+    """Return a matcher whose prior lacks this corpus. Some corpora are in no prior."""
+    matcher = Matcher(dictionary=dictionary, notify=lambda message: None)
+    path = PRIORS_WITHOUT / f"{without_corpus}.json"
+    matcher.prior = Prior.load(path) if path.exists() else built_in_prior()
+    return matcher
 
 
-def model(heaps: Heaps) -> None:
-    if len(spare := heaps.spare_ids()[:_MOST_SPARE]) >= _FEWEST_SPARE:
-        training = Heaps("", heaps.corpus, heaps.langs, [spare, spare]).texts()
-        print(measured(heaps, Matcher(dictionary="none").fit(*training, langs=heaps.langs)), flush=True)
+def draw_reliability(path: Path) -> None:
+    """Draw how often the trials' pairs are right, by the probability from a prior that lacks their corpus."""
+    trials = np.load(UNSEEN_PROBABILITIES)
+    probabilities, is_right, corpora = trials["probabilities"], trials["is_right"], trials["corpora"]
+    bins = np.digitize(probabilities, [0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97])
+
+    def curve(is_chosen: Bools) -> Floats:
+        groups = [is_chosen & (bins == number) for number in np.unique(bins)]
+        return np.array([(probabilities[g].mean(), is_right[g].mean()) for g in groups if g.sum() >= _MIN_IN_BIN]).T
+
+    figure = Figure(figsize=(4.6, 4.4), layout="constrained")
+    axes = figure.add_subplot(xlabel="Probability given", ylabel="Share of the pairs that are right", aspect="equal")
+    axes.plot([0, 1], [0, 1], "--", color="0.4", linewidth=1)
+    for number, corpus in enumerate(np.unique(corpora)):
+        axes.plot(*curve(corpora == corpus), color="0.75", linewidth=1, label=None if number else "Each corpus")
+    axes.plot(*curve(bins >= 0), "o-", color="#0072B2", label=f"All {len(bins):,} pairs")
+    axes.legend()
+    save_plot(figure, path)
 
 
-def unseen(heaps: Heaps) -> None:
-    if (path := PRIORS_WITHOUT / f"{heaps.corpus}.json").exists():  # the others are never in the prior
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        reranker = RerankerPrior(*(np.array(stored["reranker"][name], np.float32) for name in ("weights", "spreads")))
-        with patch.dict(prior(), stored), patch.object(RerankerPrior, "built_in", lambda: reranker):
-            plain(heaps)
-
-
-def news() -> None:
-    """The gold lists may lack true pairs, so a pair of two stories that they both leave out is not judged."""
-    corpus, random = corpus_named("news-en-si"), np.random.default_rng(0)
-    gold, documents = set(corpus.matched_ids(["en", "si"])), list(corpus)
-    documents = [documents[at] for at in random.permutation(len(documents))]
-    with TemporaryDirectory() as scratch:
-        path, output = Path(scratch, "news.jsonl"), Path(scratch, "pairs.csv")
-        write_documents((Document(str(at), each.lang, each.text) for at, each in enumerate(documents)), path)
-        seconds, megabytes = run_measured([*WIKIMATCH, "align", path, path, "--langs", "en,si", "-o", output])
-        with output.open(encoding="utf-8-sig") as stream:
-            pairs = [[documents[int(row[side])].id for side in ("left", "right")] for row in csv.DictReader(stream)]
-    right = [left == other for left, other in pairs if left in gold or other in gold]
-    print(
-        f"All of the news: precision {np.mean(right):.3f}, recall {sum(right) / len(gold):.3f}, "
-        f"{len(pairs) - len(right):,} pairs not judged; {seconds:.0f} s, {megabytes:,.0f} MB"
-    )
+def main(arguments: set[str]) -> None:
+    parts = arguments & {"plain", "model", "unseen", "news", "reliability"} or {"plain"}
+    names = arguments - parts
+    if parts & {"unseen", "news", "reliability"} and not any(PRIORS_WITHOUT.glob("*.json")):
+        sys.exit("Run `python -m scripts.fit_classifier` first, for the priors that each lack a corpus.")
+    print("| Task | Precision and recall at 0.8 | At 0.95 | Recall at the best cut | Time |")
+    for heaps in rows(*names) if "plain" in parts else ():
+        print(measured([heaps], quiet_matcher()), flush=True)
+    for heaps in rows(*names) if "model" in parts else ():
+        if len(spare := heaps.spare_ids()[:_MAX_SPARE]) >= _MIN_SPARE:
+            training = Heaps("", heaps.corpus, heaps.langs, [spare, spare]).texts()
+            print(measured([heaps], quiet_matcher().fit(*training, langs=heaps.langs)), flush=True)
+    for task in [*([heaps] for heaps in rows()), *further_tasks()] if "unseen" in parts else ():
+        if not names or {task[0].name, task[0].corpus} & names:
+            print(measured(task, quiet_matcher(task[0].corpus)), flush=True)
+    if "reliability" in parts:
+        draw_reliability(Path(__file__).parents[1] / "docs" / "reliability.png")
+    if "news" in parts:
+        ids = [list(corpus_named("news-en-si").in_lang(lang)) for lang in ("en", "si")]
+        shuffled = [np.random.default_rng(side).permutation(ids[side]).tolist() for side in (0, 1)]
+        print(measured([Heaps("all-news", "news-en-si", ["en", "si"], shuffled)], quiet_matcher("news-en-si")))
 
 
 if __name__ == "__main__":
-    asked = set(sys.argv[1:])
-    parts = asked & {"plain", "model", "unseen", "news"} or {"plain"}
-    for part in (each for each in (plain, model, unseen) if each.__name__ in parts):
-        print(f"| {part.__name__} | Precision at 0.8 | Recall | Precision at 0.95 | Recall | Partners | Time |")
-        for each in rows(*asked - parts):
-            part(each)
-    if "news" in parts:
-        news()
+    main(set(sys.argv[1:]))

@@ -1,217 +1,229 @@
-"""Fits the prior of `align`: classifier.json and reranker.json. Run it as `python -m scripts.fit_classifier`.
+"""Fits wikimatch/alignment/prior.json from nothing. The same seed gives the same file.
 
-It learns from the alignments of trial_alignments.py. The weights of the evidence and of the reranker come first, and
-then the ensembles that give probabilities. build/priors gets the same with each corpus left out, for
-`benchmarks.heaps unseen`. Name `weights`, `aids`, `encoder-scale`, `dictionary-scale`, `ensembles` or `unseen` to run
-only that step.
+    python -m scripts.fit_classifier [--seed S] [--keep FOLDER]
+
+It runs the alignments of trial_alignments.py. The weights of the evidence and of the reranker come first, and then the
+classifier. build/priors gets the same with each corpus left out, and the probabilities that those priors give to the
+trials of the corpus that they lack. The benchmarks read both.
 """
 
 import json
-import sys
-import warnings
-from collections.abc import Sequence
+import os
+import pickle
+from argparse import ArgumentParser
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import sha256
+from multiprocessing import Pool
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
-from joblib.externals.loky import get_reusable_executor
-from scipy.special import expit, logit
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.neural_network import MLPClassifier
+from joblib import parallel_config
+from threadpoolctl import threadpool_limits
 
-from benchmarks.heaps import PRECISIONS, PRIORS_WITHOUT, falls_short, rows
-from scripts.trial_alignments import Outcome, aligned_matrices, aligned_scores, aligned_texts, jobs, outcomes
-from wikimatch.alignment.classifier import prior, probabilities
-from wikimatch.matching.reranker import RerankerPrior
-from wikimatch.runtime.arrays import Bools, Floats, Integers
+from benchmarks.heaps import PRIORS_WITHOUT, UNSEEN_PROBABILITIES
+from scripts.classifier_parts import Fitted, rounded
+from scripts.trial_alignments import Outcome, Trial, run_matrices, run_scores, run_trial, text_trials, with_encoder
+from wikimatch.alignment.classifier import Classifier
+from wikimatch.alignment.prior import PRIOR_FILE, Prior
+from wikimatch.corpus.loading import built_in_folder
+from wikimatch.matching.reranker import HUBNESS, SCORE, RerankerPrior
+from wikimatch.matching.word_comparison import MEASURES
+from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.choices import conditional_logit
-from wikimatch.stats.pairing import Pairs, at_precision
 
-PRIOR = Path(__file__).parents[1] / "wikimatch" / "alignment" / "classifier.json"
-RERANKER = Path(__file__).parents[1] / "wikimatch" / "matching" / "reranker.json"
-GENERATED = {"stubs"}
-_MATRICES, _HIDDEN_UNITS, _FOLDS = 120, 48, 4
-_SCALES = 1, 2, 3
-_MOST_FALLING_SHORT = 0.04  # of the alignments of unseen corpora
+AIDS = ("dictionary", "encoder")
+_STARTING_WEIGHT = 8
+# The weights are fitted twice: on every fourth of their trials, and then on all.
+_STRIDES = (4, 1)
+# The weights are learned from trials that have this many documents a side, and plenty of pairs.
+_MIN_SIZE_FOR_WEIGHTS = 130
+_MAX_SIZE_FOR_WEIGHTS = 400
+_MAX_EXAMPLES = 300
+_MIN_EXAMPLES = 40
+_RERANKER_STIFFNESS = 20
+_N_SIMULATED = 100
 
 
-def fitted_weights(found: Sequence[Outcome]) -> dict[str, Any]:
-    """Each alignment counts about the same."""
-    random, found = np.random.default_rng(0), [each for each in found if len(each.choices) >= 60]
-    choices = np.vstack([random.permutation(each.choices)[:300] for each in found])
-    spreads = choices[:, 1:].std(axis=(0, 1))
-    reranker = conditional_logit(choices / spreads, np.zeros(len(spreads)), 20 * np.eye(len(spreads))) / spreads
-    return {
-        "evidence": prior()["evidence"] | median_weights(found),
-        "reranker": {"weights": reranker, "spreads": spreads},
+@dataclass(frozen=True)
+class Priors:
+    """All that was fitted. It can give the prior without any one corpus."""
+
+    weights_without: Callable[[str], Prior]
+    classifier: Fitted
+    outcomes: Sequence[Outcome]
+    seed: int
+
+    def as_json(self, without: str = "") -> str:
+        weights = self.weights_without(without)
+        trials = Counter(outcome.corpus for outcome in self.outcomes if outcome.corpus != without)
+        contents = {
+            "data": {"seed": self.seed, "trials": dict(sorted(trials.items()))},
+            "evidence": weights.evidence,
+            "reranker": {"weights": rounded(weights.reranker.weights), "spreads": rounded(weights.reranker.spreads)},
+            "classifier": self.classifier.stored(without),
+        }
+        lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in contents.items()]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+class _SameWeightForAll(dict[str, float]):
+    """Weights in which every piece of evidence that has none yet counts alike."""
+
+    def get(self, name: str, default: Any = None) -> float:
+        return super().get(name, _STARTING_WEIGHT)
+
+
+def blank_prior() -> Prior:
+    """Return the prior that knows nothing: all evidence counts alike, and the reranker goes by the score alone."""
+    weights = np.zeros(2 + 2 * len(MEASURES), np.float32)
+    weights[[SCORE, HUBNESS]] = 1, -0.5
+    return Prior(_SameWeightForAll(), RerankerPrior(weights, np.ones(len(weights))), Classifier({}))
+
+
+def trials_for_weights(trials: Sequence[Trial]) -> list[Trial]:
+    """Return trials with plenty of pairs. Translations are easy to rank and teach little, so they are thinned out."""
+    suitable = [
+        trial._replace(sizes=(min(trial.sizes[0], _MAX_SIZE_FOR_WEIGHTS),) * 2, method="")
+        for trial in trials
+        if trial.sizes[0] == trial.sizes[1] >= _MIN_SIZE_FOR_WEIGHTS and trial.share >= 0.5
+    ]
+    return [
+        trial
+        for number, trial in enumerate(suitable)
+        if trial.is_cropped or trial.corpus.startswith("wiki-") or number % 3 == 0
+    ]
+
+
+def fitted_weights(outcomes: Sequence[Outcome]) -> Prior:
+    """Return the usual weights of the evidence, and the reranker that best tells the true pairs from their rivals."""
+    choices = np.vstack([outcome.measurements.features[_some_examples(outcome)] for outcome in outcomes])
+    weights, spreads = _best_weights(choices, _RERANKER_STIFFNESS)
+    reranker = RerankerPrior.restore({"weights": rounded(weights), "spreads": rounded(spreads)})
+    return Prior(usual_weights(outcomes), reranker, Classifier({}))
+
+
+def usual_weights(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    """Return the weight that each piece of evidence has where it is of use: the upper quartile over the trials.
+
+    Evidence that says nothing about a collection, such as shared letters between two scripts, does little harm at that
+    weight. With less, self-training is slow to start on the collections that have nothing else.
+    """
+    by_name = defaultdict(list)
+    for outcome in outcomes:
+        examples, measurements = _some_examples(outcome), outcome.measurements
+        assert measurements.strengths is not None
+        if len(examples) >= _MIN_EXAMPLES:
+            hubness = measurements.features[examples, HUBNESS]
+            weights, _ = _best_weights(np.dstack([measurements.strengths[examples], -hubness]), stiffness=1, lowest=0)
+            for name, weight in zip(outcome.evidence_names, weights[:-1], strict=True):
+                by_name[name].append(weight)
+    return {name: rounded(np.quantile(weights, 0.75)) for name, weights in by_name.items()}
+
+
+def _best_weights(choices: Floats, stiffness: float, lowest: float = -np.inf) -> tuple[Floats, Floats]:
+    """Return the weights that best tell the true pairs from their rivals, and the spread of each feature."""
+    spreads = choices[:, 1:].std(axis=(0, 1)) + 1e-3
+    precision = stiffness * np.eye(len(spreads))
+    return conditional_logit(choices / spreads, np.zeros(len(spreads)), precision, lowest) / spreads, spreads
+
+
+def _some_examples(outcome: Outcome) -> Integers:
+    """Return a sample of a trial's true pairs with their rivals, so that no large trial outweighs the others."""
+    assert outcome.examples is not None
+    return np.random.default_rng(0).permutation(outcome.examples)[:_MAX_EXAMPLES]
+
+
+def run_all(
+    work: Callable[[Any, Prior], Outcome | None], tasks: Sequence[Any], prior: Prior, keep: Path | None = None
+) -> list[Outcome]:
+    """Return the tasks' outcomes, from a process on each core. Those in the folder `keep` are not worked out again."""
+    print(f"Running {len(tasks):,} trials", flush=True)
+    with Pool(initializer=_use_one_core) as pool:
+        outcomes = pool.map(partial(_kept_outcome, work, prior, keep), tasks, chunksize=1)
+    return [outcome for outcome in outcomes if outcome is not None]
+
+
+def _use_one_core() -> None:
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+    threadpool_limits(1)
+
+
+def _kept_outcome(
+    work: Callable[[Any, Prior], Outcome | None], prior: Prior, keep: Path | None, task: Any
+) -> Outcome | None:
+    if keep is None:
+        return work(task, prior)
+    aid = getattr(task, "aid", "")
+    weights = {
+        name: weight
+        for name, weight in prior.evidence.items()
+        if not name.startswith(AIDS) or name.startswith(aid or "-")
+    }
+    tables = [(path.name, path.stat().st_size) for path in sorted(built_in_folder().rglob("*.dictionary"))]
+    inputs = work.__name__, task, weights, prior.reranker.weights.tolist(), tables if aid == "dictionary" else None
+    path = keep / sha256(repr(inputs).encode()).hexdigest()
+    if not path.exists():
+        path.write_bytes(pickle.dumps(work(task, prior)))
+    return pickle.loads(path.read_bytes())
+
+
+def fitted_priors(trials: Sequence[Trial], n_simulated: int, seed: int, keep: Path | None = None) -> Priors:
+    """Run the trials, and fit all that a prior holds."""
+    for_weights = trials_for_weights(trials)
+    plain = [trial._replace(aid="") for trial in for_weights]
+    prior = blank_prior()
+    for stride in _STRIDES:
+        for_plain_weights = run_all(run_trial, plain[::stride], prior, keep)
+        prior = fitted_weights(for_plain_weights)
+
+    unweighted_aids = replace(prior, evidence=_SameWeightForAll(prior.evidence))
+    with_dictionary = [trial._replace(aid="dictionary") for trial in for_weights[::2]]
+    aided = {
+        "dictionary": run_all(run_trial, with_dictionary, unweighted_aids, keep),
+        "encoder": run_all(run_trial, with_encoder(trials), unweighted_aids, keep),
     }
 
+    def weights_without(corpus: str) -> Prior:
+        weights = fitted_weights([outcome for outcome in for_plain_weights if outcome.corpus != corpus])
+        evidence = dict(weights.evidence)
+        for aid, outcomes in aided.items():
+            others = [outcome for outcome in outcomes if outcome.corpus != corpus]
+            evidence |= {name: weight for name, weight in usual_weights(others).items() if name.startswith(aid)}
+        return replace(weights, evidence=evidence)
 
-def median_weights(found: Sequence[Outcome]) -> dict[str, Any]:
-    names = dict.fromkeys(name for each in found for name in each.weights)
-    return {name: np.median([each.weights[name] for each in found if name in each.weights]) for name in names}
-
-
-def update(changes: dict[str, Any]) -> None:
-    if "reranker" in changes:
-        write(changes.pop("reranker"), RERANKER)
-        RerankerPrior.built_in.cache_clear()
-    write(prior() | changes, PRIOR)
-    prior.cache_clear()
-    get_reusable_executor().shutdown()  # its processes hold the old prior
-
-
-def scale_weights_of(aid: str) -> None:
-    """Self-training underrates outside knowledge, since it learns from the pairs that the other evidence can find.
-
-    So its weights get the scale at which the most true pairs are reported, less the false ones.
-    """
-    usual, gains = prior()["evidence"], {}
-
-    def scaled(scale: int) -> dict[str, Any]:
-        return {"evidence": {name: w * scale if name.startswith(aid) else w for name, w in usual.items()}}
-
-    for scale in _SCALES:
-        update(scaled(scale))
-        found = outcomes(aligned_texts, [job for job in jobs() if job.aid == aid and not job.has_model])
-        verdicts = [reported(each, probabilities(each.features, prior()["with_words"]), 0.95) for each in found]
-        gains[scale] = int(sum(np.sum(2 * own - 1) for own in verdicts))
-    print(f"True less false pairs, by the scale of the {aid}'s weights: {gains}")
-    update(scaled(max(gains, key=gains.__getitem__)))
+    prior = weights_without("")
+    outcomes = run_all(run_trial, [*trials, *with_encoder(trials)], prior, keep)
+    outcomes += run_all(run_matrices, range(seed, seed + n_simulated), prior, keep)
+    outcomes += run_all(run_scores, range(seed, seed + 4 * n_simulated), prior, keep)
+    return Priors(weights_without, Fitted(outcomes, seed), outcomes, seed)
 
 
-def reported(outcome: Outcome, chances: Floats, precision: float) -> Bools:
-    """Whether each pair that would be reported is right."""
-    return outcome.is_right[at_precision(Pairs(at := np.arange(len(chances)), at, chances), precision).left]
-
-
-def examples(found: Sequence[Outcome]) -> tuple[Floats, Bools, Floats]:
-    """Features, labels and weights. A large alignment counts for the root of its size."""
-    weights = np.concatenate([np.full(len(each.is_right), (len(each.is_right) + 20) ** -0.5) for each in found])
-    features, labels = np.vstack([each.features for each in found]), np.concatenate([each.is_right for each in found])
-    return features, labels, weights / weights.mean()
-
-
-def trees(found: Sequence[Outcome]) -> list[Any]:
-    fit: Any = HistGradientBoostingClassifier(
-        learning_rate=0.1,
-        max_iter=220,
-        max_leaf_nodes=16,
-        min_samples_leaf=40,
-        l2_regularization=5,
-        max_features=0.15,
-        max_bins=63,
-        early_stopping=False,
-        random_state=0,
-    ).fit(*examples(found))
-    exported = [[[0], [fit._baseline_prediction.item()], [0], [0]]]
-    for [tree] in fit._predictors:
-        nodes = tree.nodes
-        exported.append(
-            [
-                nodes["feature_idx"],
-                np.where(nodes["is_leaf"], nodes["value"], nodes["num_threshold"]),
-                nodes["left"],
-                nodes["right"],
-            ]
-        )
-    return exported
-
-
-def perceptron(found: Sequence[Outcome], seed: int) -> list[Any]:
-    x, y, weights = examples(found)
-    mean, spread = x.mean(axis=0), x.std(axis=0) + 1e-6
-    fit = MLPClassifier(
-        (_HIDDEN_UNITS,), alpha=0.3, batch_size=500, max_iter=12, learning_rate_init=0.003, random_state=seed
-    )
-    with warnings.catch_warnings(action="ignore"):  # it is stopped early on purpose
-        fit.fit((x - mean) / spread, y, sample_weight=weights)
-    hidden = fit.coefs_[0] / spread[:, None]
-    return [hidden, fit.intercepts_[0] - mean @ hidden, fit.coefs_[1].ravel(), fit.intercepts_[1][0]]
-
-
-def folds_of(found: Sequence[Outcome], seed: int) -> Integers:
-    """Whole corpora. The generated stubs stand for a kind of text that is always in the prior, so they are spread."""
-    corpora = np.random.default_rng(seed).permutation(sorted({each.corpus for each in found} - GENERATED)).tolist()
-    return (
-        np.array([at if each.corpus in GENERATED else corpora.index(each.corpus) for at, each in enumerate(found)])
-        % _FOLDS
-    )
-
-
-def without_each_fold(found: Sequence[Outcome], seed: int) -> list[list[Outcome]]:
-    folds = folds_of(found, seed)
-    return [[found[at] for at in np.flatnonzero(folds != fold).tolist()] for fold in range(_FOLDS)]
-
-
-def fitted(found: Sequence[Outcome]) -> dict[str, Any]:
-    """Each perceptron is fitted without some of the corpora."""
-    perceptrons = Parallel(-1)(delayed(perceptron)(part, k) for k, part in enumerate(without_each_fold(found, 1)))
-    return {"caution": 0, "perceptrons": perceptrons, "trees": trees(found)}
-
-
-def caution(found: Sequence[Outcome]) -> float:
-    """The least at which precision seldom falls short, on corpora that the ensemble was fitted without."""
-    unseen = list(map(fitted, without_each_fold(found, 0)))
-    log_odds = [
-        logit(probabilities(each.features, unseen[k])) for each, k in zip(found, folds_of(found, 0), strict=True)
-    ]
-    for amount in np.arange(0, 2, 0.05):
-        verdicts = []
-        for each, own in zip(found, log_odds, strict=True):
-            chances = expit(own - amount)
-            for precision in PRECISIONS:
-                is_right = reported(each, chances, precision)
-                if len(is_right) >= 30:
-                    verdicts.append(falls_short(int(is_right.sum()), len(is_right), precision))
-        if np.mean(verdicts) <= _MOST_FALLING_SHORT:
-            break
-    return float(amount)
-
-
-def ensemble(found: Sequence[Outcome]) -> dict[str, Any]:
-    return fitted(found) | {"caution": caution(found)}
-
-
-def write(contents: dict[str, Any], path: Path) -> None:
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: plain(each) for key, each in value.items()}
-        return list(map(plain, value)) if isinstance(value, list | np.ndarray) else json.loads(f"{value:.5g}")
-
-    lines = (f"{json.dumps(key)}: {json.dumps(plain(value), separators=(',', ':'))}" for key, value in contents.items())
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-
-
-def main(steps: Sequence[str]) -> None:
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="Keep the trials' outcomes here. Empty it after changing the search.")
+    arguments = parser.parse_args()
+    if arguments.keep:
+        arguments.keep.mkdir(parents=True, exist_ok=True)
+    with parallel_config(backend="loky", n_jobs=-1, inner_max_num_threads=1):
+        priors = fitted_priors(text_trials(arguments.seed), _N_SIMULATED, arguments.seed, arguments.keep)
+    PRIOR_FILE.write_text(priors.as_json(), encoding="utf-8")
     PRIORS_WITHOUT.mkdir(parents=True, exist_ok=True)
-    half_paired = [job._replace(size=min(job.size, 600)) for job in jobs() if job.share >= 0.5 and job.size >= 140]
-    if "weights" in steps:
-        update(fitted_weights(outcomes(aligned_texts, [job for job in half_paired if not job.aid])))
-    if "aids" in steps:  # the weights of a dictionary and of an encoder, beside those of the other evidence
-        weights = median_weights(outcomes(aligned_texts, [job for job in half_paired if job.aid]))
-        aids = {name: weight for name, weight in weights.items() if name.startswith(("dictionary", "encoder"))}
-        update({"evidence": prior()["evidence"] | aids})
-    for aid in ("encoder", "dictionary"):
-        if f"{aid}-scale" in steps:
-            scale_weights_of(aid)
-    if "ensembles" in steps:
-        texts, matrices = (
-            outcomes(aligned_texts, list(jobs())),
-            outcomes(aligned_matrices, range(_MATRICES)),
-        )
-        matrices += outcomes(aligned_scores, [(kind, seed) for kind in ("scores", "rare") for seed in range(_MATRICES)])
-        update({"with_words": ensemble(texts), "without_words": ensemble(matrices)})
-    if "unseen" in steps:
-        texts = outcomes(aligned_texts, list(jobs()))
-        unaided = outcomes(aligned_texts, [job for job in jobs() if not job.aid and job.share >= 0.5])
-        for corpus in sorted({row.corpus for row in rows()} & {each.corpus for each in texts}):
-            rest = [each for each in texts if each.corpus != corpus]
-            with_words = fitted(rest) | {"caution": prior()["with_words"]["caution"]}
-            weights = fitted_weights([each for each in unaided if each.corpus != corpus])
-            write(weights | {"with_words": with_words}, PRIORS_WITHOUT / f"{corpus}.json")
+    stages = priors.classifier.with_words
+    for corpus in stages.corpora:
+        (PRIORS_WITHOUT / f"{corpus}.json").write_text(priors.as_json(without=corpus), encoding="utf-8")
+    unseen = [number for number, outcome in enumerate(stages.outcomes) if outcome.corpus in stages.corpora]
+    np.savez(
+        UNSEEN_PROBABILITIES,
+        probabilities=np.concatenate([stages.unseen_probabilities[number] for number in unseen]),
+        is_right=np.concatenate([stages.outcomes[number].is_right for number in unseen]),
+        corpora=np.concatenate([[stages.outcomes[n].corpus] * len(stages.outcomes[n].is_right) for n in unseen]),
+    )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["weights", "aids", "encoder-scale", "dictionary-scale", "ensembles", "unseen"])
+    main()

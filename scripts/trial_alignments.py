@@ -1,313 +1,436 @@
 """Alignments whose true pairs are known, which scripts/fit_classifier.py learns from.
 
-None holds a document of the rows of heaps.tsv, or one that a corpus holds out. They are kept in build/outcomes, so
-delete that after changing how pairs are found.
+They are meant to be like the jobs that users have: large and tiny, lopsided, with rare pairs or none, of single
+sentences and of templated siblings, and with paths that are right, partly right or wrong.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
-from hashlib import sha256
+from functools import partial
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
-from joblib import Parallel, delayed, dump, load
 from scipy.spatial.distance import cdist
 
-from benchmarks.data import DATA, ENCODER
-from benchmarks.debian import libreoffice_help
-from benchmarks.generated import sibling_stubs
-from benchmarks.heaps import PRIORS_WITHOUT, corpus_named, rows
+from benchmarks.data import ENCODER
+from benchmarks.heaps import STUBS
+from scripts.trial_texts import Pool, pool_of, usable_documents
 from wikimatch import Document, InputError, Matcher
-from wikimatch.alignment.aligner import Groups
-from wikimatch.alignment.classifier import ComparedScores, ComparedTexts, prior
-from wikimatch.alignment.self_training import PairFinder
-from wikimatch.corpus.collections import ROLES, as_collection
+from wikimatch.alignment.aligner import Groups, Job, Search, search
+from wikimatch.alignment.measurements import Comparison, Measurements
+from wikimatch.alignment.paths import PathMeasurements, measure_paths
+from wikimatch.alignment.prior import Prior
+from wikimatch.corpus.collections import ROLES, Collection
+from wikimatch.corpus.decisions import Decisions
 from wikimatch.experiments.models import Model
 from wikimatch.features.text import TextCondition, word_counts
 from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.inputs import read_inputs
 from wikimatch.matching.model import PairModel
-from wikimatch.matching.reranker import RerankerPrior
 from wikimatch.preparation.prepare import Prepared, prepare
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.messages import sending_messages_to
 from wikimatch.runtime.progress import silent
 from wikimatch.stats.pairing import Pairs, Proposals
 
-KEPT = PRIORS_WITHOUT.parent / "outcomes"
-WIKI, HELP, SENTENCES = "wiki-leads-en-ko-sk-vi", "help-en-fr-ja-ru", "sentences-en-fr-ru"
 SHARES_PAIRED = [0.5, 0.04, 0.9, 0, 0.5, 0.15, 1]
-_SMALL_PER_SOURCE, _TINY_PER_SOURCE = 10, 24
+_CANDIDATES_OF_EXAMPLE = 6
+# In these corpora two documents that have no known partner may still be a pair. So only one side gets such documents.
+_WITH_UNKNOWN_PAIRS = {"news-en-si", "archwiki", "wiki-leads-en-ko-sk-vi"}
+_MIN_PAIRS_OF_MODEL = 50
 
 
 class Source(NamedTuple):
-    """The most documents a side, and how many pairs of collections of each kind to draw."""
+    """A corpus, the most documents that a side may have, and how many trials of each kind to draw from it.
+
+    `langs` lists the languages to pair, or is empty for any two that have enough pairs.
+    """
 
     corpus: str
-    langs: str
     most: int
-    plain: int
-    cropped: int = 0  # with part of each text cut away, like summaries that were written independently
-    rare: int = 0  # with very few true pairs
-    siblings: int = 0  # of a few documents that are much alike
-    dictionary: int = 0  # with the built-in dictionary
-    encoder: int = 0
+    ordinary: int
+    lopsided: int = 0
+    rare: int = 0
+    small: int = 0
+    siblings: int = 0
+    tiny: int = 0
+    large: int = 0  # of thousands a side. Every other one is searched by shortlists.
+    langs: Sequence[str] = ()
+    unit: str = "documents"
+    share_cropped: float = 0  # with part of each text cut away, like summaries that were written independently
 
 
 SOURCES = [
-    Source("wiki-leads-en-fr", "en,fr", 1500, 14, cropped=6, rare=4, dictionary=6),
-    Source(WIKI, "en,ko", 1200, 8, cropped=3, rare=1, dictionary=7, encoder=2),
-    Source(WIKI, "sk,vi", 1200, 8, cropped=3, rare=1),
-    *(Source(WIKI, langs, 900, 5, cropped=3, rare=1) for langs in ("ko,vi", "en,sk", "ko,sk")),
-    Source("news-en-si", "en,si", 900, 14, cropped=7, rare=4),
-    Source(HELP, "en,fr", 400, 8, cropped=2, siblings=50, dictionary=3),
-    Source(HELP, "en,ru", 300, 10, cropped=2, siblings=30),
-    Source(HELP, "en,zh-CN", 550, 14, cropped=2, rare=1, siblings=25),
-    Source("laws-en-fr", "en,fr", 600, 9, cropped=2, siblings=20, dictionary=2),
-    Source(SENTENCES, "en,fr", 1200, 12, rare=1, siblings=5, dictionary=4),
-    Source(SENTENCES, "en,ru", 1200, 12, rare=1, siblings=5, encoder=4),
-    Source("passages-en-fa", "en,fa", 700, 7, cropped=11, dictionary=7, encoder=3),
-    Source("handbook-en-fr-fa", "fr,fa", 140, 6),
-    Source("wiki-bios-en-fr", "en,fr", 200, 4),
-    Source("stubs", "en,fr", 200, 10, siblings=100),
+    Source("wiki-leads-en-fr", 1200, 12, lopsided=12, rare=3, small=12, tiny=16, share_cropped=0.25),
+    Source("wiki-leads-en-ko-sk-vi", 1100, 26, lopsided=22, rare=5, small=20, tiny=20, large=2, share_cropped=0.25),
+    Source("wiki-bios-en-fr", 110, 4, lopsided=2, small=3),
+    Source("news-en-si", 800, 12, lopsided=8, rare=5, small=10, tiny=12, share_cropped=0.3),
+    Source("laws-en-fr", 400, 6, lopsided=3, small=5, siblings=10, tiny=6),
+    Source("passages-en-fa", 700, 14, lopsided=6, rare=2, small=8, tiny=10, share_cropped=0.7),
+    Source("handbook-en-fr-fa", 120, 6, lopsided=2, small=5, tiny=6),
+    Source("archwiki", 200, 7, lopsided=4, small=4, langs=["en,es", "en,ru", "en,zh-hans", "en,pt", "en,it", "es,ru"]),
+    Source("gnome-help", 340, 22, lopsided=10, small=10, siblings=24, tiny=16),
+    Source("opensource-guide", 140, 18, lopsided=8, small=10, siblings=6, tiny=16),
+    Source("cncf-glossary", 80, 10, lopsided=3, small=6, tiny=8),
+    Source("jsinfo-en-fr-fa", 350, 7, lopsided=3, small=4, siblings=8, tiny=6),
+    Source("tldr-pages", 900, 20, lopsided=12, rare=2, small=8, siblings=24, tiny=10, large=1),
+    Source("stories-african", 360, 30, lopsided=20, small=10, tiny=12),
+    Source("belopsem-oci-es-train", 900, 4, lopsided=2, rare=2, large=1),
+    Source("gnome-help", 1000, 12, lopsided=4, rare=4, small=4, siblings=4, tiny=6, unit="lines"),
+    Source("opensource-guide", 900, 14, lopsided=4, rare=5, small=4, tiny=6, unit="lines"),
+    Source("stories-african", 900, 12, lopsided=4, rare=4, small=4, unit="lines"),
+    Source("passages-en-fa", 1500, 3, rare=3, large=1, unit="lines"),
+    Source("passages-en-fa", 30, 6, unit="compilations"),
+    Source("wiki-leads-en-fr", 30, 4, unit="compilations"),
+    Source("tldr-pages", 30, 8, unit="compilations", langs=["en,es", "en,ko", "en,nl", "en,zh"]),
+    Source(STUBS, 400, 24, lopsided=6, siblings=50, tiny=10, langs=["en,fr"]),
+    Source(STUBS, 30, 8, unit="compilations", langs=["en,fr"]),
 ]
 
 
-class Job(NamedTuple):
-    """Two collections to draw. Their documents come in groups of `alike` that resemble each other."""
+class Trial(NamedTuple):
+    """Two collections to draw. `share` is the share of the smaller one that has a partner."""
 
     corpus: str
-    langs: str
-    size: int
+    langs: tuple[str, str]
+    unit: str
+    sizes: tuple[int, int]
     share: float
     seed: int
-    alike: int
-    is_cropped: bool
-    has_model: bool
-    has_unequal_sides: bool
-    has_titles: bool
-    has_only_counts: bool
+    alike: int = 1  # The documents come in groups of this many that resemble each other.
+    is_cropped: bool = False
+    has_titles: bool = False
+    has_only_counts: bool = False
+    is_shortlisted: bool = False
+    method: str = ""  # that of a model which is fitted on other pairs, or "" for self-training
     aid: str = ""  # "dictionary" or "encoder"
+
+
+class PathOutcome(NamedTuple):
+    measurements: PathMeasurements
+    is_right: Bools
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What one alignment measured, and the truth about it."""
+
     corpus: str
-    compared: ComparedScores | ComparedTexts
+    trial: Any
+    measurements: Measurements
     is_right: Bools  # for each proposed pair
-    choices: Floats  # the reranker's features of true pairs and their rivals
-    weights: dict[str, float]
+    n_true: int
+    paths: Sequence[PathOutcome] = ()
+    # A row for each document of a true pair: where that pair and its best rivals are among the candidates.
+    examples: Integers | None = None
+    evidence_names: Sequence[str] = ()
 
-    @cached_property
-    def features(self) -> Floats:
-        return self.compared.features()
-
-
-def jobs() -> Iterator[Job]:
-    for number, source in enumerate(SOURCES):
-        yield from _jobs_of(source, np.random.default_rng(number))
-
-
-def _jobs_of(source: Source, random: np.random.Generator) -> Iterator[Job]:
-    def job(size: float, share: float, alike: int | None = None, is_cropped: bool = False) -> Job:
-        alike = alike or (2 * int(size) + 1 if random.random() < 0.3 else 1)
-        traits = (random.random(4) < [0.22, 0.18, 0.3, 0.08]).tolist()
-        return Job(*source[:2], int(size), share, int(random.integers(1 << 30)), alike, is_cropped, *traits)
-
-    for k in range(source.plain):
-        yield job(source.most * (1 if k < 2 else random.uniform(0.15, 0.7)), SHARES_PAIRED[k % 7])
-    for k in range(source.cropped):
-        yield job(min(source.most, 900) * random.uniform(0.4, 1), (0.65, 0.35, 0.05)[k % 3], is_cropped=True)
-    for k in range(source.rare):
-        yield job(source.most, 0.02 + 0.01 * k, alike=1)
-    for k in range(_SMALL_PER_SOURCE):
-        yield job(np.exp(random.uniform(0, np.log(70))), SHARES_PAIRED[k % 7], is_cropped=source.cropped > 10)
-    for k in range(source.siblings):
-        size = np.exp(random.uniform(0.5, 3.7))
-        size, shares = (size, (1, 0, 0.5, 1, 0)) if k < 60 else (40 + 3 * size, (0.3, 0.5, 0.7, 0.15, 0))
-        yield job(size, shares[k % 5], alike=int(random.choice([2, 3, 2 * int(size) + 1])))
-    for k in range(source.dictionary):
-        size = min(source.most, 900) * random.uniform(0.3, 1)
-        yield job(size, SHARES_PAIRED[k], is_cropped=k % 3 == 2 and source.cropped > 0)._replace(aid="dictionary")
-    for k in range(source.encoder):  # on short texts, since encoding is slow
-        aided = job(300, (0.5, 0.7, 0.1, 0.9)[k], is_cropped=source.cropped > 0)
-        yield aided._replace(aid="encoder", has_model=False, has_only_counts=False)
-    for k in range(_TINY_PER_SOURCE):  # who aligns a handful of documents mostly expects them to pair up
-        yield job(2 + k % 4, (1, 1, 0.5, 1, 0, 1)[k // 4], alike=1)._replace(has_model=False, has_unequal_sides=False)
+    @property
+    def has_shared_halves(self) -> bool:
+        """Whether its false pairs are long documents of which one half is the same."""
+        return isinstance(self.trial, Trial) and self.trial.unit == "compilations" and self.trial.share < 1
 
 
-@cache
-def usable_pairs(corpus: str, langs: str) -> list[Sequence[Document]]:
-    holdout = DATA / corpus / "holdout.txt"
-    barred = set(holdout.read_text(encoding="utf-8").splitlines() if holdout.exists() else ())
-    barred.update(each for row in rows(corpus) for side in row.ids for each in side)
-    whole = corpus_named(corpus)
-    if langs == "en,zh-CN":
-        barred_titles = {each.title for each in whole.in_lang("en").values() if each.id in barred}
-        return [pair for pair in _chinese_help() if pair[0].title not in barred_titles]
-    sides = [whole.in_lang(lang) for lang in langs.split(",")]
-    return [[side[each] for side in sides] for each in whole.matched_ids(langs.split(",")) if each not in barred]
-
-
-def _chinese_help() -> Iterator[Sequence[Document]]:
-    """The only text in a script without spaces that no row uses. Lines that were left in English are dropped."""
-    sides = [as_collection(libreoffice_help(lang), lang) for lang in ("en-US", "zh-CN")]
-    originals = dict(zip(sides[0].ids, sides[0].documents, strict=True))
-    for name, page in zip(sides[1].ids, sides[1].documents, strict=True):
-        if name in originals:
-            english, lines = set((originals[name].text or "").splitlines()), (page.text or "").split("\n\n")
-            kept = [line for line in lines if line not in english or len(line.split()) < 4]
-            if 2 * sum(line not in english for line in lines) > len(lines):
-                yield originals[name], replace(page, text="\n\n".join(kept))
-
-
-def _in_groups(texts: Sequence[Document], alike: int, needed: int, random: np.random.Generator) -> Integers:
-    """A random order of all the texts. The `needed` that come first are drawn as groups of `alike` near neighbours."""
-    order = random.permutation(len(texts))
-    if alike == 1:
-        return order
-    text = TextCondition.of("", [texts[at] for at in order[:3000]])
-    distances = text.dissimilarities(text.take(np.arange(min(max(20 * needed // alike, 1), len(text)))))
-    tightest = np.argsort(np.sort(distances)[:, min(alike, len(text)) - 1]) if alike <= 3 else [0]
-    near = np.array([*dict.fromkeys(np.argsort(distances[tightest])[:, :alike].ravel().tolist())][:needed])
-    return np.r_[order[random.permutation(near)], np.delete(order, near)]
-
-
-def drawn(job: Job, random: np.random.Generator) -> tuple[list[list[Document]], list[list[Document]], int]:
-    """Two collections, some pairs to spare, and the number of true pairs, which come first."""
-    needed = round(job.size * (2 - job.share))
-    if job.corpus == "stubs":  # siblings follow each other
-        pairs, near = sibling_stubs(2 * job.size + 100, job.seed), needed * (job.alike > 1)
-        order = np.r_[random.permutation(near), near + random.permutation(len(pairs) - near)]
-    else:
-        pairs = usable_pairs(job.corpus, job.langs)
-        order = _in_groups([pair[0] for pair in pairs], job.alike, needed, random)
-    size = min(job.size, int(len(pairs) / (2 - job.share)))
-    n_true, fewer = round(size * job.share), max(size // 5, 1) if job.has_unequal_sides else size
-    n_true = min(n_true, fewer)
-    sides = order[:fewer], np.r_[order[:n_true], order[fewer : fewer + size - n_true]]
-    spare = order[fewer + size - n_true :][: int(random.choice([60, 300, 800]))]
-
-    def edited(document: Document, at: int) -> Document:
-        text = document.text or ""
-        if job.is_cropped:
-            start = int(random.uniform(0, 0.3) * min(len(text), 1000))
-            text = text[start : start + int(random.uniform(120, 500))].partition(" ")[2]
-        made = Document(str(at), "", text, title=document.title if job.has_titles else None)
-        return Document(str(at), "", counts=word_counts(made)) if job.has_only_counts else made
-
-    collections, training = (
-        [[edited(pairs[at][k], place) for place, at in enumerate(own)] for k, own in enumerate(part)]
-        for part in (sides, (spare, spare))
-    )
-    return collections, training, n_true
-
-
-def outcome(
-    corpus: str, sides: Sequence[Prepared], model: PairModel | None, n_true: int, settings: Settings
-) -> Outcome | None:
-    """Align two collections, whose first `n_true` documents are the true pairs. Return None if nothing is proposed."""
-    no_pairs = Pairs.of([])
-    ids = [Groups.of(side, no_pairs.left).leaders for side in sides]
-    if not all(len(leaders) for leaders in ids):
-        return None
-    conditions = [side.condition.take(leaders) for side, leaders in zip(sides, ids, strict=True)]
-    finder = PairFinder(conditions, no_pairs, no_pairs, silent)
-    found = finder.found(model.scorer, model.table) if model else finder.self_trained(settings)
-    proposals = found.proposals
-    if not len(proposals.chosen):
-        return None
-    left, right = ids[0][proposals.candidates.left], ids[1][proposals.candidates.right]
-    is_true = (left == right) & (left < n_true)
-    choices = []
-    for side in (0, 1):
-        true_first = proposals.candidates._replace(values=np.where(is_true, np.inf, proposals.candidates.values))
-        best = true_first.best_of(side, 6, proposals.sizes[side])
-        choices.append(found.features[best[is_true[best[:, 0]] & (best.min(axis=1) >= 0)]])
-    weights = {each.name: float(w) for each, w in zip(found.scorer.evidence, found.scorer.weights, strict=True)}
-    compared = finder.compared(found, model.null_scores if model else None)
-    return Outcome(corpus, compared, is_true[proposals.chosen], np.vstack(choices), weights)
-
-
-def aligned_texts(job: Job) -> Outcome | None:
-    random = np.random.default_rng([job.seed, job.size])
-    collections, training, n_true = drawn(job, random)
-    langs = job.langs.split(",")
-    read = [
-        as_collection([replace(each, lang=lang) for each in side], lang)
-        for side, lang in zip(collections, langs, strict=True)
+def text_trials(seed: int) -> list[Trial]:
+    return [
+        trial
+        for number, source in enumerate(SOURCES)
+        for trial in _trials_of(source, np.random.default_rng([seed, number]))
     ]
-    sides = prepare(read, titles=True, to_align=True)
-    dictionary = "auto" if job.aid == "dictionary" else "none"
-    if job.has_model and len(training[0]) >= 50:
-        known = (dict(enumerate(side)) for side in training)
-        model = Matcher(dictionary=dictionary).fit(*known, langs=job.langs).models_[0]
-        return outcome(job.corpus, sides, model, n_true, Settings())
-    settings = Settings(
-        encoder=ENCODER if job.aid == "encoder" else None,
-        dictionary=DictionaryChoice(dictionary).for_sides([side.condition for side in sides]),
-    )
-    return outcome(job.corpus, sides, None, n_true, settings)
 
 
-def aligned_matrices(seed: int) -> Outcome | None:
+def _trials_of(source: Source, random: np.random.Generator) -> Iterator[Trial]:
+    language_pairs = _language_pairs(source)
+
+    def size_up_to(low: float, high: float) -> int:
+        return int(np.exp(random.uniform(np.log(low), np.log(high))))
+
+    def trial(sizes: tuple[int, int], share: float, alike: int | None = None, *, may_vary: bool = True) -> Trial:
+        langs = language_pairs[random.integers(len(language_pairs))]
+        is_one_topic, is_cropped, has_titles, has_only_counts = random.random(4) < [
+            0.2,
+            source.share_cropped,
+            0.3,
+            0.05,
+        ]
+        method = str(random.choice(["", "auto", "cca", "jofc"], p=[0.82, 0.14, 0.02, 0.02]))
+        has_dictionary = random.random() < 0.45
+        return Trial(
+            source.corpus,
+            langs,
+            source.unit,
+            sizes,
+            share,
+            seed=int(random.integers(1 << 30)),
+            alike=alike or (sum(sizes) if is_one_topic else 1),
+            is_cropped=bool(is_cropped),
+            has_titles=bool(has_titles),
+            has_only_counts=bool(has_only_counts and may_vary and source.unit == "documents"),
+            method=method if may_vary else "",
+            aid="dictionary" if has_dictionary and method in ("", "auto") else "",
+        )
+
+    for number in range(source.ordinary):
+        size = size_up_to(max(source.most / 4, 8), source.most)
+        yield trial((size, size), SHARES_PAIRED[number % 7])
+    for number in range(source.lopsided):
+        sizes = size_up_to(2, min(source.most / 4, 120)), int(source.most * random.uniform(0.5, 1.6))
+        yield trial(sizes, (1, 0.6, 1, 0, 0.9, 0.25)[number % 6])
+    for _ in range(source.rare):
+        yield trial((source.most, source.most), random.uniform(0.015, 0.08), alike=1)
+    for number in range(source.small):
+        size = size_up_to(6, 70)
+        yield trial((size, size), SHARES_PAIRED[number % 7])
+    for number in range(source.siblings):
+        size = size_up_to(2, 60)
+        yield trial((size, size), (1, 0, 0.5, 1, 0)[number % 5], alike=int(random.choice([2, 3, 2 * size])))
+    for number in range(source.tiny):
+        # Whoever aligns a handful of documents mostly expects them to pair up.
+        size = 1 + number % 5
+        yield trial((size, size), (1, 1, 0.5, 1, 0, 1)[number % 6], alike=1, may_vary=False)
+    for number in range(source.large):
+        large = trial((3000, 4000), random.uniform(0.05, 0.4), alike=1, may_vary=False)
+        yield large._replace(is_shortlisted=number % 2 == 0)
+
+
+def _language_pairs(source: Source) -> list[tuple[str, str]]:
+    """Return the pairs of languages to draw from. Those with English count three times, as most jobs have it."""
+    if source.langs:
+        return [(pair.split(",")[0], pair.split(",")[1]) for pair in source.langs]
+    ids = {lang: set(documents) for lang, documents in usable_documents(source.corpus).items()}
+    counts = {(a, b): len(ids[a] & ids[b]) for a in ids for b in ids if a[:2] < b[:2]}
+    enough = min(max(counts.values()) / 3, 40)
+    pairs = [pair for pair, count in counts.items() if count >= enough]
+    with_english = [pair for pair in pairs if "en" in pair]
+    return pairs + with_english * (2 * len(pairs) // max(len(with_english), 1))
+
+
+def with_encoder(trials: Sequence[Trial]) -> list[Trial]:
+    """Return a few of the trials again with an encoder. They are of short texts, since encoding is slow."""
+    suitable = [
+        trial
+        for trial in trials
+        if trial.share == 0.5 and trial.sizes[0] >= 200 and trial.corpus != "stories-african"
+        if trial.unit == "lines" or (trial.is_cropped and trial.corpus != "news-en-si")
+    ]
+    plain = {"aid": "encoder", "method": "", "has_only_counts": False, "sizes": (200, 200)}
+    return [trial._replace(**plain) for trial in suitable[::2]]  # type: ignore[arg-type]
+
+
+def run_trial(trial: Trial, prior: Prior) -> Outcome | None:
+    """Align one trial's texts. Return None if that proposes nothing, or its model is no better than chance."""
+    random = np.random.default_rng(trial.seed)
+    collections, training = _drawn(trial, random)
+    with ExitStack() as context:
+        context.enter_context(sending_messages_to(lambda message: None))
+        if trial.is_shortlisted:
+            context.enter_context(patch("wikimatch.matching.search.MAX_CANDIDATES_SCORED_IN_FULL", 1000))
+        dictionary = "auto" if trial.aid == "dictionary" else "none"
+        if trial.method and len(training[0]) >= _MIN_PAIRS_OF_MODEL:
+            matcher = Matcher(trial.method, dictionary=dictionary)
+            return _with_model(trial, matcher, prior, training, collections, trial.langs)
+        sides = prepare(collections, titles=True, to_align=True)
+        settings = Settings(
+            encoder=ENCODER if trial.aid == "encoder" else None,
+            dictionary=DictionaryChoice(dictionary).for_sides([side.condition for side in sides]),
+        )
+        return outcome_of(trial.corpus, trial, sides, None, settings, prior)
+
+
+def run_matrices(seed: int, prior: Prior) -> Outcome | None:
+    """Align new subjects of one of the papers' simulated models."""
     random = np.random.default_rng(seed)
-    family, p = random.choice(["dirichlet", "gaussian"]), int(random.choice([3, 6, 12, 25]))
+    family, p = str(random.choice(["dirichlet", "gaussian"])), int(random.choice([3, 6, 12, 25]))
     r = float(np.exp(random.uniform(0, 4))) * (100 if family == "dirichlet" else 3)
     size, share = int(np.exp(random.uniform(1, 6.2))), SHARES_PAIRED[seed % len(SHARES_PAIRED)]
-    model = Model(family=family, paper="matching", p=p, q=3, r=r, a=0.1)
-    training, new, n_true = (
-        model.draw(int(random.choice([80, 250])), random),
-        model.draw(2 * size, random),
-        round(size * share),
-    )
-    sides = new[0][:size], np.r_[new[1][:n_true], new[1][size : 2 * size - n_true]]
+    simulated = Model(family=family, paper="matching", p=p, q=3, r=r, a=0.1)  # type: ignore[arg-type]
+    training, new = simulated.draw(int(random.choice([80, 250])), random), simulated.draw(2 * size, random)
+    n_true = round(size * share)
+    ids = np.arange(size), np.r_[:n_true, size : 2 * size - n_true]
     method = str(random.choice(["auto", "auto", "jofc", "cca"]))
+    matcher = Matcher(method, m=25 if method == "auto" else p)
     matrices = {role: cdist(side, side) for role, side in zip(ROLES, training, strict=True)}
-    [fitted] = Matcher(method, m=25 if method == "auto" else p).fit(matrices).models_
-    blocks = read_inputs([fitted], list(map(cdist, sides, training)), ROLES, ROLES, titles=False).sides
-    return outcome(str(family), blocks, fitted, n_true, Settings())
-
-
-def aligned_scores(task: tuple[str, int]) -> Outcome | None:
-    """Independent scores, as from measurements of many dimensions, where no object has close neighbours."""
-    random = np.random.default_rng(task[1])
-    noise: Any = partial(random.gumbel if task[1] % 2 else random.normal, 0, random.uniform(0.7, 2))
-    size, share = int(np.exp(random.uniform(2, 6.8))), SHARES_PAIRED[task[1] % len(SHARES_PAIRED)]
-    if task[0] == "rare":
-        size, share = 150 + size // 2, random.uniform(0.01, 0.12)
-    shape = size // random.choice([1, 1, 6]) + 1, size + 1
-    unmatched, n_true = np.sort(noise(50_000)), round(shape[0] * share)
-    true = partial(random.normal, unmatched[-50] * random.uniform(0.8, 2.5), unmatched[-50] * random.uniform(0.2, 0.7))
-    scores = noise(shape)
-    scores[range(n_true), range(n_true)] = true(n_true)
-    floors = np.sort(scores, axis=1)[:, -6:][:, :1], np.sort(scores, axis=0)[-6:][:1]  # each keeps six, as in align
-    left, right = np.nonzero(scores >= np.minimum(*floors))
-    proposals = Proposals.of(Pairs(left, right, scores[left, right]), shape, np.full(len(left), True))
-    pairs = proposals.pairs
-    compared = ComparedScores(proposals, pairs.values, np.sort(true(300)), unmatched)
-    return Outcome(
-        "gumbel" if task[1] % 2 else "normal",
-        compared,
-        (pairs.left == pairs.right) & (pairs.left < n_true),
-        np.empty(0),
-        {},
-    )
-
-
-def kept_outcome(work: Callable[[Any], Outcome | None], task: Any) -> Outcome | None:
-    weights = RerankerPrior.built_in().weights.tolist(), prior()["evidence"] if getattr(task, "aid", "") else None
-    if not (path := KEPT / sha256(f"{task!r}{weights}".encode()).hexdigest()).exists():
-        try:
-            dump(work(task), path)
-        except InputError as error:
-            if "no better than chance" not in str(error):
-                raise
+    blocks = [cdist(new[side][ids[side]], training[side]) for side in (0, 1)]
+    with sending_messages_to(lambda message: None):
+        if (model := _fitted(matcher, prior, matrices)) is None:
             return None
-    return load(path)
+        sides = read_inputs([model], blocks, ROLES, ROLES, titles=False).sides
+    labelled = [replace(sides[side], ids=ids[side].tolist()) for side in (0, 1)]
+    return outcome_of(family, seed, labelled, model, Settings(), prior)
 
 
-def outcomes(work: Callable[[Any], Outcome | None], tasks: Sequence[Any]) -> list[Outcome]:
-    KEPT.mkdir(parents=True, exist_ok=True)
-    return list(filter(None, Parallel(-1, verbose=5)(delayed(kept_outcome)(work, task) for task in tasks)))
+def run_scores(seed: int, prior: Prior) -> Outcome | None:
+    """Align independent random scores, as from measurements of many dimensions, where nothing has close neighbours."""
+    random = np.random.default_rng(seed)
+    family = "gumbel" if seed % 2 else "normal"
+    noise = partial(getattr(random, family), 0, random.uniform(0.7, 2))
+    size, share = int(np.exp(random.uniform(2, 6.8))), SHARES_PAIRED[seed % len(SHARES_PAIRED)]
+    if seed % 3 == 0:
+        size, share = 150 + size // 2, random.uniform(0.01, 0.12)
+    ratio = int(random.choice([1, 1, 1, 5, 20]))
+    shape = (size + 1,) * 2 if ratio == 1 else (3 * size // ratio + 1, 3 * size)
+    unmatched, n_true = np.sort(noise(50_000)), round(shape[0] * share)
+    high = unmatched[-50]
+    true_scores = partial(random.normal, high * random.uniform(0.8, 2.5), high * random.uniform(0.2, 0.7))
+    scores = noise(shape)
+    scores[range(n_true), range(n_true)] = true_scores(n_true)
+    measurements = measurements_of_scores(scores, np.sort(true_scores(300)), unmatched)
+    pairs = measurements.proposed.proposals.pairs
+    return Outcome(family, seed, measurements, (pairs.left == pairs.right) & (pairs.left < n_true), n_true)
+
+
+def measurements_of_scores(scores: Floats, matched: Floats, unmatched: Floats) -> Measurements:
+    """Return what `align` would measure from a matrix of scores, where each object keeps its six best candidates."""
+    floors = np.minimum(np.sort(scores, axis=1)[:, -6:][:, :1], np.sort(scores, axis=0)[-6:][:1])
+    left, right = np.nonzero(scores >= floors)
+    candidates = Pairs(left, right, scores[left, right])
+    proposals = Proposals.of(candidates, (scores.shape[0], scores.shape[1]), np.ones(len(left), bool))
+    proposed, decoys = Comparison(proposals, np.arange(len(left))), Comparison(*proposals.with_partners_hidden())
+    return Measurements(proposed, decoys, candidates.values[:, None], held_out=(matched, unmatched))
+
+
+def outcome_of(
+    corpus: str, trial: Any, sides: Sequence[Prepared], model: PairModel | None, settings: Settings, prior: Prior
+) -> Outcome | None:
+    """Align two prepared collections, in which equal ids mark the true pairs."""
+    job = Job.of(sides, Decisions(), settings, uses_paths=False)
+    groups = Groups.of(sides[0], job.accepted.left), Groups.of(sides[1], job.accepted.right)
+    if not all(len(side.leaders) for side in groups):
+        return None
+    result = search(job, groups, model, prior, silent)
+    positions = {identifier: position for position, identifier in enumerate(sides[1].ids)}
+    truth = Pairs.of([(left, positions[key]) for left, key in enumerate(sides[0].ids) if key in positions])
+    truth = Pairs(groups[0].group_of[truth.left], groups[1].group_of[truth.right], truth.values)
+    truth = truth.where((truth.left >= 0) & (truth.right >= 0))
+    proposals = result.found.proposals
+    outcome = Outcome(corpus, trial, result.measure(model), np.isin(proposals.pairs.keys, truth.keys), len(truth.left))
+    if result.found.table is None:
+        return outcome
+    random = np.random.default_rng(len(truth.left))
+    all_paths = (_made_up_paths(result, truth, random) for _ in range(2))
+    paths = [
+        PathOutcome(measure_paths(result.found.scorer, result.candidates, pairs), np.isin(pairs.keys, truth.keys))
+        for pairs in all_paths
+        if len(pairs.left)
+    ]
+    names = [piece.name for piece in result.found.scorer.evidence]
+    examples = _true_pairs_with_rivals(proposals, truth)
+    return replace(outcome, paths=paths, examples=examples, evidence_names=names)
+
+
+def _with_model(
+    trial: Trial, matcher: Matcher, prior: Prior, training: Any, collections: Sequence[Collection], langs: Sequence[str]
+) -> Outcome | None:
+    if (model := _fitted(matcher, prior, *training, langs=langs)) is None:
+        return None
+    sides = prepare(collections, titles=True, to_align=True)
+    return outcome_of(trial.corpus, trial, sides, model, Settings(), prior)
+
+
+def _fitted(matcher: Matcher, prior: Prior, *known: Any, **options: Any) -> PairModel | None:
+    matcher.prior = prior
+    try:
+        return matcher.fit(*known, **options).models_[0]
+    except InputError as error:
+        if "no better than chance" not in str(error):
+            raise
+        return None
+
+
+def _drawn(trial: Trial, random: np.random.Generator) -> tuple[list[Collection], list[list[Document]]]:
+    """Return the trial's two collections, and some other pairs to fit a model on."""
+    pool = pool_of(trial.corpus, trial.langs, trial.unit, trial.seed)
+    # The smaller collection is drawn from the language that has fewer documents.
+    small = int(len(pool.right) < len(pool.left))
+    wanted = trial.sizes[::-1] if small else trial.sizes
+    order = _in_groups(pool, trial, random)
+    paired = [key for key in order if key in pool.left and key in pool.right]
+    n_available = len(paired) if trial.corpus in _WITH_UNKNOWN_PAIRS else len(pool[small])
+    room = min(trial.sizes[0], n_available, int(len(order) / (2 - trial.share)))
+    true_ids = paired[: round(room * trial.share)]
+    if len(true_ids) < round(room * trial.share):
+        room = round(len(true_ids) / trial.share)
+    sizes = [room if trial.sizes[0] == trial.sizes[1] or side == small else wanted[side] for side in (0, 1)]
+    ids, spare, taken = [list(true_ids), list(true_ids)], [], set(true_ids)
+    for key in (key for key in order if key not in taken):
+        takers = [side for side in (0, 1) if key in pool[side] and len(ids[side]) < sizes[side]]
+        if trial.corpus in _WITH_UNKNOWN_PAIRS and key not in pool[1 - small]:
+            continue
+        if takers:
+            ids[min(takers, key=lambda side: len(ids[side]) / sizes[side])].append(key)
+        elif key in pool.left and key in pool.right:
+            spare.append(key)
+    spare = spare[: int(random.choice([60, 200, 500]))]
+    if trial.unit == "compilations":
+        pool = _with_shared_halves(pool, ids[0][len(true_ids) :], ids[1][len(true_ids) :], random)
+    collections = [
+        Collection(lang, ids[side], [_edited(pool[side][key], key, trial, random) for key in ids[side]], lang)
+        for side, lang in enumerate(trial.langs)
+    ]
+    return collections, [[_edited(pool[side][key], key, trial, random) for key in spare] for side in (0, 1)]
+
+
+def _in_groups(pool: Pool, trial: Trial, random: np.random.Generator) -> list[str]:
+    """Return all the ids in a random order. Those that the trial will use come first, in groups of near neighbours."""
+    needed = round(sum(trial.sizes) - trial.sizes[0] * trial.share)
+    if trial.corpus == STUBS:  # Siblings are generated one after another.
+        keys = sorted(pool.left)
+        return [*random.permutation(keys[:needed]).tolist(), *keys[needed:]]
+    keys = random.permutation(sorted(pool.left.keys() | pool.right.keys())).tolist()
+    if trial.alike == 1:
+        return keys
+    paired = [key for key in keys if key in pool.left and key in pool.right][:3000]
+    texts = TextCondition.of("", [pool.left[key] for key in paired])
+    n_centres = min(max(20 * needed // trial.alike, 1), len(texts))
+    distances = texts.dissimilarities(texts.take(np.arange(n_centres)))
+    tightest_first = np.argsort(np.sort(distances)[:, min(trial.alike, len(texts)) - 1]) if trial.alike <= 3 else [0]
+    neighbours = np.argsort(distances[tightest_first])[:, : trial.alike].ravel().tolist()
+    near = [paired[position] for position in list(dict.fromkeys(neighbours))[:needed]]
+    return list(dict.fromkeys([*random.permutation(near).tolist(), *keys]))
+
+
+def _with_shared_halves(pool: Pool, left_ids: list[str], right_ids: list[str], random: np.random.Generator) -> Pool:
+    """Return the pool with right documents that are false partners: one half of each translates a left one's."""
+    right = dict(pool.right)
+    for left_id, right_id in zip(left_ids, right_ids, strict=False):
+        borrowed, own = ((pool.right[key].text or "").splitlines() for key in (left_id, right_id))
+        first, second = (borrowed, own) if random.random() < 0.8 else (own, borrowed)
+        right[right_id] = Document("", "", "\n".join(first[: len(first) // 2] + second[len(second) // 2 :]))
+    return Pool(pool.left, right)
+
+
+def _edited(document: Document, key: str, trial: Trial, random: np.random.Generator) -> Document:
+    text = document.text or ""
+    if trial.is_cropped:
+        start = int(random.uniform(0, 0.3) * min(len(text), 1000))
+        text = text[start : start + int(random.uniform(120, 500))].partition(" ")[2]
+    edited = Document(key, "", text, title=document.title if trial.has_titles else None)
+    return Document(key, "", counts=word_counts(edited)) if trial.has_only_counts else edited
+
+
+def _made_up_paths(result: Search, truth: Pairs, random: np.random.Generator) -> Pairs:
+    """Return pairs that could have the same path. Some share of them is true, and the rest are strangers."""
+    share_true = float(random.choice([1, 1, 1, 0.97, 0.9, 0.8, 0.6, 0.3, 0]))
+    sizes = result.found.proposals.sizes
+    n_true = round(min(len(truth.left), share_true * min(sizes)) * random.choice([1, 1, 0.6]))
+    paths = truth.where(random.permutation(len(truth.left))[:n_true])
+    n_false = round(n_true * (1 - share_true) / share_true) if share_true else min(sizes)
+    lefts, rights = (random.permutation(np.setdiff1d(np.arange(sizes[side]), paths.side(side))) for side in (0, 1))
+    strangers = list(zip(lefts.tolist(), rights.tolist(), strict=False))
+    if random.random() < 0.15:  # Files that are numbered alike can be on like subjects.
+        near = result.found.proposals.with_partners_hidden()[0].pairs
+        near = near.where(np.isin(near.left, lefts) & np.isin(near.right, rights))
+        strangers = list(zip(near.left.tolist(), near.right.tolist(), strict=True))
+    paths = paths.joined(Pairs.of(strangers[:n_false]))
+    return paths.where(np.unique(paths.keys, return_index=True)[1])
+
+
+def _true_pairs_with_rivals(proposals: Proposals, truth: Pairs) -> Integers:
+    """Return a row for each document of a true pair: where that pair and its best rivals are among the candidates."""
+    is_true = np.isin(proposals.candidates.keys, truth.keys)
+    true_first = proposals.candidates._replace(values=np.where(is_true, np.inf, proposals.candidates.values))
+    best = np.vstack([true_first.best_of(side, _CANDIDATES_OF_EXAMPLE, proposals.sizes[side]) for side in (0, 1)])
+    return best[(best.min(axis=1) >= 0) & is_true[best[:, 0]]]

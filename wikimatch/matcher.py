@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import wraps
+from functools import cached_property, wraps
 from inspect import signature
 from itertools import chain, pairwise
 from os import PathLike
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast
 
 from wikimatch.alignment.aligner import Job, align, self_trained_model, with_decisions_learned
+from wikimatch.alignment.prior import Prior, built_in_prior
 from wikimatch.corpus.collections import ROLES, as_collections, as_texts, is_same_file, labelled_by_file_names
 from wikimatch.corpus.decisions import as_decisions
 from wikimatch.corpus.documents import Document, canonical_lang
@@ -130,6 +131,11 @@ class Matcher:
         self.models_: list[PairModel] = []
         self._method()
         self._uses("titles")
+
+    @cached_property
+    def prior(self) -> Prior:
+        """What the matcher knows before it sees a document. The benchmarks assign others to it."""
+        return built_in_prior()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters, as scikit-learn's `clone` takes them."""
@@ -298,13 +304,13 @@ class Matcher:
         is_turned = inputs.is_reversed if model else not job.is_in_own_order
         turned_job = job.swapped() if is_turned else job
         if model:
-            model = with_decisions_learned(model, self.method, turned_job, self.progress)
-        pairing = align(turned_job, model, precision, self.progress)
+            model = with_decisions_learned(model, self.method, turned_job, self.prior, self.progress)
+        pairing = align(turned_job, model, self.prior, precision, self.progress)
         if is_turned:
             pairing = pairing.swapped()
 
         if learn:
-            self._keep(model or self_trained_model(job, pairing, self.progress))
+            self._keep(model or self_trained_model(job, pairing, self.prior, self.progress))
         alignment = alignment_of(pairing, decisions, others, guessed=is_guessed)
         for warning in alignment.warnings:
             warn(warning)
@@ -362,7 +368,7 @@ class Matcher:
     def load(cls, path: str | PathLike[str], *, progress: Progress = silent, notify: Notify | None = None) -> Self:
         """Open the model at `path`. `progress` and `notify` are as for a new matcher."""
         with sending_messages_to(notify):
-            method, settings, models = load_models(Path(path), progress)
+            method, settings, models = load_models(Path(path), built_in_prior().reranker, progress)
         chosen = {name: getattr(settings, name) for name in ("m", "encoder", "landmarks", "seed")}
         chosen["dictionary"] = "auto" if any(model.dictionary for model in models) else "none"
         matcher = cls(method, **chosen, progress=progress, notify=notify)
@@ -388,7 +394,7 @@ class Matcher:
         is_text = bool(text_conditions(conditions))
         relatedness = None if is_text else Relatedness.of(conditions, method.settings.seed, self.progress)
         try:
-            model = fit_model(conditions, method, self.progress)
+            model = fit_model(conditions, method, self.prior.reranker, self.progress)
             if not model.accuracy.beats_chance:
                 doubt = "Is each label, or row, the same subject in both?"
                 if is_text:
@@ -399,7 +405,7 @@ class Matcher:
                 )
         except InputError as error:
             raise InputError(f"{error} {relatedness or ''}".strip()) from None
-        return replace(model, relatedness=relatedness)
+        return replace(model, relatedness=relatedness, classifier=self.prior.classifier.stored)
 
     def _fitted(self) -> list[PairModel]:
         if not self.models_:

@@ -25,6 +25,7 @@ from wikimatch.stats.products import unit_rows
 
 NO_PARTNER = "no partner found"
 _CANDIDATES_LISTED = 5
+_REASONS_SHOWN = 4
 _MAP_ANCHORS = 300
 
 
@@ -34,6 +35,13 @@ class Pair(Evidenced):
     right: Any
     probability: float
     accepted: bool = False  # by a person
+    reasons: dict[str, float] = field(default_factory=dict, repr=False, compare=False)  # terms of its log odds
+
+    @property
+    def why(self) -> str:
+        """The reasons that count the most, each with what it adds to the log odds."""
+        largest = sorted(self.reasons, key=lambda name: -abs(self.reasons[name]))[:_REASONS_SHOWN]
+        return ", ".join(f"{name} {self.reasons[name]:+.1f}" for name in largest)
 
 
 class Unpaired(NamedTuple):
@@ -123,7 +131,7 @@ class Alignment(Results[Pair]):
     @property
     def columns(self) -> list[str]:
         titles, copies, urls = ([f"left_{name}", f"right_{name}"] for name in ("title", "copies", "url"))
-        return ["left", "right", "probability", *titles, *WORD_COLUMNS, *copies, *urls, "accepted"]
+        return ["left", "right", "probability", *titles, *WORD_COLUMNS, *copies, *urls, "accepted", "why"]
 
     def sentence_pairs(self) -> list[SentencePair]:
         """Return the paired documents' pairs of sentences, without the untranslated, repeated and doubtful ones."""
@@ -138,7 +146,7 @@ class Alignment(Results[Pair]):
             raise InputError("There is no text to export: these documents are word counts, or not text at all.")
 
     def _cells(self, row: Pair) -> dict[str, Any]:
-        cells = vars(row) | row.words_and_titles(*ROLES)
+        cells = vars(row) | row.words_and_titles(*ROLES) | {"why": row.why}
         for side, copies, document in zip(ROLES, self.copies, row.documents, strict=True):
             cells[f"{side}_copies"] = "; ".join(map(str, copies.get(cells[side], ())))
             cells[f"{side}_url"] = document.url or ""
@@ -192,6 +200,7 @@ def _pairs(pairing: Pairing, pairs: Pairs, n_accepted: int = 0) -> list[Pair]:
     links: list[list[Link]] = [[] for _ in pairs.left]
     if pairing.table:
         links = PairComparer(pairing.table, left.condition.bags, right.condition.bags).links(pairs.left, pairs.right)
+    reasons = _reasons(pairing, pairs)
     return [
         Pair(
             left=left.ids[row],
@@ -200,8 +209,19 @@ def _pairs(pairing: Pairing, pairs: Pairs, n_accepted: int = 0) -> list[Pair]:
             accepted=number < n_accepted,
             documents=(left.documents[row], right.documents[column]),
             links=links[number],
+            reasons=reasons[number] if number >= n_accepted else {},
         )
         for number, (row, column, probability) in enumerate(zip(*pairs, strict=True))
+    ]
+
+
+def _reasons(pairing: Pairing, pairs: Pairs) -> list[dict[str, float]]:
+    """Return the terms of each pair's log odds, without those that are zero."""
+    explained, terms = pairing.reasons or (Pairs.of([]), {})
+    columns = {name: pairs.values_in(explained._replace(values=values)).tolist() for name, values in terms.items()}
+    return [
+        {name: column[number] for name, column in columns.items() if abs(column[number]) > 1e-6}
+        for number in range(len(pairs.left))
     ]
 
 

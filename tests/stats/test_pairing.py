@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from wikimatch.alignment.classifier import ComparedScores, prior, probabilities
+from scripts.trial_alignments import measurements_of_scores
+from wikimatch.alignment.features import PairFeatures
+from wikimatch.alignment.prior import built_in_prior
 from wikimatch.matching.training import Strengths, fit_weights, with_hard_negatives
 from wikimatch.stats.neighbours import Neighbours, best_in_rows, merged
-from wikimatch.stats.pairing import Pairs, Proposals, at_precision
+from wikimatch.stats.pairing import at_precision
 from wikimatch.words.spellings import consonants
 
 score_matrices = arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=12), elements=st.integers(-9, 9))
@@ -23,22 +25,18 @@ def test_neighbours_from_blocks_are_those_of_the_whole(scores, count, size):
     np.testing.assert_array_equal(found.scores, np.take_along_axis(scores, found.positions, axis=1))
 
 
-def proposals_of(scores):
-    """From each object's six best candidates, as in `align`."""
-    floors = np.sort(scores, axis=1)[:, -6:][:, :1], np.sort(scores, axis=0)[-6:][:1]
-    rows, columns = np.nonzero(scores >= np.minimum(*floors))
-    return Proposals.of(Pairs(rows, columns, scores[rows, columns]), scores.shape, np.ones(len(rows), bool))
-
-
 @given(score_matrices)
 def test_proposals_are_one_to_one_and_look_the_same_from_either_side(scores):
     scores = scores + np.random.default_rng(0).random(scores.shape)  # no ties
-    forth, back = proposals_of(scores), proposals_of(scores.T)
-    assert len(set(forth.pairs.left)) == len(set(forth.pairs.right)) == len(forth.chosen) > 0
-    assert np.isfinite(forth.features()).all()
-    np.testing.assert_allclose(
-        forth.features()[np.argsort(forth.pairs.left)], back.features()[np.argsort(back.pairs.right)], atol=1e-9
-    )
+    features = []
+    for side, matrix in enumerate((scores, scores.T)):
+        measurements = measurements_of_scores(matrix, np.arange(9), np.arange(-9, 0))
+        pairs = measurements.proposed.proposals.pairs
+        assert len(set(pairs.left)) == len(set(pairs.right)) == len(pairs.left) > 0
+        columns = PairFeatures(measurements).of(measurements.proposed).values()
+        features.append(np.column_stack(list(columns))[np.argsort(pairs.side(side))])
+    assert np.isfinite(features[0]).all()
+    np.testing.assert_allclose(*features, atol=1e-9)
 
 
 @pytest.mark.parametrize(("shape", "n_true"), [((400, 400), 200), ((400, 400), 20), ((60, 1200), 30)])
@@ -49,10 +47,9 @@ def test_precision_holds_however_rare_true_pairs_are(shape, n_true):
     for _ in range(40):
         scores = random.gumbel(size=shape)
         scores[range(n_true), range(n_true)] = random.normal(12, 4, n_true)
-        proposals = proposals_of(scores)
-        features = ComparedScores(proposals, proposals.pairs.values, matched, unmatched).features()
-        found = probabilities(features, prior()["without_words"])
-        pairs = at_precision(proposals.pairs._replace(values=found), 0.9)
+        measurements = measurements_of_scores(scores, matched, unmatched)
+        probabilities = built_in_prior().classifier.judge(measurements).probabilities
+        pairs = at_precision(measurements.proposed.proposals.pairs._replace(values=probabilities), 0.9)
         right += np.sum((pairs.left == pairs.right) & (pairs.left < n_true))
         reported += len(pairs.left)
     assert right >= 0.9 * reported

@@ -6,13 +6,17 @@ order, and turns the `Pairing` back.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import logit
 
-from wikimatch.alignment.classifier import recalibrated
-from wikimatch.alignment.paths import weighed_with_paths
-from wikimatch.alignment.self_training import PairFinder
+from wikimatch.alignment.candidates import CandidateSearch
+from wikimatch.alignment.classifier import MAX_PROBABILITY, Classifier, Judgement, recalibrated
+from wikimatch.alignment.measurements import Measurements, measure
+from wikimatch.alignment.paths import measure_paths, same_paths, with_other_pairs
+from wikimatch.alignment.prior import Prior
+from wikimatch.alignment.self_training import Found, PairFinder
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.features.text import all_text
 from wikimatch.matching.evidence.base import Settings
@@ -121,6 +125,22 @@ class Groups:
         return cls(replace(prepared, set_aside=set_aside), leaders, np.where(originals >= 0, place_of[originals], -1))
 
 
+class Reasons(NamedTuple):
+    """Pairs with their probabilities, and for each reason what it adds to each pair's log odds."""
+
+    pairs: Pairs
+    terms: dict[str, Floats]
+
+    def changed_by(self, reason: str, pairs: Pairs) -> "Reasons":
+        """Return the reasons of the pairs that a further step gave. `reason` gets whatever that step changed."""
+        terms = {name: pairs.values_in(self.pairs._replace(values=values)) for name, values in self.terms.items()}
+        is_new = ~np.isin(pairs.keys, self.pairs.keys)
+        if is_new.any():
+            terms["the texts do not pair them"] = is_new * logit(1 - MAX_PROBABILITY)
+        terms[reason] = logit(pairs.values) - sum(terms.values())
+        return Reasons(pairs, terms)
+
+
 @dataclass(frozen=True)
 class Pairing:
     """What `align` found. All its pairs are positions among the documents as they were read.
@@ -134,6 +154,7 @@ class Pairing:
     proposed: Pairs
     candidates: Pairs
     precision: float
+    reasons: Reasons | None = None
     scorer: Scorer | None = None
     table: WordTable | None = None
     self_taught_on: int | None = None
@@ -145,6 +166,7 @@ class Pairing:
             accepted=self.accepted.swapped(),
             proposed=self.proposed.swapped(),
             candidates=self.candidates.swapped(),
+            reasons=self.reasons and self.reasons._replace(pairs=self.reasons.pairs.swapped()),
             scorer=self.scorer and self.scorer.reversed(),
             table=self.table and self.table.reversed(),
         )
@@ -193,31 +215,95 @@ class Pairing:
         return np.r_[self.accepted.values, likely]
 
 
-def align(job: Job, model: PairModel | None, precision: float, progress: Progress) -> Pairing:
+@dataclass(frozen=True)
+class Search:
+    """What was proposed between the groups of two sides. The `candidates` are among the groups' leaders."""
+
+    sides: tuple[Groups, Groups]
+    candidates: CandidateSearch
+    found: Found
+
+    def measure(self, model: PairModel | None) -> Measurements:
+        return measure(self.candidates, self.found, model.null_scores if model else None)
+
+
+def search(job: Job, sides: tuple[Groups, Groups], model: PairModel | None, prior: Prior, progress: Progress) -> Search:
+    """Propose pairs by the texts alone, with the model or by self-training."""
+    candidates = CandidateSearch([side.prepared.condition.take(side.leaders) for side in sides], progress)
+    finder = PairFinder(
+        candidates, _between_groups(job.accepted, sides), _between_groups(job.rejected, sides), progress
+    )
+    if model:
+        # Under the papers' methods the scorer has no word table, so the method alone ranks the candidates.
+        table = model.table if model.scorer.word_table else None
+        return Search(sides, candidates, finder.found(model.scorer, table, model.reranker))
+    return Search(sides, candidates, finder.self_trained(job.settings, prior.evidence, prior.reranker))
+
+
+def align(job: Job, model: PairModel | None, prior: Prior, precision: float, progress: Progress) -> Pairing:
     """Pair the two sides of the job, which are in the order of the model's if there is one."""
     sides = Groups.of(job.sides[0], job.accepted.left), Groups.of(job.sides[1], job.accepted.right)
+    nothing = Pairing(sides, job.accepted, Pairs.of([]), Pairs.of([]), precision, self_taught_on=None if model else 0)
     if not all(len(side.leaders) for side in sides):
-        return Pairing(sides, job.accepted, Pairs.of([]), Pairs.of([]), precision, self_taught_on=None if model else 0)
-    rejected = job.rejected
+        return nothing
+    classifier = prior.classifier
     if model:
-        rejected = rejected.joined(model.rejections.among([side.condition for side in job.sides]))
-    finder = PairFinder(
-        [side.prepared.condition.take(side.leaders) for side in sides],
-        _between_groups(job.accepted, sides),
-        _between_groups(rejected, sides),
-        progress,
+        job = replace(job, rejected=job.rejected.joined(model.rejections.among([side.condition for side in job.sides])))
+        if model.classifier and Classifier(model.classifier).is_current:
+            classifier = Classifier(model.classifier)
+        elif model.classifier:
+            warn("The model's classifier is from another version of wikimatch, so the current one is used.")
+    result = search(job, sides, model, prior, progress)
+    found = result.found
+
+    by_text = found.proposals.pairs
+    judgement = (
+        classifier.judge(result.measure(model)) if len(by_text.left) else Judgement(np.empty(0), {}, np.empty(0))
     )
-    found = finder.found(model.scorer, model.table) if model else finder.self_trained(job.settings)
-    proposed = finder.with_probabilities(found, model.null_scores if model else None)
-    proposed = _between_leaders(proposed._replace(values=recalibrated(proposed.values, job.judged)), sides)
-    if job.uses_paths and found.table:
-        proposed = weighed_with_paths(proposed, sides, finder.sides, found.scorer, job.accepted, rejected)
-    candidates = _between_leaders(found.proposals.candidates, sides)
-    self_taught_on = None if model else found.learned_from
-    return Pairing(sides, job.accepted, proposed, candidates, precision, found.scorer, found.table, self_taught_on)
+    by_text = by_text._replace(values=judgement.probabilities)
+    proposed = _between_leaders(by_text, sides)
+    reasons = Reasons(proposed, judgement.reasons)
+    if job.uses_paths and all_text(result.candidates.conditions):
+        proposed = _with_paths(by_text, judgement.log_shares, result, job, classifier)
+        reasons = reasons.changed_by("paths", proposed)
+    if job.judged:
+        proposed = proposed._replace(values=recalibrated(proposed.values, job.judged))
+        reasons = reasons.changed_by("your decisions", proposed)
+    return replace(
+        nothing,
+        proposed=proposed,
+        candidates=_between_leaders(found.proposals.candidates, sides),
+        reasons=reasons,
+        scorer=found.scorer,
+        table=model.table if model else found.table,
+        self_taught_on=None if model else found.learned_from,
+    )
 
 
-def with_decisions_learned(model: PairModel, method: str, job: Job, progress: Progress) -> PairModel:
+def _with_paths(by_text: Pairs, log_shares: Floats, result: Search, job: Job, classifier: Classifier) -> Pairs:
+    """Return the pairs of documents that have the same path, with the pairs of groups that only the texts propose.
+
+    Each of a group of copies can have a partner of its own by its path.
+    """
+    sides, conditions = result.sides, result.candidates.conditions
+    labels = [condition.name for condition in conditions]
+    labels += [condition.language.tag or "" for condition in conditions if condition.language]
+    by_path = same_paths([side.prepared.documents for side in sides], labels)
+    is_free = by_path.best_sharing_an_object(job.accepted) == 0
+    takes_part = (sides[0].group_of[by_path.left] >= 0) & (sides[1].group_of[by_path.right] >= 0)
+    is_allowed = (is_free | np.isin(by_path.keys, job.accepted.keys)) & ~np.isin(by_path.keys, job.rejected.keys)
+    by_path = by_path.where(takes_part & is_allowed)
+    if not len(by_path.left):
+        return _between_leaders(by_text, sides)
+    groups = Pairs(sides[0].group_of[by_path.left], sides[1].group_of[by_path.right], by_path.values)
+    probabilities = classifier.judge_paths(
+        measure_paths(result.found.scorer, result.candidates, groups), by_text, log_shares
+    )
+    others = _between_leaders(by_text.where(~np.isin(by_text.keys, groups.keys)), sides)
+    return with_other_pairs(by_path._replace(values=probabilities), others)
+
+
+def with_decisions_learned(model: PairModel, method: str, job: Job, prior: Prior, progress: Progress) -> PairModel:
     """Return the model with the job's rejections, and trained again with its accepted pairs among the known ones."""
     rejections = job.rejections_after(model.rejections)
     if not len(job.accepted.left):
@@ -232,19 +318,24 @@ def with_decisions_learned(model: PairModel, method: str, job: Job, progress: Pr
     training = [model.sides[side].joined(job.sides[side].condition.take(accepted.side(side))) for side in (0, 1)]
     # Sampling landmarks again would drop some of the accepted pairs.
     settings = replace(job.settings, landmarks=len(training[0]), **model.scorer.kept_settings)
-    retrained = fit_model(training, make_method(method, settings), progress)
-    return replace(retrained, rejections=rejections, is_self_trained=model.is_self_trained)
+    retrained = fit_model(training, make_method(method, settings), prior.reranker, progress)
+    return replace(retrained, rejections=rejections, is_self_trained=model.is_self_trained, classifier=model.classifier)
 
 
-def self_trained_model(job: Job, pairing: Pairing, progress: Progress) -> PairModel | None:
+def self_trained_model(job: Job, pairing: Pairing, prior: Prior, progress: Progress) -> PairModel | None:
     """Return a model of the sure and the accepted pairs, or None if there are too few."""
     sure = replace(pairing, precision=_PRECISION_FOR_MODEL).reported
     if len(sure.left) < MIN_TRAINING_PAIRS:
         return None
     training = [job.sides[side].condition.take(sure.side(side)) for side in (0, 1)]
-    model = fit_model(training, Auto(job.settings), progress)
+    model = fit_model(training, Auto(job.settings), prior.reranker, progress)
     is_self_trained = len(sure.left) > len(job.accepted.left)
-    return replace(model, rejections=job.rejections_after(Rejections()), is_self_trained=is_self_trained)
+    return replace(
+        model,
+        rejections=job.rejections_after(Rejections()),
+        is_self_trained=is_self_trained,
+        classifier=prior.classifier.stored,
+    )
 
 
 def _between_groups(pairs: Pairs, sides: Sequence[Groups]) -> Pairs:

@@ -1,182 +1,194 @@
-"""The pair classifier: the probability that a proposed pair is right.
+"""The classifier, which gives a proposed pair the probability that it is right.
 
-Its prior is classifier.json, which scripts/fit_classifier.py fits on many corpora.
+1. A small network scores each pair by itself, given the share of the proposed pairs that are right. That share is
+   estimated from those same scores. What the network's groups of features add is shown to the user as reasons.
+2. The same network scores the decoys. A second one corrects each pair's log odds by how it stands among the other
+   pairs and the decoys, since near misses are common in some collections and rare in others.
+3. Long documents of which only one half agrees are doubted.
+4. Where documents have the same path, a third network weighs that against their texts.
 """
 
-import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, log_expit, logit
 
-from wikimatch.matching.reranker import WORD_FEATURES, RerankerPrior
-from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.stats.p_values import lower_tail, upper_tail
-from wikimatch.stats.pairing import Proposals
+from wikimatch.alignment.features import (
+    HELD_OUT,
+    VERSION,
+    Features,
+    PairFeatures,
+    half_features,
+    path_features,
+    standing_features,
+)
+from wikimatch.alignment.measurements import Measurements
+from wikimatch.alignment.paths import PathMeasurements
+from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.stats.pairing import Pairs
 
-_FEWEST_REJECTED = 5
+MAX_PROBABILITY = 0.999
+COLLECTIONS = "standing in these collections"
+HALVES = "only half agrees"
+_ROUGH_EM_STEPS = 30
+_EM_STEPS = 8
+_LOG_ODDS_OF_FEW = -3
+_PAIRS_FOR_HALF_THE_CORRECTION = 25
+_INTEGRATION_STEPS = 16
+_MIN_REJECTED_TO_RAISE = 5
 
 
-@cache
-def prior() -> dict[str, Any]:
-    return json.loads(files("wikimatch.alignment").joinpath("classifier.json").read_text(encoding="utf-8"))
+class Judgement(NamedTuple):
+    """Each proposed pair's probability, and the reasons for it. Those are terms that add up to its log odds.
+
+    `log_shares` has the log of the factor by which each probability fell because only half of the pair agrees.
+    """
+
+    probabilities: Floats
+    reasons: dict[str, Floats]
+    log_shares: Floats
 
 
 @dataclass(frozen=True)
-class ComparedScores:
-    """Proposed pairs, where a model's sorted held-out scores are all that there is to go by."""
+class Classifier:
+    """`stored` has the fitted numbers as plain values. Each part names the features that it reads."""
 
-    proposals: Proposals
-    scores: Floats
-    matched: Floats
-    unmatched: Floats
+    stored: dict[str, Any]
 
-    def features(self) -> Floats:
-        tails = lower_tail(self.scores, self.matched), upper_tail(self.scores, self.unmatched)
-        return np.c_[self.proposals.features(), np.log(tails).T]
+    @property
+    def is_current(self) -> bool:
+        """Whether its features still mean what they did when it was fitted."""
+        return self.stored.get("version") == VERSION
+
+    def judge(self, measurements: Measurements) -> Judgement:
+        """Judge the proposed pairs by their texts, or by their scores where there are no words to compare."""
+        parts = self.stored["with words" if measurements.has_words else "scores only"]
+        describe = PairFeatures(measurements).of
+        features = describe(measurements.proposed)
+        decoy_features = describe(measurements.decoys) if len(measurements.decoys.proposals.chosen) else None
+        standing, share_log_odds = standing_of(measurements, parts["pair"], features, decoy_features)
+        log_odds = corrected_log_odds(parts["standing"], standing) - parts["log odds offset"]
+        log_odds = np.minimum(log_odds, logit(MAX_PROBABILITY))
+        reasons = terms(parts["pair"], with_share_right(features, share_log_odds))
+        reasons[COLLECTIONS] += log_odds - np.sum(list(reasons.values()), axis=0)
+        log_shares: Floats = np.zeros(len(log_odds))
+        if measurements.has_words:
+            log_shares = self._log_share_of_whole_matches(half_features(measurements.proposed))
+            doubted = logit(np.exp(log_expit(log_odds) + log_shares))
+            reasons[HALVES] = np.where(log_shares < 0, doubted - log_odds, 0)
+            log_odds = log_odds + reasons[HALVES]
+        return Judgement(np.minimum(expit(log_odds), MAX_PROBABILITY), reasons, log_shares)
+
+    def judge_paths(self, paths: PathMeasurements, by_text: Pairs, log_shares: Floats) -> Floats:
+        """Return the probability of each pair with the same path, given the pairs that the texts propose.
+
+        A path cannot make up for a half that disagrees, so the `log_shares` of those pairs hold here too.
+        """
+        log_odds = network_output(self.stored["paths"], path_features(paths, by_text))
+        shares = np.exp(paths.pairs.values_in(by_text._replace(values=log_shares)))
+        return np.minimum(expit(log_odds), MAX_PROBABILITY) * shares
+
+    def _log_share_of_whole_matches(self, features: Features) -> Floats:
+        """Return the log of the factor by which a probability falls. It is 0 for a pair whose halves agree alike."""
+        regression = self.stored["halves"]
+        neutral: Features = {name: np.zeros(1) for name in features}
+        return np.minimum(log_expit(log_odds_of(regression, features)) - log_expit(log_odds_of(regression, neutral)), 0)
 
 
-@dataclass(frozen=True)
-class ComparedTexts:
-    """Proposed pairs of texts. An axis of length 3 runs over a pair and its two decoys.
+def standing_of(
+    measurements: Measurements, network: dict[str, Any], features: Features, decoy_features: Features | None
+) -> tuple[Features, float]:
+    """Score the pairs and the decoys with the first network.
 
-    Most features say how a pair stands to the collection's own best pairs and to its decoys, so that one prior serves
-    languages that share most of their words and languages that share none.
+    Return what the second network is told, and the estimated log odds of the share of the pairs that are right.
     """
 
-    proposals: Proposals
-    words: Floats  # (pairs, 3, the reranker's features)
-    contrasts: Floats  # (pairs, 2 sides, `CONTRASTS`)
-    strengths: Floats  # (pairs, 3, pieces of evidence)
-    lengths: Floats  # (pairs, 3, 2 sides), in log characters
-    has_order: bool
+    def log_odds(of: Features, share_log_odds: float) -> Floats:
+        return network_output(network, with_share_right(of, share_log_odds))
 
-    def features(self) -> Floats:
-        parts = self._of_words(), self._of_contrasts(), self._of_lengths(), self._of_evidence(), self._of_discriminant()
-        return np.hstack([self._standing, *parts]).astype(np.float32)
+    # The share is found by EM (Saerens, Latinne and Decaestecker 2002). The first steps only shift the log odds, which
+    # is cheap. The last ones ask the network again.
+    if_half_right = log_odds(features, 0)
+    share_log_odds = 0.0
+    for _ in range(_ROUGH_EM_STEPS):
+        share_log_odds = log_odds_of_share(expit(if_half_right + share_log_odds))
+    for _ in range(_EM_STEPS):
+        share_log_odds = log_odds_of_share(expit(log_odds(features, share_log_odds)))
 
-    @cached_property
-    def _standing(self) -> Floats:
-        return self.proposals.features()
-
-    @cached_property
-    def _best(self) -> Integers:
-        return np.argsort(-self.proposals.margins, kind="stable")[: max(int(self.proposals.surplus()), 5)]
-
-    def _decoys(self, values: Floats) -> Floats:
-        decoys = values[:, 1:][self.proposals.rival_pairs[:, :, 0].T >= 0]
-        return decoys if len(decoys) else 0 * values[:, 0]
-
-    def _of_words(self) -> Floats:
-        words, weights = self.words[:, 0, WORD_FEATURES], RerankerPrior.built_in().weights[WORD_FEATURES]
-        levels = words @ weights
-        of_best = np.median(levels[self._best])
-        of_decoys = np.median(self._decoys(self.words[:, :, WORD_FEATURES]) @ weights)
-        leads = self._standing[:, 0]  # over the closest rival on either side
-        share_leading = np.sum(leads > 0) / max(min(*self.proposals.sizes, 3000), len(words))
-        overall = share_leading, np.sinh(leads).clip(-3, 3).mean(), np.median(levels - of_decoys)
-        own = words, words - words[self._best].mean(axis=0), levels, levels - of_best, levels - of_decoys
-        return _columns(*own, of_best, of_decoys, self.has_order, *overall)
-
-    def _of_contrasts(self) -> Floats:
-        sums = self.contrasts
-        # For each kind of word, whether more of them speak for the partner or for its rivals.
-        odds = np.log((sums[:, :, [1, 3, 5, 7]] + 0.3) / (sums[:, :, [2, 4, 6, 8]] + 0.3))
-        each_side = np.concatenate([np.log1p(sums[:, :, 1:7]), odds], axis=2)
-        both = odds.mean(axis=1)
-        return _columns(each_side.min(axis=1), each_side.max(axis=1), both[:, :3] - both[self._best, :3].mean(axis=0))
-
-    @cached_property
-    def _length_errors(self) -> Floats:
-        """How far each ratio of lengths is from that of the best pairs."""
-        ratios = self.lengths[:, :, 0] - self.lengths[:, :, 1]
-        return np.abs(ratios - np.median(ratios[self._best, 0]))
-
-    def _of_lengths(self) -> Floats:
-        errors, lengths = self._length_errors, self.lengths[:, 0]
-        usual, of_decoys = np.mean(errors[self._best, 0]) + 0.02, np.mean(self._decoys(errors)) + 0.02
-        scaled = np.arcsinh(errors / usual)
-        sizes = lengths.mean(axis=1), (lengths - np.median(lengths, axis=0)).mean(axis=1)
-        return _columns(scaled[:, 0], scaled[:, 1:].min(axis=1), *sizes, np.log(usual), np.log(of_decoys / usual))
-
-    def _of_evidence(self) -> Floats:
-        """Whether the pieces of evidence agree. Each has a say as far as it tells the best pairs from their decoys."""
-        own, decoys = self.strengths[:, 0], self._decoys(self.strengths)
-        high, low = own[self._best].mean(axis=0), decoys.mean(axis=0)
-        spread = np.sqrt((own[self._best].var(axis=0) + decoys.var(axis=0)) / 2) + 0.01
-        separations = np.maximum(high - low, 0) / spread + 0.01
-        says, leads = separations**2 / np.sum(separations**2), (own - self.strengths[:, 1:].max(axis=1)) / spread
-        below_best = (own - high) / spread
-        return _columns(
-            (leads > 0) @ says,
-            *(np.arcsinh(np.clip(leads, *bounds) @ says) for bounds in ((0, None), (None, 0))),
-            *(np.arcsinh(np.clip(below_best, *bounds) @ says) for bounds in ((0, None), (None, 0))),
-            np.arcsinh((own - low) / spread @ says),
-            np.log(separations @ says),
-        )
-
-    def _of_discriminant(self) -> Floats:
-        """Fisher's discriminant of the best pairs and the decoys, as Percolator learns one (Käll et al. 2007)."""
-        words = self.words[:, :, WORD_FEATURES]
-        values = np.concatenate([self.strengths, words, np.sqrt(self._length_errors)[:, :, None]], 2)
-        best, decoys = values[self._best, 0], self._decoys(values)
-        within = np.vstack([best - best.mean(axis=0), decoys - decoys.mean(axis=0)])
-        covariance = within.T @ within / len(within)
-        shrinkage = 0.1 + values.shape[2] / len(best)
-        covariance += np.diag(shrinkage * np.diag(covariance) + 1e-4)
-        direction = np.linalg.solve(covariance, best.mean(axis=0) - decoys.mean(axis=0))
-        scores, best, decoys = values @ direction, best @ direction, decoys @ direction
-        spread = decoys.std() + 0.5
-        return np.arcsinh(
-            _columns(
-                (scores[:, 0] - decoys.mean()) / spread,
-                (scores[:, 0] - best.mean()) / (best.std() + 0.5),
-                np.sort(scores[:, :1] - scores[:, 1:]) / spread,
-                scores[:, 0] - (best.mean() + decoys.mean()) / 2,
-                (best.mean() - decoys.mean()) / spread,
-            )
-        )
+    decoy_log_odds = log_odds(decoy_features, share_log_odds) if decoy_features else np.empty(0)
+    standing = standing_features(measurements, log_odds(features, share_log_odds), decoy_log_odds)
+    standing["log odds if half were right"] = if_half_right
+    standing["log odds if few were right"] = log_odds(features, _LOG_ODDS_OF_FEW)
+    # A model's held-out scores mean the same in every collection, so the second network gets them too.
+    standing |= {name: values for name, values in features.items() if name.startswith(HELD_OUT)}
+    return with_share_right(standing, share_log_odds), share_log_odds
 
 
-def _columns(first: Floats, *others: Any) -> Floats:
-    """Side by side. A single number fills a column."""
-    return np.column_stack([first, *(np.full(len(first), each) if np.isscalar(each) else each for each in others)])
+def corrected_log_odds(network: dict[str, Any], standing: Features) -> Floats:
+    """Return the log odds as the second network corrects them. The fewer the pairs, the less it is heeded."""
+    uncorrected = standing["log odds"]
+    weight = len(uncorrected) / (len(uncorrected) + _PAIRS_FOR_HALF_THE_CORRECTION)
+    return uncorrected + weight * (network_output(network, standing) - uncorrected)
 
 
-def probabilities(features: Floats, ensemble: dict[str, Any]) -> Floats:
-    """From the mean log odds of boosted trees and of perceptrons, which go wrong in different ways.
+def log_odds_of_share(are_right: Floats | Bools) -> float:
+    """Return the log odds of the share of right pairs, by Laplace's rule. The values may be probabilities."""
+    return float(logit((are_right.sum() + 1) / (len(are_right) + 2)))
 
-    `caution` lowers them by as much as it took for precision to hold on corpora that the ensemble had not seen.
+
+def with_share_right(features: Features, log_odds: float) -> Features:
+    """Return the features with one more, the log odds of the share of the proposed pairs that are right."""
+    n_pairs = len(next(iter(features.values())))
+    return features | {f"{COLLECTIONS}: share of right pairs": np.full(n_pairs, log_odds)}
+
+
+def terms(network: dict[str, Any], features: Features) -> dict[str, Floats]:
+    """Return what each group of features adds to the log odds of an average pair.
+
+    These are integrated gradients (Sundararajan, Taly and Yan 2017), along the line from the average pair to this one.
     """
-    by_perceptron = [
-        np.maximum(features @ np.array(weights) + biases, 0) @ np.array(outputs) + bias
-        for weights, biases, outputs, bias in ensemble["perceptrons"]
-    ]
-    by_trees = sum(_leaf_values(features, *map(np.array, tree)) for tree in ensemble["trees"])
-    return np.minimum(expit((np.mean(by_perceptron, axis=0) + by_trees) / 2 - ensemble["caution"]), 0.999)
+    values, hidden_weights = standardised(network, features), np.array(network["hidden weights"])
+    inputs = values @ hidden_weights
+    fractions = (np.arange(_INTEGRATION_STEPS) + 0.5) / _INTEGRATION_STEPS
+    shares_active = sum(fraction * inputs + network["hidden intercepts"] > 0 for fraction in fractions) / len(fractions)
+    contributions = values * ((shares_active * np.array(network["weights"])) @ hidden_weights.T)
+    sums: dict[str, Any] = defaultdict(float)
+    for name, contribution in zip(network["features"], contributions.T, strict=True):
+        sums[name.partition(":")[0]] += contribution
+    return dict(sums)
 
 
-def recalibrated(chances: Floats, judged: Sequence[tuple[float, bool]]) -> Floats:
-    """With the log odds shifted to fit a person's verdicts on earlier probabilities, as in Platt scaling.
+def log_odds_of(regression: dict[str, Any], features: Features) -> Floats:
+    return standardised(regression, features) @ np.array(regression["weights"]) + regression["intercept"]
 
-    They are raised only for a person who also rejects pairs. One who merely skips the wrong ones shows nothing.
+
+def network_output(network: dict[str, Any], features: Features) -> Floats:
+    """Return the log odds from a network with one hidden layer of rectified linear units."""
+    hidden = standardised(network, features) @ np.array(network["hidden weights"]) + network["hidden intercepts"]
+    return np.maximum(hidden, 0) @ np.array(network["weights"]) + network["intercept"]
+
+
+def standardised(part: dict[str, Any], features: Features) -> Floats:
+    """Return a column for each feature that this part reads, held within the range that it had in the trials."""
+    values = np.column_stack([features[name] for name in part["features"]])
+    return (np.clip(values, part["lowest"], part["highest"]) - part["means"]) / np.array(part["spreads"])
+
+
+def recalibrated(probabilities: Floats, judged: Sequence[tuple[float, bool]]) -> Floats:
+    """Return the probabilities with their log odds shifted to fit a person's verdicts, as in Platt scaling.
+
+    `judged` has the earlier probability of each decided pair, and whether it was accepted. The log odds are raised only
+    for a person who also rejects pairs, since one who merely skips the wrong ones shows nothing.
     """
     if not judged:
-        return chances
+        return probabilities
     earlier, is_right = np.array(judged).T
-    log_odds, shifts = logit(earlier.clip(0.001, 0.999)), np.linspace(-3, np.sum(is_right == 0) >= _FEWEST_REJECTED, 81)
-    losses = np.logaddexp(0, (1 - 2 * is_right) * (log_odds + shifts[:, None])).sum(axis=1) + 2 * shifts**2
-    return np.minimum(expit(logit(chances) + shifts[losses.argmin()]), 0.999)
-
-
-def _leaf_values(features: Floats, columns: Any, values: Floats, left: Any, right: Any) -> Floats:
-    """Go left if the feature in a node's column is at most its value. A leaf has no children, and gives its value."""
-    nodes, (columns, left, right) = np.zeros(len(features), int), (each.astype(int) for each in (columns, left, right))
-    while len(rows := np.flatnonzero(left[nodes])):
-        at = nodes[rows]
-        nodes[rows] = np.where(features[rows, columns[at]] <= values[at], left[at], right[at])
-    return values[nodes]
+    may_raise = np.sum(is_right == 0) >= _MIN_REJECTED_TO_RAISE
+    shifts = np.linspace(-3, 1 if may_raise else 0, 81)
+    shifted = logit(earlier.clip(1 - MAX_PROBABILITY, MAX_PROBABILITY)) + shifts[:, None]
+    # The last term is a prior that the probabilities were about right.
+    losses = np.logaddexp(0, np.where(is_right, -shifted, shifted)).sum(axis=1) + 2 * shifts**2
+    return np.minimum(expit(logit(probabilities) + shifts[losses.argmin()]), MAX_PROBABILITY)

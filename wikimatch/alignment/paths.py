@@ -1,116 +1,102 @@
-"""Paths and addresses as evidence. How far to trust them is learned from the texts of the pairs that they suggest."""
+"""Paths and addresses as evidence: which documents have the same one, and how their texts compare with strangers'."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
+from wikimatch.alignment.candidates import CandidateSearch
 from wikimatch.corpus.documents import Document
 from wikimatch.corpus.language_tags import base_language
-from wikimatch.features.conditions import Condition
 from wikimatch.matching.scorer import Scorer
-from wikimatch.runtime.arrays import Bools, Floats
+from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.batches import blocks_of
 from wikimatch.stats.pairing import Pairs
 
+_WORD_OF_ADDRESS = re.compile(r"[^\W_]+")
 _FILLERS = {"http", "https", "www", "html", "htm", "lang", "language", "locale", "hl"}
-_RIVALS, _ROWS_AT_ONCE = 400, 5000
-_BETA = 0.15  # a true pair's rank among its rivals, as a share, is taken to follow Beta(0.15, 1)
-_EM_STEPS, _MOST_FOR_AGREEING = 30, 10
+# A word also marks a side if most of its addresses have it, and this many times as many as on the other side.
+_FAR_COMMONER = 10
+_N_STRANGERS = 400
+_PAIRS_AT_ONCE = 5000
+_EM_STEPS = 10
 
 
-def weighed_with_paths(
-    by_text: Pairs, sides: Sequence[Any], leaders: Sequence[Condition], scorer: Scorer, accepted: Pairs, rejected: Pairs
-) -> Pairs:
-    """Return the pairs that the texts propose together with those that the paths do, with new probabilities."""
-    conditions = [side.prepared.condition for side in sides]
-    labels = [condition.name for condition in conditions]
-    labels += [(condition.language.tag or "").lower() for condition in conditions if condition.language]
-    by_path = same_paths([side.prepared.documents for side in sides], labels)
-    is_taken = np.isin(by_path.left, accepted.left) | np.isin(by_path.right, accepted.right)
-    by_path = by_path.where(~is_taken | np.isin(by_path.keys, accepted.keys))
-    grouped = Pairs(sides[0].group_of[by_path.left], sides[1].group_of[by_path.right], by_path.values)
-    kept = (grouped.left >= 0) & (grouped.right >= 0) & ~np.isin(by_path.keys, rejected.keys)
-    if not kept.any():
-        return by_text
-    by_path, grouped = by_path.where(kept), grouped.where(kept)
-    ratios = likelihood_ratios(scorer, leaders[0], leaders[1], grouped)
-    led = Pairs(sides[0].leaders[grouped.left], sides[1].leaders[grouped.right], ratios)
-    places = {key: place for place, key in enumerate(by_text.keys.tolist())}
-    agreeing = [places.get(key, -1) for key in led.keys.tolist()]
-    is_touched = np.isin(by_text.left, led.left) | np.isin(by_text.right, led.right)
-    return with_paths(by_text, by_path._replace(values=ratios), agreeing, is_touched, max(map(len, leaders)))
+@dataclass(frozen=True)
+class PathMeasurements:
+    """Pairs of groups of copies that have the same path. The values of `pairs` are their scores by the texts.
 
-
-def same_paths(sides: Sequence[Sequence[Document]], labels: Sequence[str | None]) -> Pairs:
-    """The documents whose addresses differ only in what marks their language, and in that from no third one's."""
-    tokens = [[re.findall(r"[^\W_]+", (each.address or "").lower()) for each in side] for side in sides]
-    counts = [Counter(token for own in side for token in set(own)) for side in tokens]
-    named = {part for label in labels if label for part in re.split("[-_]", label)}
-    codes = {base_language(label or "") for label in labels} - {None}
-    markers = {token for token in counts[0] | counts[1] if token in named or base_language(token) in codes}
-    for own, other, side in zip(counts, counts[::-1], sides, strict=True):
-        markers |= {token for token, n in own.items() if n > max(len(side) / 2, 2) and n > 10 * other[token]}
-    markers |= _FILLERS
-    places = []
-    for paths in tokens:
-        keys = [tuple(token for token in path if token not in markers) if path else None for path in paths]
-        repeats = Counter(keys)
-        places.append({key: at for at, key in enumerate(keys) if key is not None and repeats[key] == 1})
-    left, right = (
-        np.array([(at, places[1][key]) for key, at in places[0].items() if key in places[1]], int).reshape(-1, 2).T
-    )
-    return Pairs(left, right, np.zeros(len(left)))
-
-
-def likelihood_ratios(scorer: Scorer, first: Condition, second: Condition, pairs: Pairs) -> Floats:
-    """How much likelier each pair's rank by its texts is if it is true. A false pair's rank is uniform.
-
-    This is the beta-uniform mixture of Pounds and Morris (2003), on the worse of the ranks from the two sides.
+    Each document is also scored against a sample of strangers from the other side. The arrays have a row for each
+    side: how many strangers there were, how many scored at least as high as the pair, and their mean and spread.
     """
-    scores, random = scorer.scores_in_step(first.take(pairs.left), second.take(pairs.right)), np.random.default_rng(0)
-    ratios = []
-    for way, own, other, side in ((scorer, first, second, 0), (scorer.reversed(), second, first, 1)):
-        rivals = random.permutation(len(other))[:_RIVALS]
-        columns = way.reversed().all_vectors(other.take(rivals)).as_columns()
-        is_rival, above = rivals != pairs.side(1 - side)[:, None], np.empty(len(scores))
-        for rows in blocks_of(len(scores), _ROWS_AT_ONCE):
-            theirs = way.scores(way.all_vectors(own.take(pairs.side(side)[rows])), columns)
-            above[rows] = np.sum((theirs >= scores[rows, None] - 1e-4) & is_rival[rows], axis=1)
-        n = is_rival.sum(axis=1) + 1
-        ratios.append(n * (((above + 1) / n) ** _BETA - (above / n) ** _BETA))
-    return np.minimum(*ratios)
+
+    pairs: Pairs
+    n_strangers: Floats
+    n_higher: Floats
+    means: Floats
+    spreads: Floats
 
 
-def with_paths(by_text: Pairs, by_path: Pairs, agreeing: Sequence[int], is_touched: Bools, size: int) -> Pairs:
-    """Both kinds of pairs with their probabilities, where those that share a document compete.
+def same_paths(sides: Sequence[Sequence[Document]], labels: Sequence[str]) -> Pairs:
+    """Return the pairs whose addresses are equal but for what marks their language, and equal to no third one."""
+    addresses = [[_WORD_OF_ADDRESS.findall((document.address or "").lower()) for document in side] for side in sides]
+    markers = _language_markers(addresses, labels) | _FILLERS
+    positions = []
+    for side in addresses:
+        keys = [tuple(word for word in address if word not in markers) if address else None for address in side]
+        counts = Counter(keys)
+        positions.append({key: position for position, key in enumerate(keys) if key is not None and counts[key] == 1})
+    return Pairs.of([(left, positions[1][key]) for key, left in positions[0].items() if key in positions[1]])
 
-    The values of `by_path` are `likelihood_ratios`. For each, `agreeing` has the same pair's place in `by_text`, or −1.
-    A pair by text `is_touched` if one of its documents has a partner by path.
+
+def measure_paths(scorer: Scorer, search: CandidateSearch, pairs: Pairs) -> PathMeasurements:
+    """Score the pairs by their texts, beside each of their documents with strangers."""
+    scorer = scorer.without_penalties()
+    scores = search.strengths(scorer, pairs) @ scorer.weights
+    n_strangers, n_higher, means, spreads = np.zeros((4, 2, len(scores)))
+    random = np.random.default_rng(0)
+    for side in (0, 1):
+        strangers = random.permutation(search.sizes[1 - side])[:_N_STRANGERS]
+        columns = search.sides[1 - side].vectors(scorer, strangers).as_columns()
+        for rows in blocks_of(len(scores), _PAIRS_AT_ONCE):
+            documents = search.sides[side].vectors(scorer, pairs.side(side)[rows])
+            is_stranger = strangers != pairs.side(1 - side)[rows, None]
+            their_scores = np.ma.masked_array(scorer.scores(documents, columns), ~is_stranger)
+            n_strangers[side, rows] = is_stranger.sum(axis=1)
+            # A copy of the partner ties with it, up to rounding.
+            n_higher[side, rows] = (their_scores >= scores[rows, None] - 1e-4).sum(axis=1).filled(0)
+            means[side, rows] = their_scores.mean(axis=1).filled(0)
+            spreads[side, rows] = their_scores.std(axis=1).filled(0)
+    return PathMeasurements(pairs._replace(values=scores), n_strangers, n_higher, means, spreads)
+
+
+def with_other_pairs(by_path: Pairs, others: Pairs) -> Pairs:
+    """Return pairs with the same path and pairs without, one to one. The values of both are probabilities.
+
+    Where nearly all true pairs have the same path, a pair without one is less likely than its texts say. The share of
+    true pairs that have different paths is fitted by EM.
     """
-    chances, at = by_text.values, np.array(agreeing)
-    agrees, sure = np.isin(np.arange(len(chances)), at), chances * (chances >= 0.5)
-    # Files numbered alike can be on like subjects and still be no pairs. The pairs that the texts prefer show that.
-    agreement = (sure[agrees].sum() + 0.25) / (sure[is_touched].sum() + 0.5)
-    trust = 0.5
+    odds = others.values / (1 - others.values)
+    n_by_path = by_path.values[by_path.values >= 0.5].sum()
     for _ in range(_EM_STEPS):
-        odds = by_path.values * trust / (1 - trust)
-        trust = min((np.sum(odds / (1 + odds)) + 0.5) / (len(odds) + 1), agreement)
-    # A wrong pair of texts agrees with the paths by chance alone, about once in `size` times.
-    text_odds = chances / (1 - chances)
-    gains = np.clip((size * (sure[agrees].sum() - sure) + 1) / (sure.sum() - sure + 1), 1, _MOST_FOR_AGREEING)
-    odds = np.maximum(by_path.values * trust / (1 - trust), np.append(text_odds * gains, 0)[at])
-    both, with_other_paths = by_path.joined(by_text.where(~agrees)), 0.5  # the share of the true pairs
-    for _ in range(_EM_STEPS):
-        found = _competing(both._replace(values=np.r_[odds, text_odds[~agrees] * with_other_paths]))
-        with_other_paths = (found.values[len(odds) :].sum() + 1) / (found.values.sum() + 1)
-    best = [found.best_of(side, 1, found.side(side).max() + 1)[found.side(side), 0] for side in (0, 1)]
-    return found.where((best[0] == best[1]) & (best[0] == np.arange(len(found.left))))
+        is_free = others.values > others.best_sharing_an_object(by_path)
+        n_others = others.values[is_free & (others.values >= 0.5)].sum()
+        share = (n_others + 1) / (n_others + n_by_path + 1)
+        others = others._replace(values=share * odds / (1 + share * odds))
+    others = others.where(others.values > others.best_sharing_an_object(by_path))
+    return by_path.where(by_path.best_sharing_an_object(others) == 0).joined(others)
 
 
-def _competing(pairs: Pairs) -> Pairs:
-    """From odds to probabilities, given that a document has one partner."""
-    totals = sum(np.bincount(pairs.side(side), pairs.values)[pairs.side(side)] for side in (0, 1))
-    return pairs._replace(values=np.minimum(pairs.values / (1 + totals - pairs.values), 0.999))
+def _language_markers(addresses: Sequence[Sequence[list[str]]], labels: Sequence[str]) -> set[str]:
+    """Return the words of addresses that only say which side a document is on, such as fr or french."""
+    counts = [Counter(word for address in side for word in set(address)) for side in addresses]
+    parts_of_labels = {part for label in labels for part in re.split("[-_]", label.lower())}
+    codes = {base_language(label) for label in labels} - {None}
+    markers = {word for word in counts[0] | counts[1] if word in parts_of_labels or base_language(word) in codes}
+    for side in (0, 1):
+        for word, count in counts[side].items():
+            if count > max(len(addresses[side]) / 2, 2) and count > _FAR_COMMONER * counts[1 - side][word]:
+                markers.add(word)
+    return markers

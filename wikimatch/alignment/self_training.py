@@ -1,22 +1,18 @@
 """Finding pairs: one pass under a given scorer, and self-training, which repeats that while it learns from them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from wikimatch.alignment.classifier import ComparedScores, ComparedTexts, prior, probabilities
+from wikimatch.alignment.candidates import CandidateSearch
 from wikimatch.matching.evidence import TEXT_EVIDENCE
 from wikimatch.matching.evidence.base import Evidence, Settings
-from wikimatch.matching.null_scores import NullScores
-from wikimatch.matching.reranker import HUBNESS, SCORE, RerankerPrior, reranker_features
+from wikimatch.matching.reranker import HUBNESS, Reranker, RerankerPrior, reranker_features
 from wikimatch.matching.scorer import Scorer
-from wikimatch.matching.search import can_score_all, candidate_pairs
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
 from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.runtime.batches import blocks_of
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.choices import conditional_logit
 from wikimatch.stats.pairing import Pairs, Proposals
@@ -40,7 +36,6 @@ _MAX_DOCUMENTS_FOR_IDF = 20_000
 # How strongly the weights of the evidence are drawn back to their usual values.
 _WEIGHT_STIFFNESS = 10
 _USUAL_HUBNESS_WEIGHT = 0.5
-_PAIRS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -58,45 +53,18 @@ class Found:
 class PairFinder:
     """Proposes pairs between two conditions. `accepted` and `rejected` are a person's decisions."""
 
-    sides: Sequence[Any]
+    search: CandidateSearch
     accepted: Pairs
     rejected: Pairs
     progress: Progress
 
-    def with_probabilities(self, found: Found, null: NullScores | None = None) -> Pairs:
-        """Return the proposed pairs. An accepted one among them has the probability that it would have had."""
-        pairs = found.proposals.pairs
-        if len(pairs.left):
-            ensemble = prior()["with_words" if found.table else "without_words"]
-            pairs = pairs._replace(values=probabilities(self.compared(found, null).features(), ensemble))
-        return pairs
+    def found(self, scorer: Scorer, table: WordTable | None, reranker: Reranker | RerankerPrior | None) -> Found:
+        """Search, correct for hubs, rerank each document's best candidates word by word, and pair them up.
 
-    def compared(self, found: Found, null: NullScores | None) -> ComparedScores | ComparedTexts:
-        """Return all that the classifier is told about the proposed pairs."""
-        proposals, candidates = found.proposals, found.proposals.candidates
-        if found.table is None:
-            assert null is not None
-            return ComparedScores(proposals, found.features[proposals.chosen, SCORE], null.matched, null.unmatched)
-        bags, rivals = [side.bags for side in self.sides], proposals.rival_pairs
-        rows = np.append(candidates.left, -1)[np.c_[proposals.chosen, rivals[1]]]
-        columns = np.append(candidates.right, -1)[np.c_[proposals.chosen, rivals[0]]]
-        # Each pair is followed by its two decoys. Where a decoy is missing, the pair stands in for it.
-        triples = np.c_[proposals.chosen, rivals[:, :, 0].T]
-        triples = np.where(triples < 0, triples[:, :1], triples)
-        lengths = [np.log1p(bags[side].n_characters)[candidates.side(side)[triples]] for side in (0, 1)]
-        return ComparedTexts(
-            proposals,
-            found.features[triples],
-            PairComparer(found.table, *bags).contrasts(rows, columns),
-            self._strengths(found.scorer, candidates.where(triples.ravel())).reshape(*triples.shape, -1),
-            np.stack(lengths, axis=2),
-            bags[0].has_order and bags[1].has_order,
-        )
-
-    def found(self, scorer: Scorer, table: WordTable | None) -> Found:
-        """Search, correct for hubs, rerank each document's best candidates word by word, and pair them up."""
-        sizes = len(self.sides[0]), len(self.sides[1])
-        candidates = candidate_pairs(scorer, self.sides[0], self.sides[1], _CANDIDATES_SEARCHED, self.progress)
+        Given only a reranker's prior, it adapts that to the pairs that it finds. With no table, no words are compared.
+        """
+        sizes = self.search.sizes
+        candidates = self.search.candidates(scorer, _CANDIDATES_SEARCHED)
         hubness = (
             _hubness(candidates, 0, sizes[0])[candidates.left] + _hubness(candidates, 1, sizes[1])[candidates.right]
         )
@@ -113,24 +81,31 @@ class PairFinder:
             return Found(Proposals.of(corrected.where(kept), sizes, may_pair), pairs.values[:, None], scorer, None)
 
         self.progress("Comparing words", 0, None)
-        word_features = PairComparer(table, self.sides[0].bags, self.sides[1].bags).features(pairs.left, pairs.right)
+        bags = [side.bags for side in self.search.conditions]
+        word_features = PairComparer(table, *bags).features(pairs.left, pairs.right)
         features = reranker_features(pairs.values, word_features, hubness[kept])
-        reranker = RerankerPrior.built_in().reranker()
-        proposals = Proposals.of(pairs._replace(values=reranker.scores(features)), sizes, may_pair)
+
+        def proposed_by(chosen: Reranker | None) -> Proposals:
+            scores = chosen.scores(features) if chosen else corrected.values[kept]
+            return Proposals.of(pairs._replace(values=scores), sizes, may_pair)
+
+        if not isinstance(reranker, RerankerPrior):
+            return Found(proposed_by(reranker), features, scorer, table)
+        proposals = proposed_by(reranker.reranker())
         examples = self._examples(proposals)
         if len(examples) >= 2 * MIN_TRAINING_PAIRS:
-            reranker = RerankerPrior.built_in().adapted(features[examples])
-            proposals = Proposals.of(pairs._replace(values=reranker.scores(features)), sizes, may_pair)
+            proposals = proposed_by(reranker.adapted(features[examples]))
         return Found(proposals, features, scorer, table)
 
-    def self_trained(self, settings: Settings) -> Found:
+    def self_trained(self, settings: Settings, usual_weights: Mapping[str, float], reranker: RerankerPrior) -> Found:
         """Start from what needs no pairs. Then learn from the proposed pairs and search again, until nothing is gained.
 
         Evidence that learns from pairs leaves a document's own pair out when it scores it, so no pair confirms itself.
         """
         random = np.random.default_rng(settings.seed)
-        samples = [side.take(random.permutation(len(side))[:_MAX_DOCUMENTS_FOR_IDF]) for side in self.sides]
-        n_rounds = _MAX_ROUNDS if can_score_all(*self.sides) else _MAX_ROUNDS_IF_LARGE
+        sides = self.search.conditions
+        samples = [side.take(random.permutation(len(side))[:_MAX_DOCUMENTS_FOR_IDF]) for side in sides]
+        n_rounds = _MAX_ROUNDS if self.search.is_exact else _MAX_ROUNDS_IF_LARGE
         evidence_by_kind: dict[str, Sequence[Evidence]] = {}
         found: Found | None = None
         surpluses: list[float] = []
@@ -138,17 +113,17 @@ class PairFinder:
             self.progress("Self-training", round_number, None)
             learned = self._to_learn_from(found.proposals) if found else self.accepted
             learned = learned.where(random.permutation(len(learned.left)))
-            training = [self.sides[side].take(learned.side(side)) for side in (0, 1)]
+            training = [sides[side].take(learned.side(side)) for side in (0, 1)]
             evidence_by_kind = {
                 name: kind.fit_within(samples, training, settings, evidence_by_kind.get(name, []))
                 for name, kind in TEXT_EVIDENCE.items()
             }
             evidence = [piece for pieces in evidence_by_kind.values() for piece in pieces]
-            usual_weights = np.array([prior()["evidence"].get(piece.name, 0) for piece in evidence], np.float32)
-            scorer = Scorer(evidence, usual_weights, np.zeros(len(evidence), np.float32))
+            weights = np.array([usual_weights.get(piece.name, 0) for piece in evidence], np.float32)
+            scorer = Scorer(evidence, weights, np.zeros(len(evidence), np.float32))
             if found:
                 scorer = self._reweighted(scorer, found)
-            found = replace(self.found(scorer, scorer.word_table), learned_from=len(learned.left))
+            found = replace(self.found(scorer, scorer.word_table, reranker), learned_from=len(learned.left))
             surpluses.append(found.proposals.surplus())
             has_stalled = len(surpluses) > 2 and max(surpluses[-2:]) <= (1 + _MIN_GAIN) * max(surpluses[:-2])
             if has_stalled or len(found.proposals.chosen) < MIN_TRAINING_PAIRS:
@@ -182,7 +157,7 @@ class PairFinder:
         examples = self._examples(earlier.proposals)
         if len(examples) < MIN_TRAINING_PAIRS:
             return scorer
-        strengths = self._strengths(scorer, earlier.proposals.candidates.where(examples.ravel()))
+        strengths = self.search.strengths(scorer, earlier.proposals.candidates.where(examples.ravel()))
         choices = np.c_[strengths, -earlier.features[examples.ravel(), HUBNESS]].reshape(*examples.shape, -1)
         of_pairs, of_rivals = choices[:, 0], choices[:, 1:]
         spreads = of_rivals.std(axis=(0, 1)) + 1e-3
@@ -195,18 +170,6 @@ class PairFinder:
         weights = conditional_logit(choices / spreads, usual * spreads, precision, lowest=0) / spreads
         # Chance alone gives a useless dictionary some weight, which would be enough for the reranker to use its table.
         return replace(scorer, weights=(weights[:-1] * trust).astype(np.float32))
-
-    def _strengths(self, scorer: Scorer, pairs: Pairs) -> Floats:
-        """Return the strength of each piece of evidence for each pair, with a row for each pair."""
-        scorer = replace(scorer, csls_weights=0 * scorer.csls_weights)  # The penalties are not needed, and are slow.
-        blocks = []
-        for part in map(pairs.where, blocks_of(len(pairs.left), _PAIRS_AT_ONCE)):
-            lefts, rows = np.unique(part.left, return_inverse=True)
-            rights, columns = np.unique(part.right, return_inverse=True)
-            left_vectors = scorer.all_vectors(self.sides[0].take(lefts))
-            right_vectors = scorer.reversed().all_vectors(self.sides[1].take(rights))
-            blocks.append(scorer.paired_strengths(left_vectors, rows, right_vectors, columns))
-        return np.vstack(blocks)
 
 
 def _hubness(candidates: Pairs, side: int, size: int) -> Floats:

@@ -22,6 +22,7 @@ from wikimatch.matching.evidence.encoder import PART_NAMES, EncoderEvidence
 from wikimatch.matching.methods import make_method
 from wikimatch.matching.model import PairModel, model_of
 from wikimatch.matching.rejections import Rejections
+from wikimatch.matching.reranker import RerankerPrior
 from wikimatch.matching.training import train, training_order
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.progress import Progress
@@ -31,7 +32,7 @@ from wikimatch.words.layout import layouts
 _OPENING_WORDS = 60
 
 
-def migrated(archive: ZipFile, progress: Progress) -> tuple[str, Settings, list[PairModel]]:
+def migrated(archive: ZipFile, prior: RerankerPrior, progress: Progress) -> tuple[str, Settings, list[PairModel]]:
     description = json.loads(archive.read("model.json"))
     objects: list[Any] = []
 
@@ -52,17 +53,19 @@ def migrated(archive: ZipFile, progress: Progress) -> tuple[str, Settings, list[
     objects.extend(resolved(entry) for entry in description["objects"])
     contents = resolved(description["contents"])
     method, settings = contents["method"], Settings(**contents["settings"])
-    return method, settings, [_refitted(old, method, settings, progress) for old in contents["models"]]
+    return method, settings, [_refitted(old, method, settings, prior, progress) for old in contents["models"]]
 
 
-def _refitted(old: dict[str, Any], method: str, settings: Settings, progress: Progress) -> PairModel:
+def _refitted(
+    old: dict[str, Any], method: str, settings: Settings, prior: RerankerPrior, progress: Progress
+) -> PairModel:
     conditions = [_condition(side["training"]) for side in old["sides"]]
     if settings.encoder is None:
         order = training_order(conditions, settings.seed)
         trained = train([each.take(order) for each in conditions], make_method(method, settings).evidence, progress)
-        model = model_of(conditions, order, trained[0, 1])
+        model = model_of(conditions, order, trained[0, 1], prior)
     else:
-        model = _with_encoder(conditions, old["scorer"]["evidence"], settings, progress)
+        model = _with_encoder(conditions, old["scorer"]["evidence"], settings, prior, progress)
     if old.get("rejections"):
         model = replace(model, rejections=Rejections.of_word_hashes(old["rejections"]["fingerprints"]))
     return replace(model, relatedness=Relatedness(**old["relatedness"]) if old.get("relatedness") else None)
@@ -106,10 +109,14 @@ class _KnownVectors(EncoderEvidence):
         return np.array([known[each] for each in self.training[side].bags.fingerprints if each in known])
 
 
-def _with_encoder(conditions: Sequence[Any], old: list[Any], settings: Settings, progress: Progress) -> PairModel:
+def _with_encoder(
+    conditions: Sequence[Any], old: list[Any], settings: Settings, prior: RerankerPrior, progress: Progress
+) -> PairModel:
     """The file has the encoder's vectors for the first pairs in its training order, so the folds come from those."""
     positions = {each: at for at, each in enumerate(conditions[0].bags.fingerprints)}
-    order = np.array([positions[each] for each in _bags(old[0]["coders"][0]["profiler"]["training"]).fingerprints])
+    # The first piece of evidence holds the first side's training documents, in the order in which they were used.
+    in_training_order = _bags(old[0]["coders"][0]["profiler"]["training"])
+    order = np.array([positions[each] for each in in_training_order.fingerprints])
     sides, method = [each.take(order) for each in conditions], make_method("auto", replace(settings, encoder=None))
     encoded = [each for each in old if "encoder" in each]
 
@@ -125,9 +132,10 @@ def _with_encoder(conditions: Sequence[Any], old: list[Any], settings: Settings,
                 dict(zip(side.bags.fingerprints, own, strict=False))
                 for side, own in zip(sides, each["cohorts"], strict=True)
             ]
+            # The final model is trained on the whole sides, and gets the real encoder. A fold gets the stand-in.
             found.append(EncoderEvidence(**fields) if training is sides else _KnownVectors(**fields, known=known))
         return found
 
     return model_of(
-        conditions, order, train(sides, evidence, progress, held_out_among=len(encoded[0]["cohorts"][0]))[0, 1]
+        conditions, order, train(sides, evidence, progress, held_out_among=len(encoded[0]["cohorts"][0]))[0, 1], prior
     )

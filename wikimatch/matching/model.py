@@ -76,6 +76,8 @@ class PairModel:
     is_self_trained: bool = False
     rejections: Rejections = field(default_factory=Rejections)
     relatedness: Relatedness | None = None
+    # The classifier of `align` as it was when the model was fitted, so that its probabilities keep their meaning.
+    classifier: dict[str, Any] | None = None
 
     @property
     def names(self) -> list[str]:
@@ -129,7 +131,7 @@ class PairModel:
         )
 
 
-def fit_model(sides: Sequence[Condition], method: Method, progress: Progress) -> PairModel:
+def fit_model(sides: Sequence[Condition], method: Method, reranker: RerankerPrior, progress: Progress) -> PairModel:
     """Train a model on two conditions whose objects match by position."""
     n_pairs, seed = len(sides[0]), method.settings.seed
     if n_landmarks := method.landmarks(sides, n_pairs):
@@ -139,16 +141,16 @@ def fit_model(sides: Sequence[Condition], method: Method, progress: Progress) ->
     require_memory(method.peak_bytes(sides, n_pairs), f"Training on {n_pairs:,} pairs", advice)
     order = training_order(sides, seed)
     trained = train([side.take(order) for side in sides], method.evidence, progress)
-    return model_of(sides, order, trained[0, 1])
+    return model_of(sides, order, trained[0, 1], reranker)
 
 
-def model_of(sides: Sequence[Any], order: Integers, trained: Trained) -> PairModel:
+def model_of(sides: Sequence[Any], order: Integers, trained: Trained, prior: RerankerPrior) -> PairModel:
     """Return the model of a trained scorer, with the accuracy, reranker and null scores that its folds give."""
     scorer = trained.scorer
-    ranks, reranker = _held_out_ranks(trained, sides, order)
+    ranks, reranker = _held_out_ranks(trained, sides, order, prior)
     accuracy = Accuracy.of(ranks)
     if trained.without_answers:
-        fair_ranks, _ = _held_out_ranks(trained.without_answers, sides, order)
+        fair_ranks, _ = _held_out_ranks(trained.without_answers, sides, order, prior)
         accuracy = replace(Accuracy.of(fair_ranks), beats_chance=accuracy.beats_chance)
     table = scorer.word_table
     if table is None and all_text(sides):
@@ -160,7 +162,9 @@ def model_of(sides: Sequence[Any], order: Integers, trained: Trained) -> PairMod
     return PairModel(list(sides), order, scorer, identity, accuracy, null_scores, table, reranker)
 
 
-def _held_out_ranks(trained: Trained, sides: Sequence[Any], order: Integers) -> tuple[list[Integers], Reranker | None]:
+def _held_out_ranks(
+    trained: Trained, sides: Sequence[Any], order: Integers, prior: RerankerPrior
+) -> tuple[list[Integers], Reranker | None]:
     """Return each fold's ranks of the true matches, and a reranker if one improves on them."""
     ranks = [
         np.array([true_match_ranks(-fold.unseen_scores), true_match_ranks(-fold.unseen_scores.T)])
@@ -172,13 +176,13 @@ def _held_out_ranks(trained: Trained, sides: Sequence[Any], order: Integers) -> 
     choices = [_reranker_examples(fold, bags) for fold in trained.folds]
     reranked = []
     for number, fold_ranks in enumerate(ranks):
-        scores = _fitted_reranker(choices[:number] + choices[number + 1 :]).scores(choices[number])
+        scores = _fitted_reranker(prior, choices[:number] + choices[number + 1 :]).scores(choices[number])
         new_ranks = np.sum(scores >= scores[:, :, :1], axis=2)
         reranked.append(np.where(fold_ranks <= Reranker.depth, new_ranks, fold_ranks))
     # The reranker's prior expects prose, so it is kept only if it does no harm on these pairs.
     if np.log(np.hstack(reranked)).sum() > np.log(np.hstack(ranks)).sum():
         return ranks, None
-    return reranked, _fitted_reranker(choices)
+    return reranked, _fitted_reranker(prior, choices)
 
 
 def _reranker_examples(fold: Fold, sides: Sequence[Bags]) -> Floats:
@@ -198,7 +202,7 @@ def _reranker_examples(fold: Fold, sides: Sequence[Bags]) -> Floats:
     return reranker_features(scores[rows, columns], word_features).reshape(2, *best_columns.shape, -1)
 
 
-def _fitted_reranker(examples_by_fold: Sequence[Floats]) -> Reranker:
+def _fitted_reranker(prior: RerankerPrior, examples_by_fold: Sequence[Floats]) -> Reranker:
     n_candidates = min(examples.shape[2] for examples in examples_by_fold)
     both_directions = [np.concatenate(examples[:, :, :n_candidates]) for examples in examples_by_fold]
-    return RerankerPrior.built_in().adapted(np.concatenate(both_directions))
+    return prior.adapted(np.concatenate(both_directions))

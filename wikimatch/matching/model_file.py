@@ -18,7 +18,7 @@ from wikimatch.matching.migrations import migrated
 from wikimatch.matching.model import Accuracy, PairModel
 from wikimatch.matching.null_scores import NullScores
 from wikimatch.matching.rejections import Rejections
-from wikimatch.matching.reranker import Reranker
+from wikimatch.matching.reranker import Reranker, RerankerPrior
 from wikimatch.matching.scorer import Scorer
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.messages import warn
@@ -36,7 +36,7 @@ def save_models(method: str, settings: Settings, models: Sequence[PairModel], pa
     MODEL_FILE.save({"method": method, "settings": plain_settings, "models": list(map(_stored, models))}, path)
 
 
-def load_models(path: Path, progress: Progress) -> tuple[str, Settings, list[PairModel]]:
+def load_models(path: Path, prior: RerankerPrior, progress: Progress) -> tuple[str, Settings, list[PairModel]]:
     """Return the method, the settings and the model of each two sides, from a file of any format so far."""
     with MODEL_FILE.opened(path) as (version, archive):
         if version <= _LAST_REFITTED_VERSION:
@@ -44,7 +44,7 @@ def load_models(path: Path, progress: Progress) -> tuple[str, Settings, list[Pai
                 f"{path} is of the older format {version}, so it is fitted again from the pairs that it holds. "
                 "To do that only once, save the result: `wikimatch upgrade OLD -o NEW`, or Matcher.load(OLD).save(NEW)."
             )
-            return migrated(archive, progress)
+            return migrated(archive, prior, progress)
         tree = MODEL_FILE.read(archive)
         return tree["method"], Settings(**tree["settings"]), [_restored(model, version) for model in tree["models"]]
 
@@ -61,6 +61,7 @@ def _stored(model: PairModel) -> dict[str, Any]:
         "reranker": model.reranker and vars(model.reranker),
         "relatedness": model.relatedness and asdict(model.relatedness),
         "rejections": model.rejections.identities,
+        "classifier": model.classifier,
         "order": model.order,
         "checksum": model.checksum,
         "is_self_trained": model.is_self_trained,
@@ -80,6 +81,7 @@ def _restored(stored: dict[str, Any], version: int) -> PairModel:
         sides=sides,
         order=stored["order"],
         scorer=_restored_scorer(stored["scorer"], training),
+        classifier=stored.get("classifier"),
         checksum=stored["checksum"],
         accuracy=Accuracy(**stored["accuracy"]),
         null_scores=NullScores(**null_scores),

@@ -1,10 +1,7 @@
 """The reranker, which reorders a document's best candidates by comparing them with it word by word."""
 
-import json
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,10 +35,7 @@ class RerankerPrior:
     spreads: Floats
 
     @classmethod
-    @cache
-    def built_in(cls) -> Self:
-        """Return the prior that scripts/fit_classifier.py fitted."""
-        stored = json.loads(files("wikimatch.matching").joinpath("reranker.json").read_text(encoding="utf-8"))
+    def restore(cls, stored: dict[str, Any]) -> Self:
         return cls(np.array(stored["weights"], np.float32), np.array(stored["spreads"]))
 
     def reranker(self) -> Reranker:

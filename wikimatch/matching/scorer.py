@@ -116,6 +116,10 @@ class Scorer:
         kept_evidence = [self.evidence[index] for index in kept]
         return replace(self, evidence=kept_evidence, weights=self.weights[kept], csls_weights=self.csls_weights[kept])
 
+    def without_penalties(self) -> "Scorer":
+        """Return the scorer without its penalties for hubs, which are slow to work out."""
+        return replace(self, csls_weights=0 * self.csls_weights)
+
     def matchable(self, queries: Condition) -> Bools:
         """Return, for each query, whether any piece of evidence can say something about it."""
         return np.any([evidence.matchable(queries, self.sides[0]) for evidence in self.evidence], axis=0)
@@ -136,15 +140,18 @@ class Scorer:
         `known` maps the index of a piece of evidence to the queries' vectors under it, if the caller already has them.
         """
         known = known or {}
-        query_side, candidate_side = self.sides
         parts = [
-            known[index] if index in known else evidence.vectors(queries, query_side)
+            known[index] if index in known else evidence.vectors(queries, self.sides[0])
             for index, evidence in enumerate(self.evidence)
         ]
-        penalties = np.zeros(len(queries), np.float32)
+        return self.with_penalties(parts)
+
+    def with_penalties(self, parts: list[Matrix]) -> Vectors:
+        """Return the queries' vectors under each piece of evidence, together with their hub penalties."""
+        penalties = np.zeros(parts[0].shape[0], np.float32)
         for evidence, csls_weight, part in zip(self.evidence, self.csls_weights, parts, strict=True):
             if csls_weight:
-                penalties += csls_weight * hubness(evidence, part, candidate_side, self.csls_neighbours)
+                penalties += csls_weight * hubness(evidence, part, self.sides[1], self.csls_neighbours)
         return Vectors(parts, penalties)
 
     def all_vectors(self, queries: Condition) -> Vectors:

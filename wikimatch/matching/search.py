@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,8 +13,7 @@ from wikimatch.matching.scorer import Scorer, Vectors, blocks
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.parallel import from_threads, has_cluster, in_parallel, in_threads
 from wikimatch.runtime.progress import Progress, silent
-from wikimatch.stats.neighbours import Neighbours, best_both_ways, best_in_rows, merged, stacked
-from wikimatch.stats.pairing import Pairs
+from wikimatch.stats.neighbours import Neighbours, best_in_rows, merged, stacked
 from wikimatch.stats.products import Matrix, best_products, largest_in_rows, stacked_rows, transposed
 
 MAX_CANDIDATES_SCORED_IN_FULL = 15_000
@@ -40,37 +38,13 @@ class ExactSearch:
         self, scorer: Scorer, queries: Condition, candidates: Condition, count: int, progress: Progress = silent
     ) -> Neighbours:
         """Return the `count` best candidates of each query, best first."""
-        best_candidates, _ = self.query_both_ways(scorer, queries, count, progress, columns_too=False)
-        return best_candidates
-
-    def query_both_ways(
-        self, scorer: Scorer, queries: Condition, count: int, progress: Progress, *, columns_too: bool = True
-    ) -> tuple[Neighbours, Any]:
-        """Return the `count` best candidates of each query, and the `count` best queries of each candidate.
-
-        The second result is None unless `columns_too` is set.
-        """
         scorer.warm_up()
-        row_blocks = blocks(queries)
-        query_blocks = [queries.take(rows) for rows in row_blocks]
-        search_block = partial(self._search_block, scorer, count, columns_too)
-        results = in_parallel(search_block, query_blocks, threads=True, progress=progress, activity="Scoring")
-        best_candidates = []
-        best_queries = None
-        for (block_candidates, block_queries), rows in zip(results, row_blocks, strict=True):
-            best_candidates.append(block_candidates)
-            if columns_too:
-                best_queries = merged(best_queries, block_queries.shifted(rows[0]), count)
-        return stacked(best_candidates), best_queries
+        query_blocks = [queries.take(rows) for rows in blocks(queries)]
+        search_block = partial(self._search_block, scorer, count)
+        return stacked(in_parallel(search_block, query_blocks, threads=True, progress=progress, activity="Scoring"))
 
-    def _search_block(
-        self, scorer: Scorer, count: int, columns_too: bool, queries: Condition
-    ) -> tuple[Neighbours, Any]:
-        """Return the best candidates of a block of queries and, if asked, each candidate's best queries in it."""
-        scores = scorer.scores(scorer.vectors(queries), Vectors(self.parts, self.penalties))
-        if columns_too:
-            return best_both_ways(scores, count)
-        return best_in_rows(scores, count), None
+    def _search_block(self, scorer: Scorer, count: int, queries: Condition) -> Neighbours:
+        return best_in_rows(scorer.scores(scorer.vectors(queries), Vectors(self.parts, self.penalties)), count)
 
 
 @dataclass(frozen=True)
@@ -209,35 +183,6 @@ def _build_shortlist_search(scorer: Scorer, candidates: Condition, progress: Pro
     kept_by_evidence = zip(*kept_by_block, strict=True)
     kept_vectors = [None if matrices[0] is None else np.vstack(matrices) for matrices in kept_by_evidence]
     return ShortlistSearch(shards, kept_vectors)
-
-
-def can_score_all(first: Condition, second: Condition) -> bool:
-    """Return whether the two collections are small enough to score every pair of their objects."""
-    return len(first) * len(second) <= MAX_CANDIDATES_SCORED_IN_FULL**2
-
-
-def candidate_pairs(scorer: Scorer, first: Condition, second: Condition, count: int, progress: Progress) -> Pairs:
-    """Return the pairs in which either object is among the `count` best of the other, with their scores.
-
-    If scoring every pair is affordable, the smaller side is indexed. Otherwise the larger side is, and the pairs are
-    those on the shortlists of the smaller side.
-    """
-    should_index_first = len(first) < len(second) if can_score_all(first, second) else len(first) > len(second)
-    if should_index_first:
-        return candidate_pairs(scorer.reversed(), second, first, count, progress).swapped()
-    search = build_search(scorer, second, progress)
-    if not isinstance(search, ExactSearch):
-        return _as_pairs(search.query(scorer, first, second, count, progress))
-    best_of_first, best_of_second = search.query_both_ways(scorer, first, count, progress)
-    pairs = _as_pairs(best_of_first).joined(_as_pairs(best_of_second).swapped())
-    _, first_occurrences = np.unique(pairs.keys, return_index=True)
-    return pairs.where(first_occurrences)
-
-
-def _as_pairs(neighbours: Neighbours) -> Pairs:
-    """Return a scored pair for each query and each of its candidates, leaving out the places that score −∞."""
-    rows, places = np.nonzero(np.isfinite(neighbours.scores))
-    return Pairs(rows, neighbours.positions[rows, places], neighbours.scores[rows, places])
 
 
 def _pruned_vectors(scorer: Scorer, parts: Sequence[Matrix], count: int) -> sparse.csr_matrix | None:

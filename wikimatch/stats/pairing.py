@@ -10,7 +10,8 @@ from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 _RIVALS = 5
 _MATCHING_ROUNDS = 4
-_LEAST_PROBABILITY, _MOST_DOUBT = 0.25, 7
+_MIN_PROBABILITY = 0.25
+_MAX_DOUBT = 5
 
 
 class Pairs(NamedTuple):
@@ -42,6 +43,20 @@ class Pairs(NamedTuple):
     def keys(self) -> Integers:
         return self.left.astype(np.int64) << 32 | self.right
 
+    def values_in(self, others: "Pairs") -> Floats:
+        """Return the value that each of these pairs has among the others, or 0 if it is not among them."""
+        values = dict(zip(others.keys.tolist(), others.values.tolist(), strict=True))
+        return np.array([values.get(key, 0.0) for key in self.keys.tolist()])
+
+    def best_sharing_an_object(self, others: "Pairs") -> Floats:
+        """Return, for each of these pairs, the highest value of the others that has one of its two objects, or 0."""
+        best = np.zeros(len(self.left))
+        for side in (0, 1):
+            by_object = np.zeros(max(self.side(side).max(initial=0), others.side(side).max(initial=0)) + 1)
+            np.maximum.at(by_object, others.side(side), others.values)
+            best = np.maximum(best, by_object[self.side(side)])
+        return best
+
     def best_of(self, side: int, count: int, size: int) -> Integers:
         """For each of a side's `size` objects, where its best pairs are, best first, with −1 in the empty places."""
         order = np.lexsort((-self.values, self.side(side)))
@@ -53,18 +68,18 @@ class Pairs(NamedTuple):
 
 
 def at_precision(pairs: Pairs, precision: float) -> Pairs:
-    """The most pairs whose mean probability is `precision`.
+    """Return the most pairs whose mean probability is `precision`.
 
-    No pair may be over seven times as doubtful as that allows on average, or sure pairs would carry in poor ones.
+    No pair may be over five times as doubtful as that allows on average, or sure pairs would carry in poor ones.
     """
-    least = max(1 - _MOST_DOUBT * (1 - precision), _LEAST_PROBABILITY)
+    least = max(1 - _MAX_DOUBT * (1 - precision), _MIN_PROBABILITY)
     ordered = pairs.where(np.argsort(-pairs.values, kind="stable"))
     means = np.cumsum(ordered.values) / np.arange(1, len(ordered.left) + 1)
     return ordered.where((means >= precision) & (ordered.values >= least))
 
 
 def one_to_one(candidates: Pairs, sizes: tuple[int, int]) -> Integers:
-    """Where the chosen pairs are. Mutual best candidates are paired first, then those among the rest, and so on."""
+    """Return the places of one-to-one pairs. Mutual best candidates come first, and then those among the rest."""
     remaining, chosen = np.arange(len(candidates.left)), [np.empty(0, int)]
     for _ in range(_MATCHING_ROUNDS):
         rest = candidates.where(remaining)
@@ -79,8 +94,8 @@ def one_to_one(candidates: Pairs, sizes: tuple[int, int]) -> Integers:
 class Proposals:
     """One-to-one pairs among the `candidates`, with the scores of each one's best rivals on both sides.
 
-    A pair's *margin* is its lead over its rivals. Its *decoys* are what its two objects would be offered without each
-    other, which shows what false pairs look like in these very collections (Elias and Gygi 2007).
+    A pair's *margin* is its lead over its rivals. The lead of an object's best rival over its next ones shows what
+    margins false pairs have in these very collections.
     """
 
     candidates: Pairs
@@ -92,7 +107,7 @@ class Proposals:
 
     @classmethod
     def of(cls, candidates: Pairs, sizes: tuple[int, int], may_pair: Bools) -> Self:
-        """The candidates that may not pair are still rivals."""
+        """Pair up the candidates that `may_pair`. The others still count as rivals."""
         chosen = np.flatnonzero(may_pair)[one_to_one(candidates.where(may_pair), sizes)]
         others = np.delete(np.arange(len(candidates.left)), chosen)
         best = [
@@ -113,6 +128,11 @@ class Proposals:
     def pairs(self) -> Pairs:
         return self.candidates.where(self.chosen)
 
+    def with_partners_hidden(self) -> tuple[Self, Integers]:
+        """Return the proposals that the other candidates give, and where those candidates are among all of them."""
+        rest = np.delete(np.arange(len(self.candidates.left)), self.chosen)
+        return self.of(self.candidates.where(rest), self.sizes, np.ones(len(rest), bool)), rest
+
     @property
     def margins(self) -> Floats:
         return self.pairs.values - self.rivals[:, :, :2].mean(axis=(0, 2))
@@ -121,47 +141,35 @@ class Proposals:
     def decoy_margins(self) -> Floats:
         return (self.rivals[:, :, 0] - self.rivals[:, :, 1:3].mean(axis=2)).ravel()
 
+    def false_share(self, margins: Floats) -> Floats:
+        """Return a rough share of false pairs among those with at least each of these margins.
+
+        It counts the best rivals that have such a margin, of which there are two for each pair.
+        """
+        return (_count_above(self.decoy_margins, margins) + 1) / (2 * _count_above(self.margins, margins) + 1)
+
     def false_discovery_rates(self) -> Floats:
-        """For each pair, the share of false ones among those with at least its margin, by the decoys. It is rough."""
-        return _share_of_decoys(self.margins, self.decoy_margins)
+        return self.false_share(self.margins)
 
     def surplus(self) -> float:
         """How many more pairs than decoys have a large margin, at the cut that makes this most."""
         margins = self.margins
         return float(np.max(_count_above(margins, margins) * (1 - self.false_discovery_rates()), initial=0))
 
-    def features(self) -> Floats:
-        """A row for each pair, the same from either side: how it stands among its rivals and in its collections."""
-        scores, rivals, gap, candidates = self.pairs.values, self.rivals, self.gap, self.candidates
-        # A rival that has a better pair of its own is less of a threat.
-        leads = np.zeros_like(rivals)
+    def best_free_rivals(self, max_discount: float) -> Floats:
+        """Return the score of each pair's best rival, with a row for each side.
+
+        A competing candidate that scores higher with a partner of its own is discounted by that much, up to a limit.
+        """
+        discounts = np.zeros_like(self.rivals)
         for side in (0, 1):
-            taken = np.full(self.sizes[1 - side], -np.inf)
-            taken[self.pairs.side(1 - side)] = scores
-            at = self.rival_pairs[side]
-            leads[side] = np.maximum(taken[candidates.side(1 - side)[at]] - rivals[side], 0) * (at >= 0)
-        free = (rivals - np.minimum(leads, 3 * gap)).max(axis=2)
-        margins = [scores - rivals[:, :, 0], scores - rivals[:, :, 1], scores - rivals[:, :, -1], scores - free]
-        decoys = rivals[:, :, 0].ravel()
-        low, middle, high = np.quantile(decoys, [0.15, 0.5, 0.85])
-        return np.c_[
-            np.arcsinh(np.sort(margins, axis=1).reshape(-1, len(scores)).T / gap),
-            np.arcsinh((scores - middle) / (high - low + gap)),
-            np.arcsinh((scores - np.quantile(scores, 0.9)) / (high - low + gap)),
-            np.log(self.false_discovery_rates()),
-            np.log(_share_of_decoys(scores, decoys)),
-            _count_above(self.margins, self.margins) / min(self.sizes),
-            np.tile(
-                [np.log((self.surplus() + 1) / min(self.sizes)), *np.log(np.minimum(sorted(self.sizes), 3000))],
-                (len(scores), 1),
-            ),
-        ]
+            own_scores = np.full(self.sizes[1 - side], -np.inf)
+            own_scores[self.pairs.side(1 - side)] = self.pairs.values
+            competitors = self.candidates.side(1 - side)[self.rival_pairs[side]]
+            leads = np.clip(own_scores[competitors] - self.rivals[side], 0, max_discount)
+            discounts[side] = np.where(self.rival_pairs[side] >= 0, leads, 0)
+        return (self.rivals - discounts).max(axis=2)
 
 
 def _count_above(values: Floats, cuts: Floats) -> Integers:
     return len(values) - np.searchsorted(np.sort(values), cuts)
-
-
-def _share_of_decoys(values: Floats, decoys: Floats) -> Floats:
-    """There are two decoys for each pair."""
-    return (_count_above(decoys, values) + 1) / (2 * _count_above(values, values) + 1)

@@ -1,0 +1,223 @@
+"""Fits the parts of the classifier to the outcomes of trial alignments."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+from benchmarks.heaps import PRECISIONS, STUBS, Result, falls_short
+from scripts.trial_alignments import Outcome
+from wikimatch.alignment.classifier import (
+    corrected_log_odds,
+    log_odds_of_share,
+    standardised,
+    standing_of,
+    with_share_right,
+)
+from wikimatch.alignment.features import VERSION, Features, PairFeatures, half_features, path_features
+from wikimatch.runtime.arrays import Bools, Floats
+
+Part = dict[str, Any]
+
+_HIDDEN_UNITS = 16
+_NETWORKS_AVERAGED = 3
+_PENALTY = 0.05
+_PENALTY_FOR_MANY_FEATURES = 0.5
+# Each stage of training takes this many steps, on examples that are drawn by their weights.
+_LEARNING_RATES = (0.01, 0.004, 0.0007)
+_STEPS_PER_STAGE = 1200
+_BATCH_SIZE = 400
+_EXTREME_SHARE = 0.001
+# Precision may fall short in this share of the trials of corpora that were left out, among those that report this many.
+_MAX_SHARE_FALLING_SHORT = 0.02
+_MIN_REPORTED = 30
+_FOLDS_OF_SIMULATIONS = 3
+
+
+class Stages:
+    """Fits the two networks for one kind of trial, with any one corpus left out, or with none.
+
+    The second learns from log odds that the first gave without having seen the trial's corpus. So it learns how far
+    those can be trusted on a new corpus, and how much the decoys must decide.
+    """
+
+    def __init__(self, outcomes: Sequence[Outcome], seed: int, min_offset: float = 0) -> None:
+        self.outcomes, self._seed = outcomes, seed
+        self._pairs, self._decoys = [], []
+        for outcome in outcomes:
+            measurements = outcome.measurements
+            describe = PairFeatures(measurements).of
+            self._pairs.append(describe(measurements.proposed))
+            self._decoys.append(describe(measurements.decoys) if len(measurements.decoys.proposals.chosen) else None)
+        # The generated stubs stand for a kind of text, and are in every prior.
+        self.corpora = sorted({outcome.corpus for outcome in outcomes} - {STUBS})
+        self._pair_networks = self._fitted_without_each_corpus(pair_network, self._pairs)
+        self._standings = [self._unseen_standing(number) for number in range(len(outcomes))]
+        self._standing_networks = self._fitted_without_each_corpus(network, self._standings)
+        log_odds = [
+            corrected_log_odds(self._standing_networks.get(outcome.corpus, self._standing_networks[""]), standing)
+            for outcome, standing in zip(outcomes, self._standings, strict=True)
+        ]
+        self.offset = max(_least_safe_offset(outcomes, log_odds), min_offset)
+        # The probabilities of each trial's pairs, from the parts that have not seen its corpus.
+        self.unseen_probabilities = [expit(values - self.offset) for values in log_odds]
+
+    def parts(self, without: str) -> Part:
+        without = without if without in self.corpora else ""
+        return {
+            "pair": self._pair_networks[without],
+            "standing": self._standing_networks[without],
+            "log odds offset": self.offset,
+        }
+
+    def _fitted_without_each_corpus(
+        self, fit: Callable[[list[Features], list[Bools], int], Part], features: Sequence[Features]
+    ) -> dict[str, Part]:
+        """Return a network for each corpus that is left out, and under "" the one that has seen them all."""
+        tasks = {}
+        for corpus in ["", *self.corpora]:
+            numbers = [number for number, outcome in enumerate(self.outcomes) if outcome.corpus != corpus]
+            labels = [self.outcomes[number].is_right for number in numbers]
+            tasks[corpus] = delayed(fit)([features[number] for number in numbers], labels, self._seed)
+        return dict(zip(tasks, Parallel()(tasks.values()), strict=True))
+
+    def _unseen_standing(self, number: int) -> Features:
+        """Return a trial's standing features, from a first network that has not seen its corpus."""
+        outcome = self.outcomes[number]
+        unseen = self._pair_networks.get(outcome.corpus, self._pair_networks[""])
+        return standing_of(outcome.measurements, unseen, self._pairs[number], self._decoys[number])[0]
+
+
+class Fitted:
+    """The whole classifier, with any one corpus left out, or with none."""
+
+    def __init__(self, outcomes: Sequence[Outcome], seed: int) -> None:
+        self._seed = seed
+        proposing = [outcome for outcome in outcomes if len(outcome.is_right)]
+        self._of_texts = [outcome for outcome in proposing if outcome.measurements.has_words]
+        # Documents that share a half are related. Only the part on halves is asked to tell them from true pairs.
+        self.with_words = Stages([outcome for outcome in self._of_texts if not outcome.has_shared_halves], seed)
+        # Nearly all the trials without words are simulated, so they have no corpora and are left out in folds.
+        without_words = [
+            replace(outcome, corpus=f"fold {number % _FOLDS_OF_SIMULATIONS}")
+            for number, outcome in enumerate(proposing)
+            if not outcome.measurements.has_words
+        ]
+        # A simulation is tidier than real data, so the offset that real text needs holds here too.
+        self.scores_only = Stages(without_words, seed, min_offset=self.with_words.offset)
+        self._paths = [
+            (outcome.corpus, path_features(paths, by_text._replace(values=probabilities)), is_right)
+            for outcome, probabilities in zip(
+                self.with_words.outcomes, self.with_words.unseen_probabilities, strict=True
+            )
+            for by_text in [outcome.measurements.proposed.proposals.pairs]
+            for paths, is_right in outcome.paths
+        ]
+
+    def stored(self, without: str = "") -> Part:
+        paths = [(features, is_right) for corpus, features, is_right in self._paths if corpus != without]
+        return {
+            "version": VERSION,
+            "with words": self.with_words.parts(without),
+            "scores only": self.scores_only.parts(without),
+            "halves": self._halves(without),
+            "paths": network([features for features, _ in paths], [is_right for _, is_right in paths], self._seed),
+        }
+
+    def _halves(self, without: str) -> Part:
+        """Fit the part that tells true pairs from documents that share only a half."""
+        features, labels = [], []
+        for outcome in (outcome for outcome in self._of_texts if outcome.corpus != without):
+            is_related = outcome.is_right | outcome.has_shared_halves
+            features.append(
+                {name: values[is_related] for name, values in half_features(outcome.measurements.proposed).items()}
+            )
+            labels.append(outcome.is_right[is_related])
+        return regression(features, labels, extreme_share=0)
+
+
+def regression(features: Sequence[Features], labels: Sequence[Bools], extreme_share: float = _EXTREME_SHARE) -> Part:
+    scale, values, is_right, weights = _examples(features, labels, extreme_share)
+    fit = LogisticRegression(C=1 / 3, solver="newton-cholesky").fit(values, is_right, sample_weight=weights)
+    return scale | {"weights": rounded(fit.coef_[0]), "intercept": rounded(fit.intercept_[0])}
+
+
+def network(
+    features: Sequence[Features],
+    labels: Sequence[Bools],
+    seed: int,
+    penalty: float = _PENALTY,
+    steps: int | None = None,
+) -> Part:
+    """Fit a few small networks, and return their mean, which is one wider network."""
+    scale, values, is_right, weights = _examples(features, labels, _EXTREME_SHARE)
+    random, fits = np.random.default_rng(seed), []
+    for _ in range(_NETWORKS_AVERAGED):
+        fit = MLPClassifier((_HIDDEN_UNITS,), alpha=penalty, batch_size=_BATCH_SIZE, max_iter=1, warm_start=True)
+        for learning_rate in _LEARNING_RATES:
+            rows = random.choice(len(values), (steps or _STEPS_PER_STAGE) * _BATCH_SIZE, p=weights / weights.sum())
+            fit.set_params(learning_rate_init=learning_rate, shuffle=False, random_state=int(random.integers(1 << 30)))
+            with warnings.catch_warnings(action="ignore"):  # Each stage is stopped after one pass on purpose.
+                fit.fit(values[rows], is_right[rows])
+        fits.append(fit)
+    return scale | {
+        "hidden weights": rounded(np.hstack([fit.coefs_[0] for fit in fits])),
+        "hidden intercepts": rounded(np.concatenate([fit.intercepts_[0] for fit in fits])),
+        "weights": rounded(np.concatenate([fit.coefs_[1][:, 0] for fit in fits]) / len(fits)),
+        "intercept": rounded(np.mean([fit.intercepts_[1][0] for fit in fits])),
+    }
+
+
+def pair_network(features: Sequence[Features], labels: Sequence[Bools], seed: int) -> Part:
+    """Fit the network that scores a pair by itself. It is told each trial's true share of right pairs."""
+    with_shares = [
+        with_share_right(of_trial, log_odds_of_share(is_right))
+        for of_trial, is_right in zip(features, labels, strict=True)
+    ]
+    return network(with_shares, labels, seed, _PENALTY_FOR_MANY_FEATURES, _STEPS_PER_STAGE // 2)
+
+
+def rounded(values: Any) -> Any:
+    """Return numbers as the file holds them, to four digits."""
+    return [rounded(value) for value in values] if np.ndim(values) else round(float(f"{values:.4g}"), 6)
+
+
+def _examples(
+    features: Sequence[Features], labels: Sequence[Bools], extreme_share: float
+) -> tuple[Part, Floats, Bools, Floats]:
+    """Return how to standardise the features, their standardised values, the labels, and each example's weight.
+
+    A large trial counts for the root of its size.
+    """
+    joined = {name: np.concatenate([trial[name] for trial in features]) for name in features[0]}
+    values = np.column_stack(list(joined.values()))
+    lowest, highest = np.quantile(values, [extreme_share, 1 - extreme_share], axis=0)
+    statistics = {
+        "lowest": lowest,
+        "highest": highest,
+        "means": values.mean(axis=0),
+        "spreads": values.std(axis=0) + 1e-6,
+    }
+    scale = {"features": list(joined)} | {name: rounded(statistic) for name, statistic in statistics.items()}
+    weights = np.concatenate([np.full(len(trial), (len(trial) + 20) ** -0.5) for trial in labels])
+    return scale, standardised(scale, joined).astype(np.float32), np.concatenate(labels), weights / weights.mean()
+
+
+def _least_safe_offset(outcomes: Sequence[Outcome], log_odds: Sequence[Floats]) -> float:
+    """Return the least by which all log odds must be lowered for the precision seldom to fall short."""
+    for offset in np.arange(0, 2, 0.05):
+        verdicts = []
+        for outcome, values in zip(outcomes, log_odds, strict=True):
+            for precision in PRECISIONS:
+                is_right = Result(expit(values - offset), outcome.is_right).reported(precision)
+                if len(is_right) >= _MIN_REPORTED:
+                    verdicts.append(falls_short(int(is_right.sum()), len(is_right), precision))
+        if sum(verdicts) <= _MAX_SHARE_FALLING_SHORT * len(verdicts):
+            break
+    return rounded(offset)
