@@ -44,9 +44,13 @@ def canonical_lang(label: str) -> str:
 class Document:
     """One document, with all that its reader learned. `counts` may stand in for `text`, and `id` is never evidence.
 
+    `links` are ids in the document's own collection. `references` mean the same in every language, as a Wikidata item,
+    an outside address, an image or a DOI does.
+
     The fields from `revision` to `langlinks` say where a fetched article came from. `wikidata` is its item: "" if it
     has none, and None if that is unknown. `site` is its wiki as Wikidata names it, and `langlinks` has its title in
-    other languages. The later fields describe the file or row that it was read from, and no corpus file holds them.
+    other languages. The fields after `references` describe the file or row that it was read from, and no corpus file
+    holds them.
     """
 
     id: str
@@ -61,6 +65,7 @@ class Document:
     licence: str | None = None
     site: str | None = None
     langlinks: Mapping[str, str] | None = None
+    references: tuple[str, ...] | None = field(default=None, kw_only=True)
     # The path of its file within the folder that was given, without the extension.
     path: str | None = field(default=None, compare=False, repr=False)
     # The lang attribute of a web page.
