@@ -4,18 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from urllib.parse import unquote, urljoin, urlsplit
 
 import numpy as np
 
 from wikimatch.alignment.candidates import CandidateSearch
-from wikimatch.corpus.documents import Document
-from wikimatch.corpus.language_tags import base_language
+from wikimatch.corpus.documents import Document, canonical_id
+from wikimatch.corpus.language_tags import base_language, closest_labels
 from wikimatch.matching.scorer import Scorer
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.batches import blocks_of
 from wikimatch.stats.pairing import Pairs
 
 _WORD_OF_ADDRESS = re.compile(r"[^\W_]+")
+_PAGE_EXTENSION = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp)$")
 _FILLERS = {"http", "https", "www", "html", "htm", "lang", "language", "locale", "hl"}
 # A word also marks a side if most of its addresses have it, and this many times as many as on the other side.
 _FAR_COMMONER = 10
@@ -40,7 +42,11 @@ class PathMeasurements:
 
 
 def same_paths(sides: Sequence[Sequence[Document]], labels: Sequence[str]) -> Pairs:
-    """Return the pairs whose addresses are equal but for what marks their language, and equal to no third one."""
+    """Return the pairs that the documents' addresses propose, one to one.
+
+    A page's partner is the one that hreflang names. Failing that, it is the one whose address is equal to its own but
+    for what marks their language, and equal to no third one. `labels` name the left and the right side in turn.
+    """
     addresses = [[_WORD_OF_ADDRESS.findall((document.address or "").lower()) for document in side] for side in sides]
     markers = _language_markers(addresses, labels) | _FILLERS
     positions = []
@@ -48,7 +54,63 @@ def same_paths(sides: Sequence[Sequence[Document]], labels: Sequence[str]) -> Pa
         keys = [tuple(word for word in address if word not in markers) if address else None for address in side]
         counts = Counter(keys)
         positions.append({key: position for position, key in enumerate(keys) if key is not None and counts[key] == 1})
-    return Pairs.of([(left, positions[1][key]) for key, left in positions[0].items() if key in positions[1]])
+    equal = Pairs.of([(left, positions[1][key]) for key, left in positions[0].items() if key in positions[1]])
+    declared = _declared_pairs(sides, labels, markers)
+    return declared.joined(equal.where(equal.best_sharing_an_object(declared) == 0))
+
+
+def _declared_pairs(sides: Sequence[Sequence[Document]], labels: Sequence[str], markers: set[str]) -> Pairs:
+    """Return the pairs in which either page names the other by hreflang, and neither is in another such pair.
+
+    Many sites send every untranslated page to the home page, which pairs none of them. A pair whose pages name each
+    other stands even so.
+    """
+    from_left = set(_named_pages(sides[0], sides[1], labels[1::2], markers))
+    from_right = {(left, right) for right, left in _named_pages(sides[1], sides[0], labels[0::2], markers)}
+    mutual = Pairs.of(sorted(from_left & from_right))
+    one_way = Pairs.of(sorted(from_left ^ from_right))
+    pairs = mutual.joined(one_way.where(one_way.best_sharing_an_object(mutual) == 0))
+    return pairs.where((np.bincount(pairs.left)[pairs.left] == 1) & (np.bincount(pairs.right)[pairs.right] == 1))
+
+
+def _named_pages(
+    pages: Sequence[Document], targets: Sequence[Document], target_labels: Sequence[str], markers: set[str]
+) -> list[tuple[int, int]]:
+    """Return the position of each page that names one of the targets as its translation, with that target's."""
+    if not any(page.alternates for page in pages):
+        return []
+    paths = {position: _segments(target.address, markers) for position, target in enumerate(targets) if target.address}
+    counts = Counter(paths.values())
+    by_path = {path: position for position, path in paths.items() if counts[path] == 1}
+    named = []
+    for position, page in enumerate(pages):
+        alternates = page.alternates or {}
+        tags = [tag for label in target_labels if label for tag in closest_labels(label, alternates)]
+        if not tags:
+            continue
+        try:
+            address = urlsplit(urljoin(f"/{page.address or ''}", alternates[tags[0]]))
+        except ValueError:
+            continue
+        # The folder that was read may begin anywhere in the address, so the longest ending that is a path counts.
+        path = _segments(unquote(address.path), markers)
+        whole = _segments(address.netloc, markers) + path
+        endings = [whole[start:] for start in range(len(whole))]
+        if not path:
+            endings.append(path)
+        if matches := [by_path[ending] for ending in endings if ending in by_path]:
+            named.append((position, matches[0]))
+    return named
+
+
+def _segments(path: str, markers: set[str]) -> tuple[str, ...]:
+    """Return the folders and the name in a path, without what marks its language. An index page is its folder."""
+    segments = []
+    for segment in _PAGE_EXTENSION.sub("", canonical_id(path).lower()).split("/"):
+        words = [word for word in _WORD_OF_ADDRESS.findall(segment) if word not in markers]
+        if words and words != ["index"]:
+            segments.append(" ".join(words))
+    return tuple(segments)
 
 
 def measure_paths(scorer: Scorer, search: CandidateSearch, pairs: Pairs) -> PathMeasurements:

@@ -1,9 +1,10 @@
 """Documents, and corpora in which documents with the same id match."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
+from numbers import Real
 from urllib.parse import unquote
 
 from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS
@@ -21,6 +22,21 @@ def cell_id(cell: object) -> str:
     """An id from a table, where a gap in a column of numbers turns 3 into 3.0."""
     identifier = canonical_id(str(cell))
     return whole if (whole := identifier.removesuffix(".0")).isdecimal() else identifier
+
+
+def as_keys(given: object) -> tuple[str, ...] | None:
+    """Return a list of ids or references as a tuple of strings without its gaps, or None if it is no such list."""
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        return None
+    keys = []
+    for entry in sorted(given, key=str) if isinstance(given, set | frozenset) else given:
+        if isinstance(entry, str):
+            keys.append(canonical_id(entry))
+        elif isinstance(entry, Real) and not isinstance(entry, bool):
+            keys.append("" if isinstance(entry, float) and isnan(entry) else cell_id(entry))
+        elif entry is not None:
+            return None
+    return tuple(filter(None, keys))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +61,12 @@ class Document:
     """One document, with all that its reader learned. `counts` may stand in for `text`, and `id` is never evidence.
 
     `links` are ids in the document's own collection. `references` mean the same in every language, as a Wikidata item,
-    an outside address, an image or a DOI does.
+    an outside address, an image or a DOI does. Both may be given as lists, and are kept as tuples of strings.
 
     The fields from `revision` to `langlinks` say where a fetched article came from. `wikidata` is its item: "" if it
     has none, and None if that is unknown. `site` is its wiki as Wikidata names it, and `langlinks` has its title in
-    other languages. The fields after `references` describe the file or row that it was read from, and no corpus file
-    holds them.
+    other languages. `fetched` is when the wiki gave those, in ISO 8601. The fields after `fetched` describe the file
+    or row that it was read from, and no corpus file holds them.
     """
 
     id: str
@@ -58,14 +74,15 @@ class Document:
     text: str | None = None
     counts: Mapping[str, int] | None = None
     title: str | None = None
-    links: tuple[str, ...] | None = None
+    links: Sequence[str] | None = None
     revision: int | None = None
     wikidata: str | None = None
     url: str | None = None
     licence: str | None = None
     site: str | None = None
     langlinks: Mapping[str, str] | None = None
-    references: tuple[str, ...] | None = field(default=None, kw_only=True)
+    references: Sequence[str] | None = field(default=None, kw_only=True)
+    fetched: str | None = field(default=None, kw_only=True, compare=False)
     # The path of its file within the folder that was given, without the extension.
     path: str | None = field(default=None, compare=False, repr=False)
     # The lang attribute of a web page.
@@ -77,10 +94,20 @@ class Document:
     row: TableRow | None = field(default=None, compare=False, repr=False)
     # Why its file gave no text, as a sentence.
     read_error: str | None = field(default=None, compare=False, repr=False)
+    # The paths on its own site that a web page links to. Reading a folder turns them into `links`.
+    hrefs: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    # The addresses that a web page gives for its translations, by their hreflang.
+    alternates: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.text and len(self.text) > MAX_DOCUMENT_CHARACTERS:
             raise InputError(f"Document {self.id!r} is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters")
+        for name in ("links", "references"):
+            if (given := getattr(self, name)) is None:
+                continue
+            if (keys := as_keys(given)) is None:
+                raise InputError(f"The {name} of document {self.id!r} must be a list of strings or numbers.")
+            object.__setattr__(self, name, keys)
 
     @property
     def address(self) -> str | None:

@@ -59,7 +59,18 @@ def split_collection(
     taken = [{document.lang for document in side.documents} for side in (first, second)]
     if in_both := taken[0] & taken[1]:
         raise InputError(f"Nothing in {whole.name} tells {' from '.join(wanted)}: its documents are in {min(in_both)}.")
-    return first, second, [document for document in whole.documents if document.lang not in taken[0] | taken[1]]
+    others = [document for document in whole.documents if document.lang not in taken[0] | taken[1]]
+    return _with_inner_links_only(first), _with_inner_links_only(second), others
+
+
+def _with_inner_links_only(side: Collection) -> Collection:
+    """Return one version of a site without its links to pages of the other versions."""
+    ids = {page.id for page in side.documents}
+    pages = [
+        replace(page, links=[link for link in page.links if link in ids]) if page.links else page
+        for page in side.documents
+    ]
+    return replace(side, documents=pages)
 
 
 def versions(pages: Sequence[Document], wanted: Sequence[str] = ()) -> list[str]:

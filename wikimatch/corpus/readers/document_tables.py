@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from wikimatch.corpus.documents import Document, TableRow, canonical_lang, cell_id, is_numbered
+from wikimatch.corpus.documents import Document, TableRow, as_keys, canonical_lang, cell_id, is_numbered
 from wikimatch.corpus.language_tags import names_a_language
 from wikimatch.corpus.readers.columns import Columns, columns_of, header_score, how_to_name
 from wikimatch.corpus.readers.office import Workbook
@@ -97,7 +97,28 @@ def _row_documents(table: Table, columns: Columns, index: Sequence[str] | None) 
             if not columns.is_id_stated:
                 place = TableRow({name: row.cells[at] for name, at in others}, follows_gap, is_numbered=given is None)
             title, url = (values.get(role) or None for role in ("title", "url"))
-            yield Document(identifier, own_lang, values["text"], title=title, url=url, row=place)
+            links, references = (_listed(cells, name, lang, columns) for name in ("links", "references"))
+            yield Document(
+                identifier,
+                own_lang,
+                values["text"],
+                title=title,
+                url=url,
+                links=links,
+                references=references,
+                row=place,
+            )
+
+
+def _listed(cells: Mapping[str, str], name: str, lang: str, columns: Columns) -> tuple[str, ...] | None:
+    """Return the list in a row's column such as `links` or `links_en`, if it holds one.
+
+    Where a row has several languages, a list that they all shared would only say that they are in one row.
+    """
+    cell = cells.get(f"{name}_{lang}")
+    if cell is None and len(columns.by_lang) == 1:
+        cell = cells.get(name)
+    return as_keys(cell.content) if isinstance(cell, NotText) else None
 
 
 def check_paired_rows(first: Iterable[Document], second: Iterable[Document], names: str) -> None:

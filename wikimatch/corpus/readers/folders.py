@@ -9,6 +9,7 @@ from pathlib import Path
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
 from wikimatch.corpus.language_tags import looks_like_language
 from wikimatch.corpus.readers.formats import MANY_DOCUMENTS, ONE_DOCUMENT, read_document
+from wikimatch.corpus.readers.page_links import with_links_resolved
 from wikimatch.io.files import format_suffix, without_suffix
 from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.runtime.errors import InputError
@@ -28,6 +29,7 @@ def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = Fals
         folder, files, options.langs, is_corpus=is_corpus
     )
     documents: dict[tuple[str, str], Document] = {}
+    by_path: dict[Path, Document] = {}
     for path in sorted(files, key=lambda path: formats.get(format_suffix(path), len(formats))):
         if by_lang and path.parent == folder:
             continue
@@ -38,11 +40,12 @@ def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = Fals
         if (identifier, lang) in documents:
             raise InputError(f"{path} would have the same id as another file. Rename or remove one.")
         documents[identifier, lang] = replace(_document(path, options, identifier, lang), path=identifier)
+        by_path[path] = documents[identifier, lang]
     reasons = [document.read_error for document in documents.values() if document.read_error]
     more = [f"{len(reasons) - _MOST_NAMED:,} more files in {folder} cannot be read."] * (len(reasons) > _MOST_NAMED)
     for reason in reasons[:_MOST_NAMED] + more:
         warn(reason)
-    return list(documents.values())
+    return with_links_resolved(by_path)
 
 
 def _document(path: Path, options: ReadingOptions, identifier: str, lang: str) -> Document:

@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
+from wikimatch.corpus.documents import Document, as_keys, canonical_id, canonical_lang
 from wikimatch.corpus.readers.records import Records
 from wikimatch.io.files import compressing, format_suffix, written_whole
 from wikimatch.io.reading_options import ReadingOptions
@@ -14,7 +14,7 @@ from wikimatch.runtime.errors import InputError
 
 _LARGEST_EXACT_FLOAT = 2**53
 # The other fields describe the file that a document was read from.
-_KEYS = [field.name for field in fields(Document) if field.compare]
+_KEYS = [field.name for field in fields(Document) if field.compare or field.name == "fetched"]
 
 
 def is_corpus_record(record: dict[str, Any], options: ReadingOptions) -> bool:
@@ -67,8 +67,9 @@ def _document(record: dict[str, Any]) -> Document:
         title=None if title is None else str(title),
         links=None if links is None else tuple(_label(link, 'an id in "links"') for link in links),
         revision=_if_of_type(record.get("revision"), int),
-        **{key: _if_of_type(record.get(key), str) for key in ("wikidata", "url", "licence", "site")},
+        **{key: _if_of_type(record.get(key), str) for key in ("wikidata", "url", "licence", "site", "fetched")},
         langlinks=_titles_by_lang(record.get("langlinks")),
+        references=as_keys(record.get("references")),
     )
 
 

@@ -25,6 +25,8 @@ _HEADER_WITHIN_ROWS, _SNIFFED_CHARACTERS = 30, 20_000
 class NotText(str):
     """Stands for a cell that holds a list, bytes or the like, and names its type."""
 
+    content: object = None
+
 
 class Row(NamedTuple):
     line: int
@@ -162,7 +164,9 @@ def _names(cells: Sequence[str]) -> list[str]:
 
 def _cell(value: object) -> str:
     if isinstance(value, Sized) and not isinstance(value, str):
-        return NotText(type(value).__name__)
+        cell = NotText(type(value).__name__)
+        cell.content = value
+        return cell
     if value is None or (isinstance(value, float) and isnan(value)):
         return ""
     return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value).strip()

@@ -1,9 +1,11 @@
-"""The title and the main text of an HTML page, in paragraphs."""
+"""The title of an HTML page, its main text in paragraphs, and what that text links to."""
 
 import re
 from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
+
+from wikimatch.corpus.readers.page_links import alternates_of, links_in
 
 _UNSEEN = (
     "script, style, template, noscript, svg, iframe, select, dialog, rt, rp, [hidden]:not([hidden=until-found i]), "
@@ -33,6 +35,9 @@ class Contents(NamedTuple):
     frame: frozenset[str] = frozenset()
     code: frozenset[str] = frozenset()
     declared_lang: str | None = None
+    hrefs: tuple[str, ...] = ()
+    references: tuple[str, ...] | None = None
+    alternates: dict[str, str] | None = None
 
 
 def page_contents(html: str) -> Contents:
@@ -43,11 +48,15 @@ def page_contents(html: str) -> Contents:
     names = [*(node.text() for node in body.css("a")), *(node.attrs.get("alt") or "" for node in body.css("a img"))]
     declared_lang = page.root and (page.root.attrs.get("lang") or page.root.attrs.get("xml:lang"))
     frame = frozenset(name.strip() for name in names if 0 < len(name) < _LONGEST_LINK)
+    alternates = alternates_of(page)
+    has_only_menus = False
     _remove([each for each in body.css(_UNSEEN) if each.tag != "body"])
     for selector in (_MENUS, _MARGINS):  # unless they are all that there is
         nodes = [each for each in body.css(selector) if each.tag != "body" and not each.css_first("h1, main")]
         if _length(_outermost(nodes)) < _length([body]):
             _remove(nodes)
+        elif nodes:
+            has_only_menus = True
     parts = _outermost(body.css("main, [role=main], article, h1")) if body.css_first("main, [role=main]") else [body]
     if 5 * _length(parts) < _length([body]):  # what is marked as the main part is only a notice
         parts = [body]
@@ -58,7 +67,9 @@ def page_contents(html: str) -> Contents:
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
     code = frozenset(_paragraphs(body.css("pre")))
-    return Contents(title or None, "\n\n".join(_paragraphs(parts)), frame, code, declared_lang or None)
+    text = "\n\n".join(_paragraphs(parts))
+    hrefs, references = links_in(page, [] if has_only_menus else parts, text)
+    return Contents(title or None, text, frame, code, declared_lang or None, hrefs, references, alternates or None)
 
 
 def _paragraphs(nodes: list[Any]) -> list[str]:
