@@ -1,7 +1,7 @@
 """Two wikis too large to install, which answer in place of the API, so that a fetch's requests can be counted.
 
 English has 7 million articles. Four in five of the partner's have a link, and one in fourteen has 500 words.
-Every page comes with one to five kilobytes of template.
+Every page comes with one to five kilobytes of template. That holds twenty links, whose targets follow Zipf's law.
 """
 
 from collections.abc import Iterator, Mapping
@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 N_ENGLISH, CATEGORY_SIZE = 7_000_000, 2000
 _ROWS, _PRIME = 500, 1_000_003_051
+_LINKS_PER_PAGE = 20
 _WORDS = {"en": [f"word{n}" for n in range(300)], "fa": [f"واژه{n}" for n in range(300)]}
 Reply = dict[str, Any]
 
@@ -36,15 +37,22 @@ class SimulatedWiki:
         random = Random(number // self._step if self._lang == "en" else number)
         return int(random.lognormvariate(4.75, 1) * (3 if self._lang == "en" else 1)) + 1, random.randint(1000, 5000)
 
+    def _links(self, number: int) -> str:
+        random = Random(number)
+        ranks = [int(self._size ** random.random()) for _ in range(_LINKS_PER_PAGE)]
+        return "".join(f"[[Page {rank * _PRIME % self._size}]]" for rank in ranks)
+
     def _page(self, number: int, wanted: str) -> Reply:
         page: Reply = {"pageid": number + 1, "ns": 0, "title": f"Page {number}"}
         n_words, padding = self._shape(number)
         if "langlinks" in wanted and (partner := self._partner(number)) is not None:
             page["langlinks"] = [{"lang": "fa" if self._lang == "en" else "en", "title": f"Page {partner}"}]
+            page["pageprops"] = {"wikibase_item": f"Q{number if self._lang == 'en' else partner}"}
         if "info" in wanted:
             page["length"] = padding + n_words * (len(_WORDS[self._lang][-1].encode()) + 1)
         if "revisions" in wanted:
-            text = "{{Box|" + "x" * padding + "}}" + " ".join(Random(number).choices(_WORDS[self._lang], k=n_words))
+            words = Random(number).choices(_WORDS[self._lang], k=n_words)
+            text = "{{Box|" + self._links(number).ljust(padding, "x") + "}}" + " ".join(words)
             page["revisions"] = [{"revid": 1, "slots": {"main": {"content": text}}}]
         return page
 

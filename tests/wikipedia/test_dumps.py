@@ -163,3 +163,17 @@ def test_not_even_force_replaces_an_input(wikimatch):
     Path("links").write_bytes(ROWS)
     dumps = ["--dump", "en=en.xml", "--dump", "fr=fr.xml", "--langlinks", "links"]
     assert "also an input" in wikimatch.error("fetch", *dumps, "-o", "./links", "--force")
+
+
+def test_the_dump_of_a_sister_project_is_no_part(wikimatch, parts):
+    for project in ("wiktionary", "wikivoyage"):
+        Path(f"dumps/en{project}-2026-12-01-p1p2.xml").write_bytes(XML)
+    wikimatch(*parts("en=dumps", "fr=dumps"))
+    assert len(load_corpus("corpus.jsonl.gz")) == 24
+
+
+def test_links_on_pages_newer_than_the_dump_are_counted_and_left_out(wikimatch, parts):
+    with Path("dumps/enwiki-langlinks.sql").open("a") as table:
+        table.write("INSERT INTO `langlinks` VALUES (13,'fr','P13');\n")
+    assert "Left out 1 of 13 language links" in wikimatch(*parts("en=dumps", "fr=dumps")).err
+    assert len(load_corpus("corpus.jsonl.gz")) == 24

@@ -69,6 +69,11 @@ class Wikis:
         self._maintain(lang, "importDump.php", folder / "import.xml")
         self._maintain(lang, "initSiteStats.php", "--update")
 
+    def edit(self, lang, pages):
+        """Give the pages a newer revision."""
+        (path := self.folder / lang / "edits.xml").write_text(_export_xml(pages, year=2021), encoding="utf-8")
+        self._maintain(lang, "importDump.php", path)
+
     def dump(self, lang):
         return self._maintain(lang, "dumpBackup.php", "--current", "--quiet")
 
@@ -137,9 +142,9 @@ def _wait_for(port):
     raise TimeoutError("PHP's server did not start")
 
 
-def _export_xml(pages):
+def _export_xml(pages, year=2020):
     entries = "".join(
-        f"<page><title>{escape(title)}</title><revision><timestamp>2020-01-01T00:00:00Z</timestamp>"
+        f"<page><title>{escape(title)}</title><revision><timestamp>{year}-01-01T00:00:00Z</timestamp>"
         f"<contributor><ip>127.0.0.1</ip></contributor><text>{escape(text)}</text></revision></page>"
         for title, text in pages.items()
     )

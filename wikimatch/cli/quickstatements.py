@@ -18,6 +18,12 @@ def quickstatements(
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="FILE", help="Write the commands to a file.")
     ] = None,
+    contact: Annotated[
+        str | None, Option(metavar="TEXT", help="As for fetch, when old pairs are checked again on the wikis.")
+    ] = None,
+    api_url: Annotated[
+        str | None, Option(metavar="URL", help="As for fetch, if the articles are not from Wikipedia.")
+    ] = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     text_column: options.TextColumn = None,
@@ -27,7 +33,8 @@ def quickstatements(
 ) -> None:
     """Turn accepted pairs into QuickStatements that link them on Wikidata.
 
-    It only writes the commands, and never edits a wiki.
+    It only writes the commands, and never edits a wiki. Pairs that were fetched over an hour ago, or from a dump, are
+    first checked again on the wikis.
     """
     from wikimatch.io.files import check_outputs, check_own_format, written_name
     from wikimatch.report.missing_links import batch_notes
@@ -37,7 +44,7 @@ def quickstatements(
         check_own_format(output, "a list of commands")
     check_outputs([output], force=force, inputs=[left, right, pairs])
     with working(None, encoding, sheet, text_column, id_column):
-        batch = batch_for(left, right, pairs)
+        batch = batch_for(left, right, pairs, api_url=api_url, contact=contact)
     if output:
         batch.save(output)
     if as_json:

@@ -8,6 +8,7 @@ from wikimatch.wikipedia.pairing import Dropped
 from wikimatch.wikipedia.site import Site
 from wikimatch.wikipedia.wiki import Revision
 from wikimatch.wikipedia.wikitext.plain_text import wikitext_to_text
+from wikimatch.wikipedia.wikitext.references import reference_keys
 from wikimatch.wikipedia.wikitext.structure import is_disambiguation, linked_titles
 from wikimatch.words.tokens import tokenize
 
@@ -16,6 +17,7 @@ class Article(NamedTuple):
     revision: int | None
     text: str
     linked_titles: list[str]
+    references: list[str]
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class ArticleReader:
             text = wikitext_to_text(revision.wikitext, site)
             if not self._long_enough(text, site.lang):
                 return Dropped.TOO_SHORT
-            articles[side] = Article(revision.id, text, linked_titles(revision.wikitext, site))
+            titles = linked_titles(revision.wikitext, site)
+            articles[side] = Article(revision.id, text, titles, reference_keys(revision.wikitext))
         return [articles[side] for side in sorted(articles)]
 
     @property

@@ -42,6 +42,9 @@ class Wiki(Protocol):
     def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
         """The pages of those titles that exist."""
 
+    def look_up_briefly(self, titles: Sequence[str]) -> dict[str, Page]:
+        """Return the pages as `look_up` does, but perhaps without their redirects, and from a cache of any age."""
+
     def revisions(self, titles: Sequence[str]) -> dict[str, Revision]:
         """The current revisions of pages, by their own titles."""
 

@@ -48,15 +48,18 @@ class ApiSettings:
 
 @contextmanager
 def live_wikis(
-    langs: Sequence[str], settings: ApiSettings, *, chosen: Sequence[object], progress: Progress
+    langs: Sequence[str], settings: ApiSettings, *, chosen: Sequence[object], progress: Progress, expiring: bool = False
 ) -> Iterator[list[LiveWiki]]:
-    """`chosen` says which articles are wanted, so that an interrupted refresh knows its own sequel."""
+    """Open a wiki for each language. With `expiring`, cached language links are used only while they are recent.
+
+    `chosen` says which articles are wanted, so that an interrupted refresh knows its own sequel.
+    """
     job = sha256(ascii((langs, *chosen, settings.url)).encode()).hexdigest()
     urls = [settings.url.replace("{lang}", edition(lang).host) for lang in langs]
     with (
         _cache_path(settings.cache) as path,
         closing(Client(settings.contact, timeout=settings.timeout)) as client,
-        open_cache(path, job=job, refresh=settings.refresh) as cache,
+        open_cache(path, job=job, refresh=settings.refresh, expiring=expiring) as cache,
     ):
         if not client.has_contact and any(map(is_wikimedia, urls)):
             lacking = (
@@ -100,13 +103,13 @@ def _cache_path(given: str | PathLike[str] | None) -> Iterator[Path]:
         yield Path(scratch, "fetch.sqlite")
 
 
-def announce(n_requests: float, wiki: LiveWiki, remedy: str, *, at_least: bool = False) -> None:
+def announce(n_requests: float, wiki: LiveWiki, remedy: str, *, at_least: bool = False, job: str = "this") -> None:
     """Before a long fetch."""
     if n_requests >= _LONG_FETCH or n_requests > 2 * wiki.requests_a_minute:
         faster = f"give {option('contact')}, " * (wiki.requests_a_minute < RATE_WITH_CONTACT)
         rounded, minutes = float(f"{n_requests:.2g}"), max(ceil(n_requests / wiki.requests_a_minute), 2)
         warn(
-            f"Unless it is cached, this takes {'at least' if at_least else 'about'} {rounded:,.0f} requests, or "
+            f"Unless it is cached, {job} takes {'at least' if at_least else 'about'} {rounded:,.0f} requests, or "
             f"{minutes:,} minutes at Wikimedia's pace. To shorten it, {faster}{remedy}."
         )
 

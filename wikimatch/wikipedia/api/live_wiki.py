@@ -4,7 +4,9 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from functools import cached_property, partial
+from time import time
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
@@ -92,10 +94,22 @@ class LiveWiki:
     def _labelled(self, links: dict[str, str]) -> dict[str, str]:
         return {label_for(code, self.partners): title for code, title in links.items()}
 
+    @property
+    def fetched(self) -> str:
+        """The time of the oldest answer about items and language links that the run has used, in ISO 8601."""
+        return datetime.fromtimestamp(min(self._cache.oldest_perishable, time()), UTC).isoformat(timespec="seconds")
+
     def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
-        kind = "page with links to " + ",".join(sorted(edition(lang).stored for lang in self._linked_langs))
+        return self._pages(titles, briefly=False)
+
+    def look_up_briefly(self, titles: Sequence[str]) -> dict[str, Page]:
+        return self._pages(titles, briefly=True)
+
+    def _pages(self, titles: Sequence[str], *, briefly: bool) -> dict[str, Page]:
+        codes = ",".join(sorted(edition(lang).stored for lang in self._linked_langs))
+        kind = f"{'brief page' if briefly else 'page'} with links to {codes}"
         valid = [title for title in titles if _VALID_TITLE.fullmatch(title)]
-        records = self._by_title(kind, valid, self._ask_for_pages)
+        records = self._by_title(kind, valid, partial(self._ask_for_pages, briefly=briefly), perishable=not briefly)
         return {
             title: Page(**each | {"langlinks": self._labelled(each["langlinks"])}) for title, each in records.items()
         }
@@ -105,7 +119,7 @@ class LiveWiki:
         return {title: Revision(*record) for title, record in records.items()}
 
     def language_links(self, titles: Sequence[str]) -> dict[str, dict[str, str]]:
-        found = self._by_title("all language links", titles, self._ask_for_language_links)
+        found = self._by_title("all language links", titles, self._ask_for_language_links, perishable=True)
         return {title: self._labelled(found.get(title, {})) for title in titles}
 
     def article_titles(self, *, sample: bool, seed: int) -> Iterable[str]:
@@ -148,7 +162,8 @@ class LiveWiki:
         """Each article's title, and the target of its link to `lang`."""
         parameters = {"list": "langbacklinks", "lbllang": edition(lang).stored, "lblprop": "lltitle", "lbllimit": "max"}
         n_listed = 0
-        for query in self._listing(parameters if target is None else {**parameters, "lbltitle": target}):
+        asked = parameters if target is None else {**parameters, "lbltitle": target}
+        for query in self._listing(asked, perishable=True):
             rows = query.get("langbacklinks", ())
             yield from (
                 (row["title"], row["lltitle"]) for row in rows if row["ns"] == ARTICLE and not row.get("redirect")
@@ -171,33 +186,41 @@ class LiveWiki:
             lengths = {title: page.get("length", lengths.get(title, 0)) for title, page in pages.items()}
             yield from (pages[title] | {"length": lengths[title]} for title in shuffled(pages, seed))
 
-    def _listing(self, parameters: Parameters) -> Iterator[Reply]:
+    def _listing(self, parameters: Parameters, *, perishable: bool = False) -> Iterator[Reply]:
         def ask_or_recall(asked: Parameters) -> Reply:
             key = json.dumps(asked, sort_keys=True)
-            if (reply := self._cache.get(self._url, "reply", [key]).get(key)) is None:
-                self._cache.put(self._url, "reply", {key: (reply := self._ask(asked))})
+            if (reply := self._cache.get(self._url, "reply", [key], perishable=perishable).get(key)) is None:
+                self._cache.put(self._url, "reply", {key: (reply := self._ask(asked))}, perishable=perishable)
             return reply
 
         return continued(ask_or_recall, parameters)
 
     def _by_title(
-        self, kind: str, titles: Sequence[str], ask: Callable[[list[str]], Iterable[dict[str, Any]]]
+        self,
+        kind: str,
+        titles: Sequence[str],
+        ask: Callable[[list[str]], Iterable[dict[str, Any]]],
+        *,
+        perishable: bool = False,
     ) -> dict[str, Any]:
         """Records for the titles that have one. Each reply is stored as it comes, and so is each absence."""
-        found = self._cache.get(self._url, kind, titles)
+        found = self._cache.get(self._url, kind, titles, perishable=perishable)
         for batch in batches([title for title in dict.fromkeys(titles) if title not in found], TITLES_PER_REQUEST):
             for records in ask(batch):
-                self._cache.put(self._url, kind, records)
+                self._cache.put(self._url, kind, records, perishable=perishable)
                 found.update(records)
-            self._cache.put(self._url, kind, {title: None for title in batch if title not in found})
+            absent = {title: None for title in batch if title not in found}
+            self._cache.put(self._url, kind, absent, perishable=perishable)
         return {title: found[title] for title in titles if found.get(title)}
 
-    def _ask_for_pages(self, titles: list[str]) -> Iterator[dict[str, Any]]:
+    def _ask_for_pages(self, titles: list[str], *, briefly: bool) -> Iterator[dict[str, Any]]:
         common: Parameters = {"titles": "|".join(titles), "redirects": 1, "converttitles": 1, "lllimit": "max"}
-        details = {"ppprop": "disambiguation|wikibase_item", "rdprop": "title|fragment", "rdlimit": "max"}
+        details = {"prop": "langlinks|pageprops", "ppprop": "disambiguation|wikibase_item"}
+        if not briefly:  # Fifty popular pages have more redirects than one reply holds.
+            details |= {"prop": "info|langlinks|pageprops|redirects", "rdprop": "title|fragment", "rdlimit": "max"}
         # One language a request: unfiltered, fifty popular pages have thousands of language links.
         first, *others = (edition(lang).stored for lang in self._linked_langs)
-        questions = [{**common, **details, "prop": "info|langlinks|pageprops|redirects", "lllang": first}]
+        questions = [{**common, **details, "lllang": first}]
         questions += [{**common, "prop": "langlinks", "lllang": lang} for lang in others]
         queries = [query for question in questions for query in continued(self._ask, question)]
         pages, steps = merged_pages(queries)

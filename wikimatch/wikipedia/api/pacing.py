@@ -17,7 +17,7 @@ _MARGIN = 1.02
 
 _TRIES, _TRIES_WHEN_TOLD_TO_WAIT, _TRIES_TO_CONNECT = 6, 12, 3
 _LONGEST_WAIT = 900
-_CARRY_ON = "What was downloaded is kept, and the same command carries on from there."
+CARRY_ON = "What was downloaded is kept, and the same command carries on from there."
 
 
 class Pacer:
@@ -49,13 +49,13 @@ def with_retries(request: Callable[[], Reply], host: str) -> Reply:
             if fault.unreachable and tries >= _TRIES_TO_CONNECT:
                 offline = option("load_corpus('wiki-en-fr')", "wikimatch rank wiki-en-fr")
                 raise FetchError(
-                    f"Cannot reach {host} ({fault}). {_CARRY_ON} With no network, use the built-in corpus: {offline}"
+                    f"Cannot reach {host} ({fault}). {CARRY_ON} With no network, use the built-in corpus: {offline}"
                 ) from None
             if tries >= (_TRIES if fault.retry_after is None else _TRIES_WHEN_TOLD_TO_WAIT):
-                raise FetchError(f"{host} failed {tries} times in a row ({fault}). {_CARRY_ON}") from None
+                raise FetchError(f"{host} failed {tries} times in a row ({fault}). {CARRY_ON}") from None
             seconds = 2 ** (tries - 1) if fault.retry_after is None else max(fault.retry_after, 1)
             if seconds > _LONGEST_WAIT:
-                raise FetchError(f"{host} asks for a pause of {seconds / 60:,.0f} minutes. {_CARRY_ON}") from None
+                raise FetchError(f"{host} asks for a pause of {seconds / 60:,.0f} minutes. {CARRY_ON}") from None
             if not fault.unreachable:
                 inform(f"{host}: {fault}. Trying again in {seconds:.0f} s.")
             sleep(seconds)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from wikimatch.runtime.batches import batches
 from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.messages import warn
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.order import shuffled
 from wikimatch.wikipedia.dumps.parts import Dump
@@ -86,10 +87,23 @@ class DumpWiki:
         self._index.executescript(_PAGE_INDEXES)
         if repeated := self._index.execute("SELECT title FROM pages GROUP BY id HAVING count(*) > 1").fetchone():
             raise InputError(f"A part of {self._dump.name} is repeated: it has the page {repeated[0]!r} twice.")
+        self._check_links_have_pages()
+
+    def _check_links_have_pages(self) -> None:
         # Within a part's range of ids, a link with no page is that of a namespace which the dump leaves out.
         within = " OR ".join(f"page BETWEEN {lowest} AND {highest}" for lowest, highest in self._dump.id_ranges)
         n_links, n_within = self._index.execute(f"SELECT count(*), total({within}) FROM langlinks").fetchone()
-        self._check_whole(n_links - int(n_within), n_links, _MOST_BEYOND_PARTS * n_links)
+        # The table is not written at the same moment as the pages, and a page made in between has a higher id.
+        last_id = max(highest for _, highest in self._dump.id_ranges)
+        [n_newer] = self._index.execute("SELECT count(*) FROM langlinks WHERE page > ?", (last_id,)).fetchone()
+        n_lacking = n_links - int(n_within)
+        n_excused = n_newer if n_newer <= 1 + _MOST_BROKEN * n_links else 0
+        self._check_whole(n_lacking - n_excused, n_links, _MOST_BEYOND_PARTS * n_links)
+        if n_newer:
+            warn(
+                f"Left out {n_newer:,} of {n_links:,} language links, whose pages come after the last one in "
+                f"{self._dump.name}. Those pages are newer than the dump, unless its last part is missing."
+            )
 
     def check_has(self, targets: Iterable[str]) -> None:
         """A few language links are broken. Many more show that a part is missing."""
@@ -105,6 +119,9 @@ class DumpWiki:
 
     def look_up(self, titles: Sequence[str]) -> dict[str, Page]:
         return {title: page for title in titles if (page := self._page(title))}
+
+    def look_up_briefly(self, titles: Sequence[str]) -> dict[str, Page]:
+        return self.look_up(titles)
 
     def link_targets(self, lang: str) -> Iterator[str]:
         rows = self._index.execute("SELECT DISTINCT target FROM langlinks WHERE lang = ? AND target != ''", (lang,))

@@ -13,7 +13,10 @@ from wikimatch.wikipedia.site import Site
 
 _DUMP_NAME = re.compile(r"\.xml(-p\d+p\d+)?(\.bz2|\.gz|\.xz)?$")
 _PAGE_IDS = re.compile(r"-p(\d+)p(\d+)\.")
-_OF_A_WIKI, _NUMBERED = re.compile(r"\w+wiki-(\d{4}-?\d\d-?\d\d)?"), re.compile(r"(articles|multistream|current)\d+\.")
+# The name of a dump begins with its wiki's database, which ends in the name of one of Wikimedia's projects.
+_PROJECTS = "wiki|wiktionary|wikibooks|wikimedia|wikinews|wikiquote|wikisource|wikiversity|wikivoyage"
+_OF_A_WIKI = re.compile(rf"\w+(?:{_PROJECTS})-(\d{{4}}-?\d\d-?\d\d)?")
+_NUMBERED = re.compile(r"(articles|multistream|current)\d+\.")
 _OFFSET_BITS = 44
 # The older dumps' ranges of page ids join exactly. Those of Content File Exports skip the pages that were deleted.
 _LARGEST_GAP = 0.001  # of the highest id

@@ -9,6 +9,7 @@ from typing import Any
 
 from wikimatch.corpus.readers.jsonl import check_corpus_path, write_documents
 from wikimatch.io.files import check_outputs, protecting_outputs, written_whole
+from wikimatch.runtime.batches import batches
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.messages import Notify, sending_messages_to
 from wikimatch.runtime.progress import Progress, silent
@@ -21,11 +22,13 @@ from wikimatch.wikipedia.harvest import Harvest, Tally
 from wikimatch.wikipedia.options import File
 from wikimatch.wikipedia.spool import Spool
 from wikimatch.wikipedia.unlinked.options import UnlinkedOptions
+from wikimatch.wikipedia.unlinked.partners import shared_keys
 from wikimatch.wikipedia.unlinked.sieve import UnlinkedSieve
 from wikimatch.wikipedia.wiki import Wiki
 
 DEFAULT_OUTPUT = "unlinked-{lang}.jsonl.gz"
 _MANY_TITLES = 5000
+_TARGETS_AT_ONCE = 20 * TITLES_PER_REQUEST
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,11 @@ def _write_sides(paths: Sequence[Path], settings: UnlinkedOptions, progress: Pro
         tallies = [
             _harvest(wikis[side], wikis[1 - side], chosen[side], spools[side], settings, progress) for side in (0, 1)
         ]
-        for path, spool in zip(paths, spools, strict=True):
+        _resolve_links(wikis, spools, progress)
+        for path, wiki, spool in zip(paths, wikis, spools, strict=True):
             progress(f"Writing {path}", 0, None)
-            write_documents(spool.documents(), stack.enter_context(written_whole(path)))
+            fetched = wiki.fetched if isinstance(wiki, LiveWiki) else None
+            write_documents(spool.documents(fetched), stack.enter_context(written_whole(path)))
         return [
             UnlinkedReport(str(path), wiki.site.lang, tally.kept, tally.reasons, tally.cut_short, wiki.knows_items)
             for path, wiki, tally in zip(paths, wikis, tallies, strict=True)
@@ -85,7 +90,7 @@ def _wikis(options: UnlinkedOptions, progress: Progress) -> Iterator[list[Wiki]]
         by_lang: dict[str, Wiki] = {}
         if len(options.dumps) < len(langs):
             chosen = ("unlinked", options.category, options.titles, list(options.dumps))
-            live = live_wikis(langs, options.api_settings, chosen=chosen, progress=progress)
+            live = live_wikis(langs, options.api_settings, chosen=chosen, progress=progress, expiring=True)
             by_lang.update(zip(langs, stack.enter_context(live), strict=True))
         if options.dumps:
             dumps = stack.enter_context(opened_dumps(options.dump_files))
@@ -118,6 +123,19 @@ def _plan_requests(wikis: Sequence[Wiki], chosen: Sequence[Iterable[str]], optio
             n_requests += other.listing_requests(wiki.site.lang) if will_list else n_titles
     if live := [wiki for wiki in wikis if isinstance(wiki, LiveWiki)]:
         announce(n_requests, live[0], f"choose fewer articles, or read dumps with {option('dumps', '--dump')}")
+
+
+def _resolve_links(wikis: Sequence[Wiki], spools: Sequence[Spool], progress: Progress) -> None:
+    """Find out which of the articles that the kept ones link to have a partner. Each title is asked about once."""
+    titles = [spool.outside_titles() for spool in spools]
+    if live := [(wiki, len(titles[side])) for side, wiki in enumerate(wikis) if isinstance(wiki, LiveWiki)]:
+        n_requests = sum(n_titles for _, n_titles in live) / TITLES_PER_REQUEST
+        remedy = f"choose fewer articles, or read dumps with {option('dumps', '--dump')}"
+        announce(n_requests, live[0][0], remedy, job="following the articles' links")
+    for side, wiki in enumerate(wikis):
+        for number, batch in enumerate(batches(titles[side], _TARGETS_AT_ONCE)):
+            progress(f"Following the links in {wiki.site.lang}", number * _TARGETS_AT_ONCE, len(titles[side]))
+            spools[side].add_shared_keys(shared_keys(batch, wiki, wikis[1 - side]))
 
 
 def _harvest(

@@ -1,1 +1,1 @@
-"""Turning accepted pairs into edits that a person can make on Wikidata. Nothing here reaches the network."""
+"""Turning accepted pairs into edits that a person can make on Wikidata. Nothing here edits a wiki."""

@@ -1,7 +1,7 @@
 """`quickstatements`: from two files of unlinked articles and a person's decisions to a batch of edits."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -14,6 +14,7 @@ from wikimatch.runtime.errors import InputError, option
 from wikimatch.wikipedia.spool import id_prefix
 from wikimatch.wikipedia.wikidata.commands import ITEM, SITE
 from wikimatch.wikipedia.wikidata.edits import Action, Article, Edit, edit_for
+from wikimatch.wikipedia.wikidata.freshness import check_are_on_wikipedia, current_articles, needs_checking
 
 
 @dataclass(frozen=True)
@@ -36,26 +37,50 @@ class Batch:
             partial.write_bytes(self.text.encode())
 
 
-def quickstatements(left: Any, right: Any, pairs: Any) -> Batch:
-    """The edits that would link the accepted `pairs` of two collections from `fetch_unlinked`. It makes none."""
+def quickstatements(
+    left: Any, right: Any, pairs: Any, *, api_url: str | None = None, contact: str | None = None
+) -> Batch:
+    """Return the edits that would link the accepted `pairs` of two collections from `fetch_unlinked`. It makes none.
+
+    Unless the articles were fetched within the last hour, it first asks their wikis about them again. `api_url` and
+    `contact` are as for `fetch_unlinked`.
+    """
     sides = as_collections((left, right), ("left", "right"), (None, None))
     articles = [_articles(side) for side in sides]
     if shared := {each.site for each in articles[0].values()} & {each.site for each in articles[1].values()}:
         raise InputError(f"{sides[0].name} and {sides[1].name} are both from {min(shared)}. Links join two wikis.")
-    holders = defaultdict(list)
-    for article in (each for side in articles for each in side.values() if each.item):
-        holders[str(article.item)].append(article)
     # A fresh fetch leaves out the articles that have been linked since the review.
     prefixes = [id_prefix(side.lang or "") for side in sides]
     decisions = as_decisions(pairs, sides[0].by_id, sides[1].by_id, absent_prefixes=prefixes, reviewed=True)
+    accepted = list(decisions.accepted)
+    edits = _edits(accepted, articles)
+
+    to_edit = [[edit.left for edit in edits if edit.commands], [edit.right for edit in edits if edit.commands]]
+    by_id = [side.by_id for side in sides]
+    documents = [by_id[side][identifier] for side in (0, 1) for identifier in to_edit[side]]
+    if not needs_checking(documents):
+        return Batch(edits)
+    if api_url is None:
+        check_are_on_wikipedia(documents)
+    outdated = [[articles[side].pop(identifier) for identifier in to_edit[side]] for side in (0, 1)]
+    current = current_articles(outdated, api_url=api_url, contact=contact)
+    new_edits = _edits(accepted, [{**articles[side], **current[side]} for side in (0, 1)])
+    # A pair that was left out has not been checked, so it stays out.
+    return Batch([new if old.commands else old for old, new in zip(edits, new_edits, strict=True)])
+
+
+def _edits(accepted: Sequence[tuple[Any, Any]], articles: Sequence[Mapping[Any, Article]]) -> list[Edit]:
+    holders = defaultdict(list)
+    for article in (article for side in articles for article in side.values() if article.item):
+        holders[str(article.item)].append(article)
     edits = []
-    for first, second in decisions.accepted:
+    for first, second in accepted:
         if gone := [each for each, side in zip((first, second), articles, strict=True) if each not in side]:
             reason = f"{gone[0]} is not among the unlinked articles. It may have been linked, moved or deleted"
             edits.append(Edit(first, second, Action.SKIP, reason=reason))
         else:
             edits.append(edit_for(articles[0][first], articles[1][second], holders))
-    return Batch(edits)
+    return edits
 
 
 def _articles(side: Collection) -> dict[Any, Article]:
