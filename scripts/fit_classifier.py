@@ -26,7 +26,16 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.heaps import PRIORS_WITHOUT, UNSEEN_PROBABILITIES
 from scripts.classifier_parts import Fitted, rounded
-from scripts.trial_alignments import Outcome, Trial, run_matrices, run_scores, run_trial, text_trials, with_encoder
+from scripts.trial_alignments import (
+    Outcome,
+    Trial,
+    link_trials,
+    run_matrices,
+    run_scores,
+    run_trial,
+    text_trials,
+    with_encoder,
+)
 from wikimatch.alignment.classifier import Classifier
 from wikimatch.alignment.prior import PRIOR_FILE, Prior
 from wikimatch.corpus.loading import built_in_folder
@@ -35,7 +44,8 @@ from wikimatch.matching.word_comparison import MEASURES
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.stats.choices import conditional_logit
 
-AIDS = ("dictionary", "encoder")
+# Evidence that only some trials have, and how the names of its pieces begin.
+AIDS = {"dictionary": ("dictionary",), "encoder": ("encoder",), "links": ("links", "references")}
 _STARTING_WEIGHT = 8
 # The weights are fitted twice: on every fourth of their trials, and then on all.
 _STRIDES = (4, 1)
@@ -158,11 +168,8 @@ def _kept_outcome(
     if keep is None:
         return work(task, prior)
     aid = getattr(task, "aid", "")
-    weights = {
-        name: weight
-        for name, weight in prior.evidence.items()
-        if not name.startswith(AIDS) or name.startswith(aid or "-")
-    }
+    unused = tuple(prefix for other_aid, prefixes in AIDS.items() if other_aid != aid for prefix in prefixes)
+    weights = {name: weight for name, weight in prior.evidence.items() if not name.startswith(unused)}
     tables = [(path.name, path.stat().st_size) for path in sorted(built_in_folder().rglob("*.dictionary"))]
     inputs = work.__name__, task, weights, prior.reranker.weights.tolist(), tables if aid == "dictionary" else None
     path = keep / sha256(repr(inputs).encode()).hexdigest()
@@ -173,6 +180,8 @@ def _kept_outcome(
 
 def fitted_priors(trials: Sequence[Trial], n_simulated: int, seed: int, keep: Path | None = None) -> Priors:
     """Run the trials, and fit all that a prior holds."""
+    linked = [trial for trial in trials if trial.aid == "links"]
+    trials = [trial for trial in trials if trial.aid != "links"]
     for_weights = trials_for_weights(trials)
     plain = [trial._replace(aid="") for trial in for_weights]
     prior = blank_prior()
@@ -185,6 +194,7 @@ def fitted_priors(trials: Sequence[Trial], n_simulated: int, seed: int, keep: Pa
     aided = {
         "dictionary": run_all(run_trial, with_dictionary, unweighted_aids, keep),
         "encoder": run_all(run_trial, with_encoder(trials), unweighted_aids, keep),
+        "links": run_all(run_trial, [trial for trial in linked if trial.share == 0.5], unweighted_aids, keep),
     }
 
     def weights_without(corpus: str) -> Prior:
@@ -192,11 +202,11 @@ def fitted_priors(trials: Sequence[Trial], n_simulated: int, seed: int, keep: Pa
         evidence = dict(weights.evidence)
         for aid, outcomes in aided.items():
             others = [outcome for outcome in outcomes if outcome.corpus != corpus]
-            evidence |= {name: weight for name, weight in usual_weights(others).items() if name.startswith(aid)}
+            evidence |= {name: weight for name, weight in usual_weights(others).items() if name.startswith(AIDS[aid])}
         return replace(weights, evidence=evidence)
 
     prior = weights_without("")
-    outcomes = run_all(run_trial, [*trials, *with_encoder(trials)], prior, keep)
+    outcomes = run_all(run_trial, [*trials, *with_encoder(trials), *linked], prior, keep)
     outcomes += run_all(run_matrices, range(seed, seed + n_simulated), prior, keep)
     outcomes += run_all(run_scores, range(seed, seed + 4 * n_simulated), prior, keep)
     return Priors(weights_without, Fitted(outcomes, seed), outcomes, seed)
@@ -210,7 +220,9 @@ def main() -> None:
     if arguments.keep:
         arguments.keep.mkdir(parents=True, exist_ok=True)
     with parallel_config(backend="loky", n_jobs=-1, inner_max_num_threads=1):
-        priors = fitted_priors(text_trials(arguments.seed), _N_SIMULATED, arguments.seed, arguments.keep)
+        priors = fitted_priors(
+            [*text_trials(arguments.seed), *link_trials(arguments.seed)], _N_SIMULATED, arguments.seed, arguments.keep
+        )
     PRIOR_FILE.write_text(priors.as_json(), encoding="utf-8")
     PRIORS_WITHOUT.mkdir(parents=True, exist_ok=True)
     stages = priors.classifier.with_words

@@ -16,6 +16,7 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.data import ENCODER
 from benchmarks.heaps import STUBS
+from scripts.trial_links import GRAPH, graph_pool, neighbourhood_first, with_links, with_names_disguised
 from scripts.trial_texts import Pool, pool_of, usable_documents
 from wikimatch import Document, InputError, Matcher
 from wikimatch.alignment.aligner import Groups, Job, Search, search
@@ -30,7 +31,7 @@ from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.inputs import read_inputs
 from wikimatch.matching.model import PairModel
-from wikimatch.preparation.prepare import Prepared, prepare
+from wikimatch.preparation.prepare import ALL_FIELDS, Prepared, prepare
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.messages import sending_messages_to
 from wikimatch.runtime.progress import silent
@@ -90,6 +91,13 @@ SOURCES = [
     Source(STUBS, 30, 8, unit="compilations", langs=["en,fr"]),
 ]
 
+LINKED_SOURCES = [
+    Source(GRAPH, 1500, 21, lopsided=3, small=7, langs=["en,fr"]),
+    Source("wiki-leads-en-ko-sk-vi", 500, 12, lopsided=3, small=5, share_cropped=0.4),
+    Source("archwiki", 200, 5, langs=["en,pt", "en,it", "en,zh-hans"]),
+    Source(STUBS, 300, 5, small=5, langs=["en,fr"]),
+]
+
 
 class Trial(NamedTuple):
     """Two collections to draw. `share` is the share of the smaller one that has a partner."""
@@ -106,7 +114,7 @@ class Trial(NamedTuple):
     has_only_counts: bool = False
     is_shortlisted: bool = False
     method: str = ""  # that of a model which is fitted on other pairs, or "" for self-training
-    aid: str = ""  # "dictionary" or "encoder"
+    aid: str = ""  # "dictionary", "encoder" or "links"
 
 
 class PathOutcome(NamedTuple):
@@ -208,6 +216,13 @@ def _language_pairs(source: Source) -> list[tuple[str, str]]:
     return pairs + with_english * (2 * len(pairs) // max(len(with_english), 1))
 
 
+def link_trials(seed: int) -> list[Trial]:
+    """Return trials whose documents have links: entities that are only a name, articles, and pages of a wiki."""
+    random = np.random.default_rng([seed, len(SOURCES)])
+    trials = [trial for source in LINKED_SOURCES for trial in _trials_of(source, random)]
+    return [trial._replace(aid="links", method="", has_only_counts=False) for trial in trials]
+
+
 def with_encoder(trials: Sequence[Trial]) -> list[Trial]:
     """Return a few of the trials again with an encoder. They are of short texts, since encoding is slow."""
     suitable = [
@@ -232,7 +247,7 @@ def run_trial(trial: Trial, prior: Prior) -> Outcome | None:
         if trial.method and len(training[0]) >= _MIN_PAIRS_OF_MODEL:
             matcher = Matcher(trial.method, dictionary=dictionary)
             return _with_model(trial, matcher, prior, training, collections, trial.langs)
-        sides = prepare(collections, titles=True, to_align=True)
+        sides = prepare(collections, fields=ALL_FIELDS, to_align=True)
         settings = Settings(
             encoder=ENCODER if trial.aid == "encoder" else None,
             dictionary=DictionaryChoice(dictionary).for_sides([side.condition for side in sides]),
@@ -257,7 +272,7 @@ def run_matrices(seed: int, prior: Prior) -> Outcome | None:
     with sending_messages_to(lambda message: None):
         if (model := _fitted(matcher, prior, matrices)) is None:
             return None
-        sides = read_inputs([model], blocks, ROLES, ROLES, titles=False).sides
+        sides = read_inputs([model], blocks, ROLES, ROLES, fields=()).sides
     labelled = [replace(sides[side], ids=ids[side].tolist()) for side in (0, 1)]
     return outcome_of(family, seed, labelled, model, Settings(), prior)
 
@@ -326,7 +341,7 @@ def _with_model(
 ) -> Outcome | None:
     if (model := _fitted(matcher, prior, *training, langs=langs)) is None:
         return None
-    sides = prepare(collections, titles=True, to_align=True)
+    sides = prepare(collections, fields=ALL_FIELDS, to_align=True)
     return outcome_of(trial.corpus, trial, sides, model, Settings(), prior)
 
 
@@ -342,7 +357,7 @@ def _fitted(matcher: Matcher, prior: Prior, *known: Any, **options: Any) -> Pair
 
 def _drawn(trial: Trial, random: np.random.Generator) -> tuple[list[Collection], list[list[Document]]]:
     """Return the trial's two collections, and some other pairs to fit a model on."""
-    pool = pool_of(trial.corpus, trial.langs, trial.unit, trial.seed)
+    pool = graph_pool() if trial.corpus == GRAPH else pool_of(trial.corpus, trial.langs, trial.unit, trial.seed)
     # The smaller collection is drawn from the language that has fewer documents.
     small = int(len(pool.right) < len(pool.left))
     wanted = trial.sizes[::-1] if small else trial.sizes
@@ -366,16 +381,20 @@ def _drawn(trial: Trial, random: np.random.Generator) -> tuple[list[Collection],
     spare = spare[: int(random.choice([60, 200, 500]))]
     if trial.unit == "compilations":
         pool = _with_shared_halves(pool, ids[0][len(true_ids) :], ids[1][len(true_ids) :], random)
-    collections = [
-        Collection(lang, ids[side], [_edited(pool[side][key], key, trial, random) for key in ids[side]], lang)
-        for side, lang in enumerate(trial.langs)
-    ]
+    sides = [[_edited(pool[side][key], key, trial, random) for key in ids[side]] for side in (0, 1)]
+    if trial.corpus == GRAPH:
+        sides[1] = with_names_disguised(sides[1], random)
+    if trial.aid == "links":
+        sides = with_links(sides, pool, random)
+    collections = [Collection(lang, ids[side], sides[side], lang) for side, lang in enumerate(trial.langs)]
     return collections, [[_edited(pool[side][key], key, trial, random) for key in spare] for side in (0, 1)]
 
 
 def _in_groups(pool: Pool, trial: Trial, random: np.random.Generator) -> list[str]:
     """Return all the ids in a random order. Those that the trial will use come first, in groups of near neighbours."""
     needed = round(sum(trial.sizes) - trial.sizes[0] * trial.share)
+    if trial.corpus == GRAPH:
+        return neighbourhood_first(pool, needed, random)
     if trial.corpus == STUBS:  # Siblings are generated one after another.
         keys = sorted(pool.left)
         return [*random.permutation(keys[:needed]).tolist(), *keys[needed:]]

@@ -43,7 +43,7 @@ from wikimatch.matching.model import PairModel, fit_model
 from wikimatch.matching.model_file import load_models, save_models
 from wikimatch.matching.results import Check, Checks, Match, Results
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
-from wikimatch.preparation.prepare import Prepared, prepare
+from wikimatch.preparation.prepare import ALL_FIELDS, Fields, Prepared, prepare
 from wikimatch.preparation.sites import split_collection
 from wikimatch.results import Alignment, alignment_of
 from wikimatch.runtime.errors import InputError, check_whole_number, option
@@ -89,9 +89,9 @@ class Matcher:
     landmarks : int, optional
         Train on a random sample of this many pairs. "auto" on text otherwise uses them all. The other methods, and
         matrices and graphs, use 5,000 if there are over 8,000.
-    ignore : "titles", "paths" or both, optional
-        Titles are evidence where both sides have them, and so are paths and addresses in `align`, unless this says
-        otherwise. `check` uses neither.
+    ignore : any of "titles", "paths" and "links", optional
+        Titles, links and references are evidence where both sides have them, and so are paths and addresses in `align`,
+        unless this says otherwise. `check` uses none of them.
     seed : int
         The same seed gives the same result.
     progress : callable, optional
@@ -130,7 +130,7 @@ class Matcher:
         self.notify = notify
         self.models_: list[PairModel] = []
         self._method()
-        self._uses("titles")
+        _fields_without(ignore)
 
     @cached_property
     def prior(self) -> Prior:
@@ -172,7 +172,7 @@ class Matcher:
         """
         view = ViewOptions(**options)
         self.progress("Reading", 0, None)
-        datasets, rejections = training_sets(corpus, second, pairs, view, titles=self._uses("titles"))
+        datasets, rejections = training_sets(corpus, second, pairs, view, fields=self._fields)
         choice = self._dictionary_choice()
         models: list[PairModel] = []
         for dataset, following in pairwise(chain(datasets, [None])):
@@ -208,7 +208,7 @@ class Matcher:
             raise InputError(
                 f"{option('lang', '--langs')} takes one language here, that of the candidates, not {lang!r}."
             )
-        prepared, name, _ = read_one(self.models_, candidates, "candidates", lang, titles=True)
+        prepared, name, _ = read_one(self.models_, candidates, "candidates", lang, fields=ALL_FIELDS)
         if not isinstance(prepared.condition, TextCondition):
             raise InputError(f"An index is for documents, and {name} is not text. Give the candidates to match.")
         both_ways = [way for model in self.models_ for way in (model, model.reversed)]
@@ -242,7 +242,7 @@ class Matcher:
         if isinstance(candidates, Index):
             inputs = self._read_for_index(candidates, queries, langs)
         else:
-            inputs = self._read((queries, candidates), ("queries", "candidates"), langs, titles=self._uses("titles"))
+            inputs = self._read((queries, candidates), ("queries", "candidates"), langs, fields=self._fields)
         model = inputs.model.reversed if inputs.is_reversed else inputs.model
         first, second = inputs.sides
         if not isinstance(candidates, Index):
@@ -288,17 +288,17 @@ class Matcher:
         left, right, others = self._split(left, right, langs)
         model: PairModel | None = None
         if self.models_:
-            inputs = self._read((left, right), ROLES, langs, titles=self._uses("titles"), to_align=True)
+            inputs = self._read((left, right), ROLES, langs, fields=self._fields, to_align=True)
             model, sides, is_guessed, dictionary = inputs.model, list(inputs.sides), inputs.is_guessed, None
         else:
             if self.method != "auto" or self.landmarks:
                 warn("With no model, align uses auto and all the pairs that it finds, whatever was set.")
             collections = labelled_by_file_names(*as_collections((left, right), ROLES, two_langs(langs)))
             self.progress("Preparing", 0, None)
-            sides, is_guessed = prepare(collections, titles=self._uses("titles"), to_align=True), False
+            sides, is_guessed = prepare(collections, fields=self._fields, to_align=True), False
             dictionary = self._dictionary_choice().for_sides([side.condition for side in sides])
         decisions = as_decisions(pairs, sides[0].by_id, sides[1].by_id, reviewed=True)
-        job = Job.of(sides, decisions, self._method(dictionary).settings, uses_paths=self._uses("paths"))
+        job = Job.of(sides, decisions, self._method(dictionary).settings, uses_paths="paths" in self._fields)
 
         # The sides are turned here and back below, and nowhere else. So the result does not depend on which is left.
         is_turned = inputs.is_reversed if model else not job.is_in_own_order
@@ -342,7 +342,7 @@ class Matcher:
         """
         alpha, adjust = checked_alpha(alpha), checked_adjustment(adjust)
         sources = [self._never_a_path(source, role) for source, role in zip((first, second), _CHECKED, strict=True)]
-        inputs = self._read(sources, _CHECKED, langs, titles=False)
+        inputs = self._read(sources, _CHECKED, langs, fields=())
         first, second = inputs.sides
         if len(first) > 1:
             check_paired_rows(first.documents, second.documents, f"{first.name} and {second.name}")
@@ -355,7 +355,7 @@ class Matcher:
         """The coordinates of the training subjects, and of new ones if they are given as for `check_pairs`."""
         if first is None and second is None:
             return CommonSpace.of(only_model(self._fitted(), langs))
-        inputs = read_inputs(self._fitted(), (first, second), _CHECKED, langs, titles=False)
+        inputs = read_inputs(self._fitted(), (first, second), _CHECKED, langs, fields=())
         first, second = in_step(*inputs.sides)
         return CommonSpace.of(inputs.model, inputs.in_model_order((first, replace(second, ids=first.ids))))
 
@@ -412,12 +412,10 @@ class Matcher:
             raise InputError("This matcher has no model yet. Call fit or load first.")
         return self.models_
 
-    def _uses(self, kind: str) -> bool:
-        """Return whether titles, or paths, count as evidence."""
-        ignored = set(split_names(self.ignore))
-        if unknown := ignored - {"titles", "paths"}:
-            raise InputError(f"{option('ignore')} takes titles or paths, not {min(unknown)!r}.")
-        return kind not in ignored
+    @property
+    def _fields(self) -> set[str]:
+        """What counts as evidence beside the texts."""
+        return _fields_without(self.ignore)
 
     def _keep(self, model: PairModel | None) -> None:
         """Make what `align` learned this matcher's model for those two sides."""
@@ -442,13 +440,13 @@ class Matcher:
         return split_collection(left, two_langs(langs), is_site=right is None and bool(langs))
 
     def _read(
-        self, sources: Sequence[Any], roles: Sequence[str], langs: Langs, *, titles: bool, to_align: bool = False
+        self, sources: Sequence[Any], roles: Sequence[str], langs: Langs, *, fields: Fields, to_align: bool = False
     ) -> Inputs:
         self.progress("Reading", 0, None)
         for source in sources:
             if isinstance(source, Index) or (isinstance(source, str | PathLike) and Index.is_named_by(source)):
                 raise InputError("An index can only be the candidates of match. Give the documents themselves here.")
-        inputs = read_inputs(self._fitted(), sources, roles, langs, titles=titles, to_align=to_align)
+        inputs = read_inputs(self._fitted(), sources, roles, langs, fields=fields, to_align=to_align)
         if inputs.doubt:
             warn(inputs.doubt)
         return inputs
@@ -461,13 +459,20 @@ class Matcher:
             raise InputError(f"The index is of candidates in {index.lang}, but {option('langs')} says {labels[1]}.")
         try:
             prepared, name, is_guessed = read_one(
-                self.models_, queries, "queries", labels[0], titles=self._uses("titles"), besides=index.lang
+                self.models_, queries, "queries", labels[0], fields=self._fields, besides=index.lang
             )
         except InputError as error:
             raise InputError(f"{error} The index has candidates in {index.lang}.") from None
         model, is_reversed = model_for(self.models_, [name, index.lang])
         index.check_built_with([model])
         return Inputs(model, (as_side_of(model, prepared, name), index.candidates), is_reversed, is_guessed)
+
+
+def _fields_without(ignore: str | Sequence[str]) -> set[str]:
+    ignored = set(split_names(ignore))
+    if unknown := ignored.difference(ALL_FIELDS):
+        raise InputError(f"{option('ignore')} takes titles, paths or links, not {min(unknown)!r}.")
+    return set(ALL_FIELDS) - ignored
 
 
 def _warn_of_losses(sides: Sequence[Prepared]) -> None:

@@ -13,7 +13,7 @@ from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
-from wikimatch.matching.results import WORD_COLUMNS, Evidenced, Results
+from wikimatch.matching.results import WORD_COLUMNS, Evidenced, Results, named_links
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.word_comparison import Link, PairComparer
 from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY
@@ -131,7 +131,18 @@ class Alignment(Results[Pair]):
     @property
     def columns(self) -> list[str]:
         titles, copies, urls = ([f"left_{name}", f"right_{name}"] for name in ("title", "copies", "url"))
-        return ["left", "right", "probability", *titles, *WORD_COLUMNS, *copies, *urls, "accepted", "why"]
+        return [
+            "left",
+            "right",
+            "probability",
+            *titles,
+            *WORD_COLUMNS,
+            *copies,
+            *urls,
+            "accepted",
+            "why",
+            *self._link_columns,
+        ]
 
     def sentence_pairs(self) -> list[SentencePair]:
         """Return the paired documents' pairs of sentences, without the untranslated, repeated and doubtful ones."""
@@ -201,6 +212,7 @@ def _pairs(pairing: Pairing, pairs: Pairs, n_accepted: int = 0) -> list[Pair]:
     if pairing.table:
         links = PairComparer(pairing.table, left.condition.bags, right.condition.bags).links(pairs.left, pairs.right)
     reasons = _reasons(pairing, pairs)
+    shared = named_links(pairing.scorer, (left, right), pairs.left, pairs.right)
     return [
         Pair(
             left=left.ids[row],
@@ -209,6 +221,7 @@ def _pairs(pairing: Pairing, pairs: Pairs, n_accepted: int = 0) -> list[Pair]:
             accepted=number < n_accepted,
             documents=(left.documents[row], right.documents[column]),
             links=links[number],
+            shared_links=shared[number],
             reasons=reasons[number] if number >= n_accepted else {},
         )
         for number, (row, column, probability) in enumerate(zip(*pairs, strict=True))
@@ -226,9 +239,14 @@ def _reasons(pairing: Pairing, pairs: Pairs) -> list[dict[str, float]]:
 
 
 def _best_candidates(pairing: Pairing, side: int) -> dict[Any, list[Any]]:
-    """Return the ids of the best candidates of each document of one side, by its id."""
+    """Return the ids of the best candidates of each document of one side, by its id.
+
+    Its proposed partner comes first, since a candidate with a higher score has a better pair of its own.
+    """
     ids, other_ids = pairing.sides[side].prepared.ids, pairing.sides[1 - side].prepared.ids
-    best = pairing.candidates.best_of(side, _CANDIDATES_LISTED, len(ids)).tolist()
+    is_proposed = np.isin(pairing.candidates.keys, pairing.proposed.keys)
+    ranked = pairing.candidates._replace(values=np.where(is_proposed, np.inf, pairing.candidates.values))
+    best = ranked.best_of(side, _CANDIDATES_LISTED, len(ids)).tolist()
     candidate_of = pairing.candidates.side(1 - side).tolist()
     return {
         ids[position]: [other_ids[candidate_of[pair]] for pair in best[position] if pair >= 0]

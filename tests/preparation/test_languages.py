@@ -127,7 +127,7 @@ def test_no_label_is_overruled_and_a_guess_is_right(lang, tag):
     if lang == "ar":
         assert sum(pair.left == pair.right for pair in found) >= 0.95 * len(other)
     if tag:
-        sides = prepare([as_collection(english, ""), as_collection(other, "")], titles=False, to_align=True)
+        sides = prepare([as_collection(english, ""), as_collection(other, "")], fields=(), to_align=True)
         assert [side.condition.language.tag for side in sides] == ["en", tag]
 
 
@@ -136,7 +136,7 @@ def test_a_language_that_the_identifier_lacks_keeps_its_documents_and_loses_the_
     untranslated = dict(list(english.items())[:20])
     given = [*other.values(), *untranslated.values()]
     sides = [as_collection(dict(list(english.items())[10:]), "", "en"), as_collection(given, "", "lgg")]
-    first, second = prepare(sides, titles=False, to_align=True)
+    first, second = prepare(sides, fields=(), to_align=True)
     assert not first.set_aside
     assert set(second.set_aside) == set(range(len(other), len(given)))
 
@@ -144,7 +144,7 @@ def test_a_language_that_the_identifier_lacks_keeps_its_documents_and_loses_the_
 def test_a_large_minority_in_a_third_language_is_foreign():
     english, french, german = (list(texts_of("opensource-guide", lang).values()) for lang in ("en", "fr", "de"))
     sides = [as_collection(english, "", "en"), as_collection([*french[:70], *german[:30]], "", "fr")]
-    _, second = prepare(sides, titles=False, to_align=True)
+    _, second = prepare(sides, fields=(), to_align=True)
     assert set(second.set_aside) == set(range(70, 100))
 
 

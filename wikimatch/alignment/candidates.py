@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wikimatch.features.text import TextCondition
 from wikimatch.matching import search
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.scorer import Scorer, Vectors, blocks
@@ -18,6 +19,9 @@ from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import Matrix, stacked_rows, transposed
 
 _PAIRS_AT_ONCE = 20_000
+_ENTRIES_LOOKED_UP = 24
+# A collection that is too large to search exactly still keeps its vectors if its texts are short, as names are.
+_MAX_WORDS_KEPT = 500_000
 
 
 class Side:
@@ -26,7 +30,7 @@ class Side:
     def __init__(self, condition: Any, number: int) -> None:
         self.condition = condition
         self._number = number
-        self._keeps_vectors = len(condition) <= search.MAX_CANDIDATES_SCORED_IN_FULL
+        self.keeps_vectors = len(condition) <= search.MAX_CANDIDATES_SCORED_IN_FULL or _has_few_words(condition)
         self._rows: dict[Evidence, Matrix] = {}
         self._columns: dict[Evidence, Matrix] = {}
 
@@ -39,7 +43,7 @@ class Side:
         self._rows = {piece: self._rows[piece] for piece in scorer.evidence if piece in self._rows}
         self._columns = {piece: self._columns[piece] for piece in scorer.evidence if piece in self._columns}
         new_evidence = [piece for piece in scorer.evidence if piece not in self._rows]
-        if not self._keeps_vectors or not new_evidence:
+        if not self.keeps_vectors or not new_evidence:
             return
 
         def vectors_of_block(rows: Integers) -> list[Matrix]:
@@ -53,11 +57,18 @@ class Side:
     def vectors(self, scorer: Scorer, rows: Integers) -> Vectors:
         """Return the vectors of some of the objects."""
         from_here = scorer.reversed() if self._number else scorer
-        if not self._keeps_vectors:
+        if not self.keeps_vectors:
             return from_here.all_vectors(self.condition.take(rows))
         is_whole = np.array_equal(rows, np.arange(len(self)))
         parts = [self._rows[piece] if is_whole else self._rows[piece][rows] for piece in scorer.evidence]
         return from_here.with_penalties(parts)
+
+    def vectors_with(self, scorer: Scorer, positions: Integers) -> tuple[Vectors, Integers]:
+        """Return vectors that include those of the objects at these positions, and the row of each among them."""
+        if self.keeps_vectors:
+            return self.vectors(scorer, np.arange(len(self))), positions
+        distinct, rows = np.unique(positions, return_inverse=True)
+        return self.vectors(scorer, distinct), rows
 
     def columns(self, scorer: Scorer) -> Vectors:
         """Return the vectors of all the objects, with a column for each."""
@@ -85,10 +96,15 @@ class CandidateSearch:
         """Whether the two collections are small enough to score every pair of their objects."""
         return self.sizes[0] * self.sizes[1] <= search.MAX_CANDIDATES_SCORED_IN_FULL**2
 
+    @property
+    def keeps_vectors(self) -> bool:
+        return all(side.keeps_vectors for side in self.sides)
+
     def candidates(self, scorer: Scorer, count: int) -> Pairs:
         """Return the pairs in which either object is among the `count` best of the other, with their scores.
 
-        If not every pair can be scored, they are the pairs on the shortlists of the smaller side.
+        If not every pair can be scored, they are the pairs on shortlists: those of both sides if the vectors are
+        kept, and otherwise those of the smaller side.
         """
         smaller = int(self.sizes[1] <= self.sizes[0])
         larger = 1 - smaller
@@ -96,6 +112,12 @@ class CandidateSearch:
         if self.is_exact:
             pairs = self._best_of_all(scorer, larger, count)
             return pairs.swapped() if larger else pairs
+        if self.keeps_vectors:
+            pairs = self._shortlisted(scorer, 0, count).joined(self._shortlisted(scorer, 1, count).swapped())
+            pairs = pairs.where(np.unique(pairs.keys, return_index=True)[1])
+            penalties = [side.vectors(scorer, np.arange(len(side))).penalties for side in self.sides]
+            scores = self.strengths(scorer, pairs) @ scorer.weights
+            return pairs._replace(values=scores - penalties[0][pairs.left] - penalties[1][pairs.right])
         from_smaller = scorer.reversed() if smaller else scorer
         queries, candidates = self.conditions[smaller], self.conditions[larger]
         shortlists = search.build_search(from_smaller, candidates, self._progress)
@@ -108,16 +130,35 @@ class CandidateSearch:
         self._prepare_for(scorer)
         strengths = np.empty((len(pairs.left), len(scorer.evidence)), np.float32)
         by_right = np.argsort(pairs.right, kind="stable")
-        for places in map(by_right.take, blocks_of(len(by_right), _PAIRS_AT_ONCE)):
-            lefts, rows = np.unique(pairs.left[places], return_inverse=True)
-            rights, columns = np.unique(pairs.right[places], return_inverse=True)
-            left_vectors, right_vectors = self.sides[0].vectors(scorer, lefts), self.sides[1].vectors(scorer, rights)
-            strengths[places] = scorer.paired_strengths(left_vectors, rows, right_vectors, columns)
+
+        def score_block(block: Integers) -> None:
+            places = by_right[block]
+            left = self.sides[0].vectors_with(scorer, pairs.left[places])
+            right = self.sides[1].vectors_with(scorer, pairs.right[places])
+            strengths[places] = scorer.paired_strengths(*left, *right)
+
+        in_threads(score_block, blocks_of(len(by_right), _PAIRS_AT_ONCE))
         return strengths
 
     def _prepare_for(self, scorer: Scorer) -> None:
         for side in self.sides:
             side.prepare_for(scorer)
+
+    def _shortlisted(self, scorer: Scorer, query_side: int, count: int) -> Pairs:
+        """Return each query with the candidates that have the best rough scores. The queries are on the left."""
+        scorer = scorer.without_penalties()
+        queries, candidates = self.sides[query_side], self.sides[1 - query_side]
+        index = search.build_shortlist_search(
+            scorer, candidates, lambda rows: candidates.vectors(scorer, rows).parts, self._progress
+        )
+        shortlists = np.vstack(
+            in_threads(
+                lambda rows: index.shortlists(scorer, queries.vectors(scorer, rows), count, _ENTRIES_LOOKED_UP),
+                blocks(queries),
+            )
+        )
+        rows, places = np.nonzero(shortlists >= 0)
+        return Pairs(rows, shortlists[rows, places], np.zeros(len(rows)))
 
     def _best_of_all(self, scorer: Scorer, query_side: int, count: int) -> Pairs:
         """Score blocks of one side against all of the other. The pairs have the first of those sides on the left."""
@@ -133,6 +174,10 @@ class CandidateSearch:
         assert best_queries is not None
         pairs = _as_pairs(stacked(best_candidates)).joined(_as_pairs(best_queries).swapped())
         return pairs.where(np.unique(pairs.keys, return_index=True)[1])
+
+
+def _has_few_words(condition: Any) -> bool:
+    return isinstance(condition, TextCondition) and len(condition.bags.words) <= _MAX_WORDS_KEPT
 
 
 def _search_block(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,6 @@ _MIN_GAIN = 0.03
 # self-training often never starts.
 _MAX_FALSE_SHARE_LEARNED = 0.25
 _MIN_PAIRS_LEARNED = 15
-_MAX_PAIRS_LEARNED = 10_000
 _MAX_PAIRS_FOR_WEIGHTS = 1500
 _MAX_DOCUMENTS_FOR_IDF = 20_000
 # How strongly the weights of the evidence are drawn back to their usual values.
@@ -57,6 +57,11 @@ class PairFinder:
     accepted: Pairs
     rejected: Pairs
     progress: Progress
+
+    @property
+    def _has_enough_accepted(self) -> bool:
+        """Whether to fit weights to the accepted pairs alone. Unlike proposed pairs, no evidence has chosen them."""
+        return len(self.accepted.left) >= _MAX_PAIRS_FOR_WEIGHTS
 
     def found(self, scorer: Scorer, table: WordTable | None, reranker: Reranker | RerankerPrior | None) -> Found:
         """Search, correct for hubs, rerank each document's best candidates word by word, and pair them up.
@@ -105,25 +110,32 @@ class PairFinder:
         random = np.random.default_rng(settings.seed)
         sides = self.search.conditions
         samples = [side.take(random.permutation(len(side))[:_MAX_DOCUMENTS_FOR_IDF]) for side in sides]
-        n_rounds = _MAX_ROUNDS if self.search.is_exact else _MAX_ROUNDS_IF_LARGE
+        n_rounds = _MAX_ROUNDS if self.search.keeps_vectors or self.search.is_exact else _MAX_ROUNDS_IF_LARGE
+        has_links = all(side.links for side in sides)
+        kinds = {name: kind for name, kind in TEXT_EVIDENCE.items() if has_links or not kind.reads_links}
         evidence_by_kind: dict[str, Sequence[Evidence]] = {}
         found: Found | None = None
         surpluses: list[float] = []
         for round_number in range(1 + n_rounds):
             self.progress("Self-training", round_number, None)
-            learned = self._to_learn_from(found.proposals) if found else self.accepted
-            learned = learned.where(random.permutation(len(learned.left)))
-            training = [sides[side].take(learned.side(side)) for side in (0, 1)]
+            # The pairs are drawn once for each limit on their number.
+            training = {
+                limit: self._training_pairs(found, limit, random)
+                for limit in dict.fromkeys(kind.max_self_training_pairs for kind in kinds.values())
+            }
             evidence_by_kind = {
-                name: kind.fit_within(samples, training, settings, evidence_by_kind.get(name, []))
-                for name, kind in TEXT_EVIDENCE.items()
+                name: kind.fit_within(
+                    samples, training[kind.max_self_training_pairs], settings, evidence_by_kind.get(name, [])
+                )
+                for name, kind in kinds.items()
             }
             evidence = [piece for pieces in evidence_by_kind.values() for piece in pieces]
             weights = np.array([usual_weights.get(piece.name, 0) for piece in evidence], np.float32)
             scorer = Scorer(evidence, weights, np.zeros(len(evidence), np.float32))
             if found:
                 scorer = self._reweighted(scorer, found)
-            found = replace(self.found(scorer, scorer.word_table, reranker), learned_from=len(learned.left))
+            n_learned = max(len(pairs[0]) for pairs in training.values())
+            found = replace(self.found(scorer, scorer.word_table, reranker), learned_from=n_learned)
             surpluses.append(found.proposals.surplus())
             has_stalled = len(surpluses) > 2 and max(surpluses[-2:]) <= (1 + _MIN_GAIN) * max(surpluses[:-2])
             if has_stalled or len(found.proposals.chosen) < MIN_TRAINING_PAIRS:
@@ -131,16 +143,21 @@ class PairFinder:
         assert found is not None
         return found
 
-    def _likely(self, proposals: Proposals) -> Integers:
+    def _likely(self, proposals: Proposals, limit: int | None = None) -> Integers:
         """Return the places, among the proposed pairs, of the accepted ones and of the likeliest others."""
         order = np.argsort(-proposals.margins, kind="stable")
         is_likely = proposals.false_discovery_rates()[order] <= _MAX_FALSE_SHARE_LEARNED
-        count = np.clip(np.flatnonzero(is_likely).max(initial=0) + 1, _MIN_PAIRS_LEARNED, _MAX_PAIRS_LEARNED)
+        count = np.clip(np.flatnonzero(is_likely).max(initial=0) + 1, _MIN_PAIRS_LEARNED, limit)
         return np.union1d(order[:count], np.flatnonzero(np.isin(proposals.pairs.left, self.accepted.left)))
 
-    def _to_learn_from(self, proposals: Proposals) -> Pairs:
-        likely = proposals.pairs.where(self._likely(proposals))
-        return self.accepted.joined(likely.where(~np.isin(likely.left, self.accepted.left)))
+    def _training_pairs(self, found: Found | None, limit: int | None, random: np.random.Generator) -> list[Any]:
+        """Return the two sides of the accepted pairs and of up to `limit` likely ones, in random order."""
+        pairs = self.accepted
+        if found:
+            likely = found.proposals.pairs.where(self._likely(found.proposals, limit))
+            pairs = pairs.joined(likely.where(~np.isin(likely.left, pairs.left)))
+        pairs = pairs.where(random.permutation(len(pairs.left)))
+        return [condition.take(pairs.side(side)) for side, condition in enumerate(self.search.conditions)]
 
     def _examples(self, proposals: Proposals) -> Integers:
         """Return examples to fit weights to, as places among the candidates.
@@ -148,6 +165,8 @@ class PairFinder:
         Each document of a likely pair gets a row, which has that pair and then the document's rival pairs.
         """
         likely = self._likely(proposals)
+        if self._has_enough_accepted:
+            likely = np.flatnonzero(np.isin(proposals.pairs.keys, self.accepted.keys))
         likely = likely[:: max(int(np.ceil(len(likely) / _MAX_PAIRS_FOR_WEIGHTS)), 1)]
         rows = np.vstack([np.c_[proposals.chosen[likely], rivals[likely]] for rivals in proposals.rival_pairs])
         return rows[rows.min(axis=1) >= 0]
@@ -161,10 +180,12 @@ class PairFinder:
         choices = np.c_[strengths, -earlier.features[examples.ravel(), HUBNESS]].reshape(*examples.shape, -1)
         of_pairs, of_rivals = choices[:, 0], choices[:, 1:]
         spreads = of_rivals.std(axis=(0, 1)) + 1e-3
-        # A dictionary may be useless. It keeps its usual weight only if the pairs lead their rivals by a whole spread.
+        # A dictionary or links may be useless. They keep their weight only if the pairs lead by a whole spread.
         leads = (of_pairs.mean(axis=0) - of_rivals.mean(axis=(0, 1))) / spreads
-        is_dictionary = [piece.may_know_answers for piece in scorer.evidence]
-        trust = np.where(is_dictionary, leads[:-1].clip(0, 1) ** 2, 1)
+        may_be_useless = [piece.may_know_answers or piece.reads_links for piece in scorer.evidence]
+        trust = np.where(may_be_useless, leads[:-1].clip(0, 1) ** 2, 1)
+        if self._has_enough_accepted:
+            trust[:] = 1
         usual = np.append(scorer.weights * trust, _USUAL_HUBNESS_WEIGHT)
         precision = _WEIGHT_STIFFNESS * np.eye(len(usual))
         weights = conditional_logit(choices / spreads, usual * spreads, precision, lowest=0) / spreads

@@ -111,7 +111,7 @@ IdColumn = Annotated[
 Pairs = Annotated[
     Path | None, Option(metavar="FILE", help="Accepted and rejected pairs, as the review page saves them.")
 ]
-Ignore = Annotated[str, Option(metavar="titles,paths", help="Do not use these as evidence.", show_default=False)]
+Ignore = Annotated[str, Option(metavar="titles,paths,links", help="Do not use these as evidence.", show_default=False)]
 Force = Annotated[bool, Option("--force", help="Replace an output file that exists.")]
 Json = Annotated[bool, Option("--json", help="Print the results as one JSON object.")]
 

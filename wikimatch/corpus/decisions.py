@@ -17,7 +17,9 @@ from wikimatch.runtime.errors import InputError
 _ACCEPTED = {"accepted", "accept", "yes", "y", "true", "1", "ok"}
 _REJECTED = {"rejected", "reject", "no", "n", "false", "0"}
 _UNDECIDED = {"", "undecided"}
-_OUR_COLUMN = re.compile(r"(left|right)(_(title|copies|url|file))?|probability|accepted|why|(shared|associated)_words")
+_OUR_COLUMN = re.compile(
+    r"(left|right)(_(title|copies|url|file))?|probability|accepted|why|shared_links|(shared|associated)_words"
+)
 
 
 class Entry(NamedTuple):

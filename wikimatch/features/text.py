@@ -13,6 +13,7 @@ from scipy import sparse
 from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
 from wikimatch.features.divergences import alpha_divergence
+from wikimatch.features.links import Links
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.errors import InputError
 from wikimatch.stats.products import products, unit_rows
@@ -65,6 +66,7 @@ class TextCondition:
     divergence: float | None = None  # α, or None for the cosine
     language: Language | None = None
     identities: Integers | None = None
+    links: Links | None = None
 
     @classmethod
     def of(cls, name: str, documents: Iterable[Document]) -> Self:
@@ -86,6 +88,7 @@ class TextCondition:
             layouts=self.layouts[positions],
             titles=None if self.titles is None else self.titles.part(positions),
             identities=None if self.identities is None else self.identities[positions],
+            links=self.links and self.links.take(positions),
         )
 
     def joined(self, other: Self) -> Self:
@@ -97,11 +100,22 @@ class TextCondition:
             layouts=np.vstack([self.layouts, other.layouts]),
             titles=None if self.titles is None else Bags.joined([self.titles, other.title_bags]),
             identities=None,
+            links=self.links and self.links.joined(other.all_links),
         )
 
     def pruned(self) -> Self:
-        """Return these documents without the words and titles of any others that they were tokenised with."""
-        return replace(self, bags=self.bags.pruned(), titles=None if self.titles is None else self.titles.pruned())
+        """Return these documents without the words, titles and links of any others that they were read with."""
+        return replace(
+            self,
+            bags=self.bags.pruned(),
+            titles=None if self.titles is None else self.titles.pruned(),
+            links=self.links and self.links.pruned(),
+        )
+
+    @property
+    def all_links(self) -> Links:
+        """The links, which are empty if the documents state none."""
+        return self.links or Links.none(len(self))
 
     @property
     def title_bags(self) -> Bags:
@@ -115,6 +129,7 @@ class TextCondition:
             },
             "bags": self.bags.stored(),
             "titles": None if self.titles is None else self.titles.stored(),
+            "links": self.links and self.links.stored(),
         }
 
     @classmethod
@@ -123,6 +138,7 @@ class TextCondition:
         rebuilt: dict[str, Any] = {
             "bags": Bags.restore(stored["bags"]),
             "titles": stored["titles"] and Bags.restore(stored["titles"]),
+            "links": stored.get("links") and Links.restore(stored["links"]),
             "language": language and Language(*language),
         }
         return cls(texts=None, **(stored | rebuilt))

@@ -16,7 +16,7 @@ from wikimatch.io.archives import Format, Strings
 from wikimatch.io.files import check_writable
 from wikimatch.matching.model import PairModel
 from wikimatch.matching.reranker import reranker_features
-from wikimatch.matching.results import Match
+from wikimatch.matching.results import Match, named_links
 from wikimatch.matching.search import ExactSearch, Search, ShortlistSearch, build_search
 from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.preparation.prepare import Prepared
@@ -86,6 +86,7 @@ class Index:
         rows, ranks = np.nonzero(np.isfinite(scores))
         columns = positions[rows, ranks]
         links = comparer.links(rows, columns) if comparer else [[] for _ in rows]
+        shared = named_links(model.scorer, (queries, candidates), rows, columns)
         return [
             Match(
                 query=queries.ids[row],
@@ -94,9 +95,10 @@ class Index:
                 score=float(scores[row, rank]),
                 documents=(queries.documents[row], candidates.documents[column]),
                 links=word_links,
+                shared_links=shared_links,
             )
-            for row, rank, column, word_links in zip(
-                rows.tolist(), ranks.tolist(), columns.tolist(), links, strict=True
+            for row, rank, column, word_links, shared_links in zip(
+                rows.tolist(), ranks.tolist(), columns.tolist(), links, shared, strict=True
             )
         ]
 

@@ -14,7 +14,7 @@ from wikimatch.features.options import split_names
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.model import PairModel
 from wikimatch.preparation.languages import MIN_EXPECTED_WORDS, foreign_languages, language_of, suspect_rows
-from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, UNREADABLE, Prepared, SetAside, prepare
+from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, UNREADABLE, Fields, Prepared, SetAside, prepare
 from wikimatch.preparation.subjects import doubt_about_blocks, prepare_subjects
 from wikimatch.runtime.errors import InputError, option
 
@@ -64,7 +64,7 @@ def read_inputs(
     roles: Sequence[str],
     langs: Langs,
     *,
-    titles: bool,
+    fields: Fields,
     to_align: bool = False,
 ) -> Inputs:
     """Read and prepare two inputs. Their sides are named by `langs`, or by the documents, or else are guessed."""
@@ -72,7 +72,7 @@ def read_inputs(
     possible = [_possible_sides(label, training) for label in labels]
     if _are_all_text(training):
         collections = as_collections(sources, roles, labels)
-        sides = prepare(collections, titles=titles, to_align=to_align)
+        sides = prepare(collections, fields=fields, to_align=to_align)
         possible = [_possible_sides(collection.lang, training) for collection in collections]
         names = _best_fitting(models, sides, possible)
         is_guessed = langs is None and any(len(options) > 1 for options in possible)
@@ -86,7 +86,7 @@ def read_inputs(
         is_guessed = langs is None
         model_for(models, names)
         sides = [
-            _prepared(source, role, training[name], titles=titles)
+            _prepared(source, role, training[name], fields=fields)
             for source, role, name in zip(sources, roles, names, strict=True)
         ]
     model, is_reversed = model_for(models, names)
@@ -96,7 +96,7 @@ def read_inputs(
 
 
 def read_one(
-    models: Sequence[PairModel], source: Any, role: str, lang: str | None, *, titles: bool, besides: str = ""
+    models: Sequence[PairModel], source: Any, role: str, lang: str | None, *, fields: Fields, besides: str = ""
 ) -> tuple[Prepared, str, bool]:
     """Return one input, the name of its side, and whether that was guessed. The side `besides` is taken already."""
     training = _training_sides(models)
@@ -109,7 +109,7 @@ def read_one(
     if len(possible) == 1 and not isinstance(training[possible[0]], TextCondition):
         return prepare_subjects(source, role, training[possible[0]]), possible[0], lang is None
     collection = as_collection(source, role, lang or (possible[0] if len(possible) == 1 else None))
-    [side] = prepare([collection], titles=titles)
+    [side] = prepare([collection], fields=fields)
     if lang is None and len(possible) > 1:
         possible = possible_sides(collection.lang)
     is_stated = bool(lang) or any(document.lang for document in collection.documents)
@@ -184,9 +184,9 @@ def _without_foreign_documents(model: PairModel, side: Prepared, training: TextC
     return side.setting_aside({row: SetAside(ANOTHER_LANGUAGE, code) for row, code in foreign.items()})
 
 
-def _prepared(source: Any, role: str, training: Any, *, titles: bool) -> Prepared:
+def _prepared(source: Any, role: str, training: Any, *, fields: Fields) -> Prepared:
     if isinstance(training, TextCondition):
-        return prepare([as_collection(source, role, training.name)], titles=titles)[0]
+        return prepare([as_collection(source, role, training.name)], fields=fields)[0]
     return prepare_subjects(source, role, training)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from numbers import Real
 from os import PathLike
@@ -12,16 +11,16 @@ import numpy as np
 
 from wikimatch.corpus.collections import ROLES, Collection, as_collections, labelled_by_file_names, side_names
 from wikimatch.corpus.decisions import as_decisions
-from wikimatch.corpus.documents import Corpus, Document, is_numbered
+from wikimatch.corpus.documents import Corpus, Document, canonical_id, canonical_lang, is_numbered
 from wikimatch.corpus.readers.document_tables import check_paired_rows
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.dataset import Dataset, as_dataset, corpus_for
 from wikimatch.features.options import ViewOptions, split_names
-from wikimatch.features.text import text_conditions
+from wikimatch.features.text import TextCondition, text_conditions
 from wikimatch.matching.inputs import two_langs
 from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
-from wikimatch.preparation.prepare import prepare, prepare_training, with_languages
+from wikimatch.preparation.prepare import Fields, prepare, prepare_training, with_languages
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.stats.pairing import Pairs
 
@@ -29,7 +28,7 @@ _MAX_CONDITIONS_UNASKED = 4
 
 
 def training_sets(
-    source: Any, second: Any, pairs: Any, options: ViewOptions, *, titles: bool = False
+    source: Any, second: Any, pairs: Any, options: ViewOptions, *, fields: Fields = ()
 ) -> tuple[Iterator[Dataset], Rejections]:
     """Return the known pairs of each two conditions, and the pairs that a person rejected."""
     if options.allow_missing:
@@ -46,7 +45,7 @@ def training_sets(
             raise InputError(
                 f"{option('pairs')} names documents of two collections. Give both, the left and the right."
             )
-        return _datasets(None if source is None else corpus_for(source, options), options, titles), Rejections()
+        return _datasets(None if source is None else corpus_for(source, options), options, fields), Rejections()
 
     sides = labelled_by_file_names(*as_collections((source, second), ROLES, two_langs(options.langs)))
     names = side_names(sides)
@@ -54,11 +53,17 @@ def training_sets(
         has_ids = any(isinstance(given, str | PathLike) or hasattr(given, "items") for given in (source, second))
         _check_in_step(*sides, has_ids=has_ids)
         known, rejections = [side.documents for side in sides], Rejections()
+        own_ids = {}
     else:
         known, rejections = _decided(sides, pairs)
+        # In a corpus, the two halves of a pair have one id. The links of the right half still go by its own.
+        own_ids = {
+            (canonical_lang(names[1]), canonical_id(left.id)): right.id for left, right in zip(*known, strict=True)
+        }
+        known[1] = [replace(right, id=left.id) for left, right in zip(*known, strict=True)]
     documents = [replace(document, lang=name) for name, side in zip(names, known, strict=True) for document in side]
     corpus = Corpus(documents, name=f"{sides[0].name} and {sides[1].name}")
-    return _datasets(corpus, replace(options, langs=names), titles), rejections
+    return _datasets(corpus, replace(options, langs=names), fields, own_ids), rejections
 
 
 def _check_in_step(left: Collection, right: Collection, *, has_ids: bool) -> None:
@@ -72,18 +77,18 @@ def _check_in_step(left: Collection, right: Collection, *, has_ids: bool) -> Non
 
 
 def _decided(sides: Sequence[Collection], pairs: Any) -> tuple[list[list[Document]], Rejections]:
-    """Return each side's accepted documents, with one id for both halves of a pair, and the rejections."""
+    """Return each side's accepted documents, in step, and the rejections."""
     by_id = [side.by_id for side in sides]
     decisions = as_decisions(pairs, *by_id)
     n_accepted = len(decisions.accepted)
     if n_accepted < MIN_TRAINING_PAIRS:
         raise InputError(f"Too few pairs: training needs {MIN_TRAINING_PAIRS}, and {n_accepted} are accepted.")
     decided = [*decisions.accepted, *decisions.rejected]
-    documents = [[replace(by_id[side][pair[side]], id=str(pair[0])) for pair in decided] for side in (0, 1)]
+    documents = [[by_id[side][pair[side]] for pair in decided] for side in (0, 1)]
     rejections = Rejections()
     if decisions.rejected:
         collections = [Collection("", list(range(len(decided))), side, None) for side in documents]
-        texts = [side.condition for side in prepare(collections, titles=False)]
+        texts = [side.condition for side in prepare(collections, fields=())]
         in_step = Pairs.of([(position, position) for position in range(len(decided))])
         is_accepted = in_step.left < n_accepted
         rejections = Rejections.of(texts, in_step.where(~is_accepted)).without(texts, in_step.where(is_accepted))
@@ -111,8 +116,22 @@ def _matrices_in(source: Any) -> dict[str, Any]:
     return named if all(map(is_matrix, named.values())) else {}
 
 
-def _datasets(source: Corpus | None, options: ViewOptions, titles: bool = False) -> Iterator[Dataset]:
-    """Yield the pairs of each two conditions, which are all the objects that those two share."""
+def _datasets(
+    source: Corpus | None,
+    options: ViewOptions,
+    fields: Fields = (),
+    own_ids: Mapping[tuple[str, str], str] | None = None,
+) -> Iterator[Dataset]:
+    """Yield the pairs of each two conditions, which are all the objects that those two share.
+
+    `own_ids` has the id by which a document is linked to, under its language and its id in the corpus, if they differ.
+    """
+
+    def tokenised(lang: str, documents: list[Document]) -> TextCondition:
+        ids = [(own_ids or {}).get((lang, canonical_id(document.id)), document.id) for document in documents]
+        as_read = [replace(document, id=own_id) for document, own_id in zip(documents, ids, strict=True)]
+        return prepare_training(lang, as_read, fields=fields)
+
     names = [*(source.langs if source else ()), *(options.matrices or ()), *(options.graphs or ())]
     if options.langs is not None:
         names = split_names(options.langs)
@@ -131,5 +150,5 @@ def _datasets(source: Corpus | None, options: ViewOptions, titles: bool = False)
             if not set(pair) <= set(source.langs) or len(source.matched_ids(pair)) >= MIN_TRAINING_PAIRS
         ] or pairs
     for pair in pairs or [names]:
-        dataset = as_dataset(source, replace(options, langs=pair), tokenised=partial(prepare_training, titles=titles))
+        dataset = as_dataset(source, replace(options, langs=pair), tokenised=tokenised)
         yield replace(dataset, conditions=with_languages(dataset.conditions))

@@ -1,25 +1,34 @@
 """What `match` and `check` return. Ids are as they were given; those of a list are its positions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from wikimatch.corpus.documents import Document
+from wikimatch.matching.evidence.links import shared_links
+from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.word_comparison import Link, described
+from wikimatch.preparation.prepare import Prepared
+from wikimatch.runtime.arrays import Integers
 from wikimatch.runtime.errors import InputError
 
 Row = TypeVar("Row")
 
 WORD_COLUMNS = ("shared_words", "associated_words")
 _ROWS_SHOWN = 5
+_LINKS_SHOWN = 6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidenced:
-    """Two documents, and the pairs of words that tie them together."""
+    """Two documents, and what ties them together.
+
+    `links` are pairs of words. `shared_links` name the documents that both are linked with, and their shared references.
+    """
 
     documents: tuple[Document, Document] = field(repr=False)
     links: list[Link] = field(repr=False)
+    shared_links: list[str] = field(default_factory=list, repr=False)
 
     def words_and_titles(self, first: str, second: str) -> dict[str, str]:
         return {
@@ -27,7 +36,20 @@ class Evidenced:
             f"{second}_title": self.documents[1].title or "",
             "shared_words": described(self.links, shared=True),
             "associated_words": described(self.links, shared=False),
+            "shared_links": "; ".join(self.shared_links),
         }
+
+
+def named_links(scorer: Scorer | None, sides: Sequence[Prepared], rows: Integers, columns: Integers) -> list[list[str]]:
+    """Return the most telling links that each pair shares. A linked document is named by its title, or else its id."""
+    if scorer is None or not any(piece.reads_links for piece in scorer.evidence):
+        return [[] for _ in rows]
+    first, second = sides[0].condition.take(rows), sides[1].condition.take(columns)
+    titles = {document.id: document.title for document in sides[0].documents}
+    return [
+        [titles.get(key) or key if is_id else key for key, is_id in items[:_LINKS_SHOWN]]
+        for items in shared_links(scorer.evidence, scorer.sides, first, second)
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +119,14 @@ class Results(Generic[Row]):
     @property
     def columns(self) -> list[str]:
         columns = ["query", "rank", "candidate", "score"]
-        return [*columns, "query_title", "candidate_title", *WORD_COLUMNS] if self.has_text else columns
+        if self.has_text:
+            columns += ["query_title", "candidate_title", *WORD_COLUMNS]
+        return columns + self._link_columns
+
+    @property
+    def _link_columns(self) -> list[str]:
+        """The column of shared links, which is there only if some row has any."""
+        return ["shared_links"] if any(getattr(row, "shared_links", None) for row in self.results) else []
 
     def rows(self) -> list[list[Any]]:
         columns = self.columns

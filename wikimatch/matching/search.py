@@ -1,6 +1,6 @@
 """Finding each query's best candidates: by scoring them all or, where they are too many, by scoring a shortlist."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 
@@ -84,7 +84,7 @@ class ShortlistSearch:
 
         def shortlist_block(rows: Integers) -> tuple[Vectors, Integers]:
             vectors = scorer.vectors(queries.take(rows))
-            return vectors, self._shortlists(scorer, vectors, size)
+            return vectors, self.shortlists(scorer, vectors, size)
 
         progress("Shortlisting", 0, None)
         vector_blocks, shortlist_blocks = zip(*in_threads(shortlist_block, blocks(queries)), strict=True)
@@ -120,14 +120,15 @@ class ShortlistSearch:
             progress("Scoring the shortlists", n_done, len(candidate_blocks))
         return scores
 
-    def _shortlists(self, scorer: Scorer, queries: Vectors, size: int) -> Integers:
+    def shortlists(self, scorer: Scorer, queries: Vectors, size: int, n_entries: int = _ENTRIES_PER_QUERY) -> Integers:
         """Return a row of distinct candidates for each query, with `_EMPTY` in the places that have none.
 
         The inverted index proposes up to `size` candidates, and so does each piece of evidence whose vectors are kept.
+        The `n_entries` largest entries of each query's vectors are looked up in the index.
         """
         proposals = []
         if self.shards:
-            proposals.append(self._best_in_inverted_index(scorer, queries, size))
+            proposals.append(self._best_in_inverted_index(scorer, queries, size, n_entries))
         for evidence, query_vectors, candidate_vectors in zip(scorer.evidence, queries.parts, self.kept, strict=True):
             if candidate_vectors is not None:
                 proposals.append(_most_similar(evidence, query_vectors, candidate_vectors, size))
@@ -136,9 +137,9 @@ class ShortlistSearch:
         shortlists[:, 1:][is_repeat] = _EMPTY
         return shortlists
 
-    def _best_in_inverted_index(self, scorer: Scorer, queries: Vectors, size: int) -> Integers:
+    def _best_in_inverted_index(self, scorer: Scorer, queries: Vectors, size: int, n_entries: int) -> Integers:
         """Return the `size` candidates with the highest rough scores for each query, padded with `_EMPTY`."""
-        pruned_queries = _pruned_vectors(scorer, queries.parts, _ENTRIES_PER_QUERY)
+        pruned_queries = _pruned_vectors(scorer, queries.parts, n_entries)
         best = None
         shard_start = 0
         for shard in self.shards:
@@ -156,15 +157,23 @@ def build_search(scorer: Scorer, candidates: Condition, progress: Progress = sil
     """Prepare the candidates for searching: exactly if they are few enough, and otherwise by shortlists."""
     progress("Indexing", 0, len(candidates))
     if len(candidates) > MAX_CANDIDATES_SCORED_IN_FULL:
-        return _build_shortlist_search(scorer, candidates, progress)
+
+        def parts_of(rows: Integers) -> list[Matrix]:
+            block = candidates.take(rows)
+            return [evidence.vectors(block, scorer.sides[1]) for evidence in scorer.evidence]
+
+        return build_shortlist_search(scorer, candidates, parts_of, progress)
     vectors = scorer.reversed().all_vectors(candidates).as_columns()
     return ExactSearch(vectors.parts, vectors.penalties)
 
 
-def _build_shortlist_search(scorer: Scorer, candidates: Condition, progress: Progress) -> ShortlistSearch:
+def build_shortlist_search(
+    scorer: Scorer, candidates: Sized, parts_of: Callable[[Integers], list[Matrix]], progress: Progress
+) -> ShortlistSearch:
+    """Index the candidates. `parts_of` gives some of their vectors under each piece of evidence."""
+
     def index_block(rows: Integers) -> tuple[sparse.csr_matrix | None, list[Matrix]]:
-        block = candidates.take(rows)
-        parts = [evidence.vectors(block, scorer.sides[1]) for evidence in scorer.evidence]
+        parts = parts_of(rows)
         kept = [part if evidence.keeps_vectors else None for evidence, part in zip(scorer.evidence, parts, strict=True)]
         return _pruned_vectors(scorer, parts, _ENTRIES_PER_CANDIDATE), kept
 

@@ -17,7 +17,7 @@ from wikimatch.features.conditions import Condition
 from wikimatch.features.text import text_conditions
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.scorer import CSLS_NEIGHBOURS, Scorer, hubness
-from wikimatch.preparation.copies import representatives
+from wikimatch.preparation.copies import parted_by_links, representatives
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.batches import blocks_of
 from wikimatch.runtime.errors import InputError
@@ -79,7 +79,7 @@ class Fold(NamedTuple):
     Attributes
     ----------
     scores
-        The scores that calibrate the p-values of `check`. They leave out titles and any dictionary, as `check` does.
+        The scores that calibrate the p-values of `check`. Like it, they leave out titles, links and any dictionary.
     unseen_scores
         The scores that measure accuracy. They use all the evidence, with weights fitted on the other groups only.
     scorer
@@ -118,7 +118,7 @@ def training_order(sides: Sequence[Condition], seed: int) -> Integers:
     for side in text_conditions(sides):
         if len(kept):
             remaining = side.take(kept)
-            kept = kept[np.unique(representatives(remaining.bags, remaining.texts))]
+            kept = kept[np.unique(parted_by_links(representatives(remaining.bags, remaining.texts), remaining.links))]
     if len(kept) < MIN_TRAINING_PAIRS:
         distinct = " that are not copies of each other" if len(kept) < n_pairs else ""
         raise InputError(f"Too few pairs: training needs {MIN_TRAINING_PAIRS}, and there are {len(kept)}{distinct}.")
@@ -194,7 +194,7 @@ def _fit_scorer(evidence: Sequence[Evidence], groups: Sequence[_Group], side_pai
     examples = [with_hard_negatives(group_strengths) for group_strengths in strengths]
     weights, csls_weights = fit_weights(examples, on_titles, csls_shares)
 
-    is_used_by_check = ~on_titles & ~may_know_answers
+    is_used_by_check = ~on_titles & ~may_know_answers & ~np.array([piece.reads_links for piece in evidence])
     folds = []
     for index, group in enumerate(groups):
         check_scores = _total_scores(strengths[index], weights * is_used_by_check, csls_weights * is_used_by_check)

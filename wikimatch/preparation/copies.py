@@ -18,6 +18,7 @@ import regex
 from rapidfuzz.distance import Levenshtein
 from scipy import sparse
 
+from wikimatch.features.links import Links
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.batches import blocks_of
 from wikimatch.stats.products import best_products, paired_products
@@ -64,6 +65,29 @@ class _Document:
     text: str
     words: Words
     title: Words
+
+
+def parted_by_links(originals: Integers, links: Links | None) -> Integers:
+    """Return what `representatives` gave, but with a copy on its own if most of its links differ from its original's.
+
+    Stubs from one template may differ in nothing else. Links to two copies of one document count as the same link.
+    """
+    copies = np.flatnonzero(originals != np.arange(len(originals))).tolist()
+    if links is None or not copies:
+        return originals
+    group_of = {key: group for row, group in enumerate(originals.tolist()) for key in links.ids.words_of(row)}
+
+    def links_of(row: int) -> frozenset[object]:
+        targets = (group_of.get(key, key) for key in links.targets.words_of(row))
+        return frozenset([*targets, *links.references.words_of(row)])
+
+    parted = originals.copy()
+    first_with: dict[object, int] = {}
+    for row in copies:
+        of_copy, of_original = links_of(row), links_of(originals[row])
+        if of_copy and of_original and 2 * len(of_copy & of_original) <= len(of_copy | of_original):
+            parted[row] = first_with.setdefault((originals[row], of_copy), row)
+    return parted
 
 
 def representatives(

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -11,14 +11,19 @@ import numpy as np
 
 from wikimatch.corpus.collections import Collection, side_names
 from wikimatch.corpus.documents import Document
+from wikimatch.features.links import Links, has_links
 from wikimatch.features.text import TextCondition, all_text
-from wikimatch.preparation.copies import representatives
+from wikimatch.preparation.copies import parted_by_links, representatives
 from wikimatch.preparation.languages import check_labels, foreign_languages, survey, suspect_rows
 from wikimatch.preparation.lines import Lines, find_boilerplate, find_placeholders
 from wikimatch.preparation.untranslated import find_untranslated
 from wikimatch.runtime.arrays import Bools, Integers
 from wikimatch.words.bags import Bags
 from wikimatch.words.layout import layouts
+
+# What may count as evidence beside a document's text.
+Fields = Container[str]
+ALL_FIELDS = ("titles", "paths", "links")
 
 UNREADABLE = "unreadable"
 UNTRANSLATED = "untranslated"
@@ -30,6 +35,9 @@ _MAX_WORDS_OF_PLACEHOLDER = 4
 _MIN_WORDS_OF_ORDINARY_TEXT = 20
 # To leave out more of a collection than this deserves a warning.
 _SMALL_SHARE = 0.05
+# In a linked collection in which nearly all the texts are this short, they are names.
+_MAX_NAME_LENGTH = 60
+_NEARLY_ALL = 0.9
 _WHY_LEFT_OUT = {
     UNTRANSLATED: "untranslated",
     ANOTHER_LANGUAGE: "in another language",
@@ -109,23 +117,36 @@ class Prepared:
         return f"Left out {counts.total():,} of the {len(self):,} documents of {self.name}: {causes}."
 
 
-def prepare(collections: Sequence[Collection], *, titles: bool, to_align: bool = False) -> list[Prepared]:
+def prepare(collections: Sequence[Collection], *, fields: Fields, to_align: bool = False) -> list[Prepared]:
     """Tokenise each collection, give each document its identity, and set aside those with no words.
 
     The two collections that are `to_align` are also judged as wholes, for their languages, boilerplate, untranslated
     documents and copies. The other commands skip that, since there no document's result may depend on the others.
     The documents themselves are never changed, so exports have all that was read.
     """
-    sides = _screened_together(collections) if to_align else list(map(_each_by_itself, collections))
-    if titles:
+    links = [
+        Links.of(side.documents) if "links" in fields and has_links(side.documents) else None for side in collections
+    ]
+    evidence = [
+        _with_names_as_texts(side) if side_links else side for side, side_links in zip(collections, links, strict=True)
+    ]
+    if to_align:
+        sides = _screened_together(evidence, list(map(_are_names, evidence, links)))
+    else:
+        sides = list(map(_each_by_itself, evidence))
+    sides = [
+        replace(side, documents=collection.documents, condition=replace(side.condition, links=side_links))
+        for side, collection, side_links in zip(sides, collections, links, strict=True)
+    ]
+    if "titles" in fields:
         sides = list(map(_with_titles, sides))
     return list(map(_with_copies_grouped, sides)) if to_align else sides
 
 
-def prepare_training(label: str, documents: list[Document], *, titles: bool) -> TextCondition:
+def prepare_training(label: str, documents: list[Document], *, fields: Fields) -> TextCondition:
     """Prepare one side of the known pairs."""
     collection = Collection(label, [document.id for document in documents], documents, label)
-    return prepare([collection], titles=titles)[0].condition
+    return prepare([collection], fields=fields)[0].condition
 
 
 def with_languages(sides: Sequence[Any]) -> list[Any]:
@@ -138,6 +159,25 @@ def with_languages(sides: Sequence[Any]) -> list[Any]:
     surveys = [survey(side.name, side, np.arange(len(side))) for side in sides]
     check_labels([side.name for side in sides], surveys)
     return [replace(side, language=result.language) for side, result in zip(sides, surveys, strict=True)]
+
+
+def _with_names_as_texts(collection: Collection) -> Collection:
+    """Let the title stand for the text of a document that has only a name, since its links can still pair it."""
+    documents = [
+        document if document.text or document.counts or document.read_error else replace(document, text=document.title)
+        for document in collection.documents
+    ]
+    return replace(collection, documents=documents)
+
+
+def _are_names(collection: Collection, links: Links | None) -> Bools:
+    """Return which documents of a linked collection are only a name. A name is in no language, and no placeholder."""
+    if links is None:
+        return np.zeros(len(collection.documents), bool)
+    is_short = np.array([len(document.text or "") <= _MAX_NAME_LENGTH for document in collection.documents])
+    if is_short.mean() > _NEARLY_ALL:
+        return is_short
+    return np.array([document.text == document.title for document in collection.documents])
 
 
 def _text_hashes(texts: Sequence[str | None]) -> Integers:
@@ -166,14 +206,15 @@ def _without_empty_documents(collection: Collection, texts: TextCondition) -> Pr
     return Prepared(collection.name, collection.ids, collection.documents, texts, empty)
 
 
-def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
+def _screened_together(collections: Sequence[Collection], are_names: Sequence[Bools]) -> list[Prepared]:
     """Leave boilerplate and untranslated lines out of the evidence, and set aside what cannot be a partner."""
     labels = [collection.lang or "" for collection in collections]
     names = side_names(collections)
     lines = Lines.of([collection.documents for collection in collections])
     identities = [_identities(collection, own) for collection, own in zip(collections, lines, strict=True)]
     boilerplate = [find_boilerplate(lines[side], identities[side].sum(axis=1)) for side in (0, 1)]
-    untranslated = find_untranslated(lines, boilerplate, labels)
+    is_not_judged = [boilerplate[side] | are_names[side][lines[side].document_of] for side in (0, 1)]
+    untranslated = find_untranslated(lines, is_not_judged, labels)
 
     sides = []
     for side, collection in enumerate(collections):
@@ -194,7 +235,7 @@ def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
         sides.append(_without_empty_documents(collection, texts))
 
     for side in (0, 1):
-        placeholders = np.flatnonzero(find_placeholders(lines[side])).tolist()
+        placeholders = np.flatnonzero(find_placeholders(lines[side]) & ~are_names[side]).tolist()
         notice = SetAside(UNTRANSLATED, "It has only a notice that other documents repeat.")
         sides[side] = sides[side].setting_aside(dict.fromkeys(placeholders, notice))
 
@@ -204,13 +245,15 @@ def _screened_together(collections: Sequence[Collection]) -> list[Prepared]:
     for side, (prepared, result) in enumerate(zip(sides, surveys, strict=True)):
         left_in_other = SetAside(UNTRANSLATED, surveys[1 - side].language.tag or "")
         suspects = suspect_rows(prepared.condition.bags, result.common_words)
-        foreign = foreign_languages(prepared.condition, suspects[is_translated[side][suspects]], result.language)
+        foreign = foreign_languages(
+            prepared.condition, suspects[(is_translated[side] & ~are_names[side])[suspects]], result.language
+        )
         prepared = replace(prepared, condition=replace(prepared.condition, language=result.language))
         prepared = prepared.setting_aside(
             dict.fromkeys(np.flatnonzero(untranslated[side].documents).tolist(), left_in_other)
         )
         prepared = prepared.setting_aside({row: SetAside(ANOTHER_LANGUAGE, code) for row, code in foreign.items()})
-        sides[side] = _without_near_empty_documents(prepared)
+        sides[side] = _without_near_empty_documents(prepared, are_names[side])
     return sides
 
 
@@ -219,12 +262,12 @@ def _identities(collection: Collection, lines: Lines) -> Integers:
     return np.c_[_text_hashes([document.text for document in collection.documents]), whole_bags.fingerprints]
 
 
-def _without_near_empty_documents(side: Prepared) -> Prepared:
+def _without_near_empty_documents(side: Prepared, are_names: Bools) -> Prepared:
     """Set aside texts such as "404", each of which would match its like on the other side perfectly."""
     n_words = side.condition.bags.lengths
     if not side.is_usable.any() or np.median(n_words[side.is_usable]) < _MIN_WORDS_OF_ORDINARY_TEXT:
         return side
-    placeholders = np.flatnonzero(n_words <= _MAX_WORDS_OF_PLACEHOLDER).tolist()
+    placeholders = np.flatnonzero((n_words <= _MAX_WORDS_OF_PLACEHOLDER) & ~are_names).tolist()
     return side.setting_aside(dict.fromkeys(placeholders, SetAside(UNREADABLE, "It has too few words.")))
 
 
@@ -241,5 +284,6 @@ def _with_copies_grouped(side: Prepared) -> Prepared:
     if len(usable):
         kept = side.only_usable()
         titles = None if kept.condition.titles is None else [document.title for document in kept.documents]
-        originals[usable] = usable[representatives(kept.condition.bags, kept.condition.texts, titles)]
+        by_text = representatives(kept.condition.bags, kept.condition.texts, titles)
+        originals[usable] = usable[parted_by_links(by_text, kept.condition.links)]
     return replace(side, originals=originals)

@@ -36,16 +36,16 @@ class Untranslated(NamedTuple):
     documents: Bools
 
 
-def find_untranslated(
-    sides: Sequence[Lines], is_boilerplate: Sequence[Bools], labels: Sequence[str]
-) -> list[Untranslated]:
-    """Return what each of two sides has left untranslated. That is nothing if both are in one language."""
+def find_untranslated(sides: Sequence[Lines], is_exempt: Sequence[Bools], labels: Sequence[str]) -> list[Untranslated]:
+    """Return what each of two sides has left untranslated. That is nothing if both are in one language.
+
+    The occurrences of lines that `is_exempt` marks, such as boilerplate, are not judged.
+    """
     bags, texts = sides[0].bags, sides[0].texts
     is_word = np.array([not word.isdigit() for word in bags.vocabulary.words], bool)
     has_words = bags.sums(1.0 * is_word[bags.words]) > 0
     is_judged = [
-        ~side.is_code & ~boilerplate & has_words[side.line_of]
-        for side, boilerplate in zip(sides, is_boilerplate, strict=True)
+        ~side.is_code & ~exempt & has_words[side.line_of] for side, exempt in zip(sides, is_exempt, strict=True)
     ]
     in_first, in_second = (
         np.bincount(side.line_of[judged], minlength=len(texts)) > 0

@@ -4,6 +4,7 @@ from wikimatch.matching.evidence.association import Association
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.evidence.encoder import EncoderEvidence
 from wikimatch.matching.evidence.layout import Layout
+from wikimatch.matching.evidence.links import SharedLinks, SharedReferences
 from wikimatch.matching.evidence.ngrams import NGrams
 from wikimatch.matching.evidence.words import DictionaryWords, Translations
 
@@ -15,4 +16,6 @@ TEXT_EVIDENCE: dict[str, type[Evidence]] = {
     "dictionary": DictionaryWords,
     "layout": Layout,
     "encoder": EncoderEvidence,
+    "links": SharedLinks,
+    "references": SharedReferences,
 }

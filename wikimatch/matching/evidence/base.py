@@ -93,6 +93,10 @@ class Evidence(ABC):
     may_know_answers: ClassVar[bool] = False
     # This is False for evidence that cannot propose candidates in a large index, and only helps to score them.
     finds_candidates: ClassVar[bool] = True
+    # This is True for evidence that reads the documents' links or references. `check` goes by the text alone.
+    reads_links: ClassVar[bool] = False
+    # Self-training gives this kind at most so many of the likeliest pairs to learn from. None means all of them.
+    max_self_training_pairs: ClassVar[int | None] = 10_000
 
     @classmethod
     @abstractmethod
