@@ -9,12 +9,13 @@ from wikimatch.corpus.language_tags import is_registered_tag
 
 IMAGE_SUFFIXES = "jpe?g|png|svg|gif|tiff?|webp|avif"
 
-_IMAGE_ENDING = re.compile(rf"(?:\.(?:{IMAGE_SUFFIXES}))+$", re.IGNORECASE)
+_IMAGE_ENDING = re.compile(rf"(?:\.(?:{IMAGE_SUFFIXES})){{1,2}}$", re.IGNORECASE)
 # The marks of a scaled copy, as in 220px-Map.png, map-300x200.png and map@2x.png.
 _IMAGE_SIZE = re.compile(r"^\d+px-|-\d+x\d+$|@\dx$")
 _SEPARATOR_IN_NAME = re.compile(r"[\s_.-]+")
 _LANGUAGE_CODE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?")
-_DOI = re.compile(r"\b10\.\d{4,9}/[^\s|{}\[\]<>\"?#&]+")
+# A pattern that begins with plain characters is searched for much faster than one that begins with \b.
+_DOI = re.compile(r"10\.(?<!\w10\.)\d{4,9}/[^\s|{}\[\]<>\"?#&]+")
 _ARCHIVED = re.compile(r"https?://web\.archive\.org/web/\d+[a-z_]*/(?=https?://)", re.IGNORECASE)
 _HOST_PREFIXES = {"www", "m"}
 _INDEX_PAGE = re.compile(r"index\.(?:html?|php)")
