@@ -205,7 +205,7 @@ def _examples(
         "spreads": values.std(axis=0) + 1e-6,
     }
     scale = {"features": list(joined)} | {name: rounded(statistic) for name, statistic in statistics.items()}
-    weights = np.concatenate([np.full(len(trial), (len(trial) + 20) ** -0.5) for trial in labels])
+    weights = np.concatenate([np.full(len(trial), (len(trial) + 3) ** -0.5) for trial in labels])
     return scale, standardised(scale, joined).astype(np.float32), np.concatenate(labels), weights / weights.mean()
 
 
@@ -219,5 +219,5 @@ def _least_safe_offset(outcomes: Sequence[Outcome], log_odds: Sequence[Floats]) 
                 if len(is_right) >= _MIN_REPORTED:
                     verdicts.append(falls_short(int(is_right.sum()), len(is_right), precision))
         if sum(verdicts) <= _MAX_SHARE_FALLING_SHORT * len(verdicts):
-            break
-    return rounded(offset)
+            return rounded(offset)
+    raise ValueError("The precision falls short in too many trials, however far the log odds are lowered.")

@@ -195,10 +195,15 @@ def _trials_of(source: Source, random: np.random.Generator) -> Iterator[Trial]:
     for number in range(source.siblings):
         size = size_up_to(2, 60)
         yield trial((size, size), (1, 0, 0.5, 1, 0)[number % 5], alike=int(random.choice([2, 3, 2 * size])))
-    for number in range(source.tiny):
-        # Whoever aligns a handful of documents mostly expects them to pair up.
+    for number in range(3 * source.tiny):
         size = 1 + number % 5
-        yield trial((size, size), (1, 1, 0.5, 1, 0, 1)[number % 6], alike=1, may_vary=False)
+        yield trial((size, size), (1, 0, 0.5, 1, 0, 1)[number % 6], alike=1, may_vary=False)
+    for number in range(source.tiny):
+        # A few documents are looked up, in a collection of any size, and most often with a model.
+        n_few = (1, 1, 2, 3, 1)[number % 5]
+        sizes = n_few, size_up_to(n_few, min(source.most, 300))
+        lookup = trial(sizes, number % 2, alike=1, may_vary=False)
+        yield lookup._replace(method="auto" if number % 3 else "")
     for number in range(source.large):
         large = trial((3000, 4000), random.uniform(0.05, 0.4), alike=1, may_vary=False)
         yield large._replace(is_shortlisted=number % 2 == 0)
@@ -378,7 +383,7 @@ def _drawn(trial: Trial, random: np.random.Generator) -> tuple[list[Collection],
             ids[min(takers, key=lambda side: len(ids[side]) / sizes[side])].append(key)
         elif key in pool.left and key in pool.right:
             spare.append(key)
-    spare = spare[: int(random.choice([60, 200, 500]))]
+    spare = spare[: int(random.choice([60, 200, 500] if trial.sizes[0] > 3 else [60, 150]))]
     if trial.unit == "compilations":
         pool = _with_shared_halves(pool, ids[0][len(true_ids) :], ids[1][len(true_ids) :], random)
     sides = [[_edited(pool[side][key], key, trial, random) for key in ids[side]] for side in (0, 1)]

@@ -1,4 +1,4 @@
-"""The documents that trial alignments are drawn from. None is in a benchmark, under any id or in any corpus."""
+"""The documents that trial alignments are drawn from. None is in a row of heaps.tsv, or held out."""
 
 import re
 from collections import Counter

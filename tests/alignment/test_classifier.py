@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from copy import deepcopy
 from dataclasses import replace
 
@@ -103,10 +104,12 @@ def test_a_path_does_not_make_up_for_a_half_that_disagrees():
     assert len(by_text) >= 10
     assert max(pair.probability for pair in [*found, *found.suggestions] if int(pair.left) < len(by_text)) < 0.9
     for pair in [*found, *found.suggestions]:
-        assert sum(pair.reasons.values()) == pytest.approx(logit(pair.probability), abs=1e-3)
+        assert min(sum(pair.reasons.values()), logit(0.999)) == pytest.approx(logit(pair.probability), abs=1e-3)
 
 
-@pytest.mark.parametrize("heading", ["", "Article {}\n"])
+@pytest.mark.parametrize(
+    "heading", ["", "Article {}\n", "Une histoire générale et illustrée du sujet numéro {} du site\n"]
+)
 def test_a_placeholder_that_many_pages_repeat_is_untranslated(tmp_path, heading):
     notice = "Cette page n'est pas encore disponible en français."
     for number in range(30):
@@ -115,6 +118,39 @@ def test_a_placeholder_that_many_pages_repeat_is_untranslated(tmp_path, heading)
     with pytest.warns(UserWarning, match="8 as untranslated"):
         found = Matcher().align(tmp_path / "en", tmp_path / "fr")
     assert pairs_of(found) == {(str(number), str(number)) for number in range(22)}
+
+
+def test_a_side_of_nothing_but_placeholders_is_untranslated():
+    placeholders = [f"{text[:40]}\nCette page n'est pas encore disponible en français." for text in FRENCH[:30]]
+    placeholders = [re.sub(r"[.:;]\s*\n", "\n", text) for text in placeholders]
+    with pytest.warns(UserWarning, match="30 as untranslated"):
+        assert len(Matcher().align(ENGLISH[:30], placeholders)) == 0
+
+
+def test_short_true_pairs_are_seldom_doubted_for_their_halves():
+    found = Matcher().align(ENGLISH[:200], FRENCH[:200])
+    assert np.mean([pair.reasons.get("only half agrees", 0) < -1 for pair in found]) < 0.1
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_handful_of_strangers_is_seldom_paired(size):
+    n_reported = [
+        len(Matcher().align(ENGLISH[start : start + size], FRENCH[start + 100 : start + 100 + size], langs="en,fr"))
+        for start in range(0, 60, 4)
+    ]
+    assert max(n_reported) <= 1
+    assert sum(n_reported) <= 1
+
+
+@pytest.mark.parametrize(("n_left", "n_right"), [(1, 1), (1, 30), (1, 150), (3, 30)])
+def test_a_model_pairs_a_lone_document_with_its_partner_and_no_stranger(matcher, n_left, n_right):
+    def n_reported(offset):
+        starts = range(200, 260, 4)
+        sides = [(ENGLISH[start : start + n_left], FRENCH[start + offset :][:n_right]) for start in starts]
+        return sum(len(matcher.align(*pair, langs="en,fr")) for pair in sides)
+
+    assert n_reported(offset=50) <= 1
+    assert n_reported(offset=0) >= 0.6 * 15 * n_left
 
 
 @pytest.fixture(scope="module")

@@ -137,7 +137,9 @@ class Reasons(NamedTuple):
         is_new = ~np.isin(pairs.keys, self.pairs.keys)
         if is_new.any():
             terms["the texts do not pair them"] = is_new * logit(1 - MAX_PROBABILITY)
-        terms[reason] = logit(pairs.values) - sum(terms.values())
+        change = logit(pairs.values) - sum(terms.values())
+        # The highest probability is no reason against a pair whose terms add up to more.
+        terms[reason] = np.where(pairs.values >= MAX_PROBABILITY, np.maximum(change, 0), change)
         return Reasons(pairs, terms)
 
 

@@ -8,7 +8,6 @@
 4. Where documents have the same path, a third network weighs that against their texts.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -32,6 +31,8 @@ from wikimatch.stats.pairing import Pairs
 
 MAX_PROBABILITY = 0.999
 COLLECTIONS = "standing in these collections"
+# The features of this group are the same for every pair of an alignment, so they are no reason for one of them.
+_OF_ALL_PAIRS = "kind of collection"
 HALVES = "only half agrees"
 _ROUGH_EM_STEPS = 30
 _EM_STEPS = 8
@@ -42,7 +43,8 @@ _MIN_REJECTED_TO_RAISE = 5
 
 
 class Judgement(NamedTuple):
-    """Each proposed pair's probability, and the reasons for it. Those are terms that add up to its log odds.
+    """Each proposed pair's probability, and the reasons for it. Those are terms that add up to its log odds, or to more
+    where it has the highest probability.
 
     `log_shares` has the log of the factor by which each probability fell because only half of the pair agrees.
     """
@@ -71,13 +73,12 @@ class Classifier:
         decoy_features = describe(measurements.decoys) if len(measurements.decoys.proposals.chosen) else None
         standing, share_log_odds = standing_of(measurements, parts["pair"], features, decoy_features)
         log_odds = corrected_log_odds(parts["standing"], standing) - parts["log odds offset"]
-        log_odds = np.minimum(log_odds, logit(MAX_PROBABILITY))
-        reasons = terms(parts["pair"], with_share_right(features, share_log_odds))
-        reasons[COLLECTIONS] += log_odds - np.sum(list(reasons.values()), axis=0)
+        reasons = terms(parts["pair"], features, share_log_odds)
+        reasons[COLLECTIONS] = log_odds - np.sum(list(reasons.values()), axis=0)
         log_shares: Floats = np.zeros(len(log_odds))
         if measurements.has_words:
             log_shares = self._log_share_of_whole_matches(half_features(measurements.proposed))
-            doubted = logit(np.exp(log_expit(log_odds) + log_shares))
+            doubted = logit(np.minimum(expit(log_odds), MAX_PROBABILITY) * np.exp(log_shares))
             reasons[HALVES] = np.where(log_shares < 0, doubted - log_odds, 0)
             log_odds = log_odds + reasons[HALVES]
         return Judgement(np.minimum(expit(log_odds), MAX_PROBABILITY), reasons, log_shares)
@@ -142,23 +143,24 @@ def log_odds_of_share(are_right: Floats | Bools) -> float:
 def with_share_right(features: Features, log_odds: float) -> Features:
     """Return the features with one more, the log odds of the share of the proposed pairs that are right."""
     n_pairs = len(next(iter(features.values())))
-    return features | {f"{COLLECTIONS}: share of right pairs": np.full(n_pairs, log_odds)}
+    return features | {f"{_OF_ALL_PAIRS}: share of right pairs": np.full(n_pairs, log_odds)}
 
 
-def terms(network: dict[str, Any], features: Features) -> dict[str, Floats]:
-    """Return what each group of features adds to the log odds of an average pair.
+def terms(network: dict[str, Any], features: Features, share_log_odds: float) -> dict[str, Floats]:
+    """Return what each group of a pair's own features adds to the log odds of an average pair in such collections.
 
-    These are integrated gradients (Sundararajan, Taly and Yan 2017), along the line from the average pair to this one.
+    These are integrated gradients (Sundararajan, Taly and Yan 2017), along the line from that average pair to this one.
     """
-    values, hidden_weights = standardised(network, features), np.array(network["hidden weights"])
-    inputs = values @ hidden_weights
+    values = standardised(network, with_share_right(features, share_log_odds))
+    groups = np.array([name.partition(":")[0] for name in network["features"]])
+    is_own = groups != _OF_ALL_PAIRS
+    hidden_weights = np.array(network["hidden weights"])
+    at_start = (values * ~is_own) @ hidden_weights + network["hidden intercepts"]
+    change = (values * is_own) @ hidden_weights
     fractions = (np.arange(_INTEGRATION_STEPS) + 0.5) / _INTEGRATION_STEPS
-    shares_active = sum(fraction * inputs + network["hidden intercepts"] > 0 for fraction in fractions) / len(fractions)
+    shares_active = sum(at_start + fraction * change > 0 for fraction in fractions) / len(fractions)
     contributions = values * ((shares_active * np.array(network["weights"])) @ hidden_weights.T)
-    sums: dict[str, Any] = defaultdict(float)
-    for name, contribution in zip(network["features"], contributions.T, strict=True):
-        sums[name.partition(":")[0]] += contribution
-    return dict(sums)
+    return {group: contributions[:, groups == group].sum(axis=1) for group in dict.fromkeys(groups[is_own].tolist())}
 
 
 def log_odds_of(regression: dict[str, Any], features: Features) -> Floats:

@@ -24,6 +24,13 @@ Features = dict[str, Floats]
 # Raise this when a feature changes its meaning. Adding one needs no new version.
 VERSION = 1
 HELD_OUT = "score beside held-out pairs"
+_HELD_OUT_MEASURES = (
+    "likelihood ratio",
+    "among true pairs",
+    "among unrelated pairs",
+    "unrelated candidates as good",
+    "there are some",
+)
 
 _MIN_BEST_PAIRS = 5
 # The trials have no larger collections, so these count as no larger.
@@ -50,7 +57,7 @@ class PairFeatures:
     def of(self, comparison: Comparison) -> Features:
         """Return the features of the proposed pairs, or of the decoys. There must be some."""
         places = comparison.places[comparison.proposals.chosen]
-        features = self._of_scores(comparison)
+        features = self._of_scores(comparison) | self._of_held_out_scores(places)
         if self._measurements.has_words:
             first_rivals = comparison.proposals.rival_pairs[:, :, 0]
             rivals = np.where(first_rivals >= 0, comparison.places[first_rivals], -1)
@@ -59,8 +66,6 @@ class PairFeatures:
                 | self._of_lengths(places, rivals)
                 | self._of_evidence(places, rivals)
             )
-        else:
-            features |= self._of_held_out_scores(places)
         return _as_columns(features, len(places))
 
     def _of_scores(self, comparison: Comparison) -> dict[str, Any]:
@@ -87,10 +92,14 @@ class PairFeatures:
             "score: above the best pairs": np.arcsinh((scores - best_score) / spread),
             "kind of collection: smaller side": np.log(smaller),
             "kind of collection: larger side": np.log(larger),
+            # The fewer the best pairs, the less it means to resemble them. A lone pair is compared with itself.
+            "kind of collection: best pairs": 1 / len(self._best),
         }
 
     def _of_held_out_scores(self, places: Integers) -> dict[str, Any]:
-        assert self._measurements.held_out
+        """Compare each score with those that a model gave to held-out pairs. With no model, all the values are 0."""
+        if self._measurements.held_out is None:
+            return {f"{HELD_OUT}: {name}": 0 for name in _HELD_OUT_MEASURES}
         matched, unmatched = self._measurements.held_out
         scores = self._measurements.features[places, SCORE]
         log_p_unrelated = np.log(upper_tail(scores, unmatched))
@@ -99,17 +108,22 @@ class PairFeatures:
         of_matched = np.log(upper_tail(matched, unmatched))
         _, n_near = _counts_above_and_near(log_p_unrelated, of_matched, np.ones(len(matched)))
         log_ratios = np.log((n_near + _COUNT_SMOOTHING) / len(matched)) - log_p_unrelated
-        return {
-            f"{HELD_OUT}: likelihood ratio": log_ratios - np.log(n_candidates),
-            f"{HELD_OUT}: among true pairs": np.log(lower_tail(scores, matched)),
-            f"{HELD_OUT}: among unrelated pairs": log_p_unrelated,
-            f"{HELD_OUT}: unrelated candidates as good": np.maximum(log_p_unrelated + np.log(n_candidates), -3),
-        }
+        values = (
+            log_ratios - np.log(n_candidates),
+            np.log(lower_tail(scores, matched)),
+            log_p_unrelated,
+            np.maximum(log_p_unrelated + np.log(n_candidates), -3),
+            1,
+        )
+        return {f"{HELD_OUT}: {name}": value for name, value in zip(_HELD_OUT_MEASURES, values, strict=True)}
 
     def _of_words(self, comparison: Comparison, places: Integers) -> dict[str, Any]:
         assert comparison.contrasts is not None
         assert comparison.coverage is not None
-        features: dict[str, Any] = {"kind of collection: has word order": self._measurements.has_word_order}
+        features: dict[str, Any] = {
+            "kind of collection: has word order": self._measurements.has_word_order,
+            "kind of collection: has a dictionary": self._measurements.has_dictionary,
+        }
         # The word comparison gives every measure's lower value of the two documents, and then every higher one.
         values = self._measurements.features[:, WORD_FEATURES].reshape(-1, 2, len(MEASURES))
         of_best, of_decoys = (rows.mean(axis=(0, 1)) for rows in self._best_and_decoys(values))
@@ -270,7 +284,10 @@ def half_features(comparison: Comparison) -> Features:
     by_chance = 3 * np.sqrt(mean_shares * (1 - mean_shares) / weights)
     excess = np.maximum(np.abs(shares[:, :, 0] - shares[:, :, 1]) - by_chance, 0)
     # A partial translation leaves a part of only one document alone, so the lesser of the two counts.
-    return {"difference": excess.min(axis=1), "share lost": (excess / (shares.max(axis=2) + 0.05)).min(axis=1)}
+    features = {"difference": excess.min(axis=1), "share lost": (excess / (shares.max(axis=2) + 0.05)).min(axis=1)}
+    # Short texts on one subject often agree only at the start, so the length has a say in what a difference means.
+    log_length = np.log(weights.min(axis=1))
+    return features | {f"{name}, by the length": values * log_length for name, values in features.items()}
 
 
 def path_features(paths: PathMeasurements, by_text: Pairs) -> Features:

@@ -49,7 +49,8 @@ class Measurements:
     """The proposed pairs and their decoys. The arrays have a row for each candidate pair.
 
     `features` are the reranker's. `strengths` has a column for each piece of evidence, and `log_lengths` one for each
-    document. Where words are not compared, the model's `held_out` scores of matched and unmatched pairs stand in.
+    document. Those two are None where no words are compared. A model has `held_out` scores, of matched and of
+    unmatched pairs.
     """
 
     proposed: Comparison
@@ -58,11 +59,12 @@ class Measurements:
     strengths: Floats | None = None
     log_lengths: Floats | None = None
     has_word_order: bool = False
+    has_dictionary: bool = False
     held_out: tuple[Floats, Floats] | None = None
 
     @property
     def has_words(self) -> bool:
-        return self.held_out is None
+        return self.strengths is not None
 
 
 def measure(search: CandidateSearch, found: Found, null_scores: NullScores | None) -> Measurements:
@@ -70,9 +72,8 @@ def measure(search: CandidateSearch, found: Found, null_scores: NullScores | Non
     proposals, candidates = found.proposals, found.proposals.candidates
     everything = np.arange(len(candidates.left))
     decoys, rest = proposals.with_partners_hidden()
+    held_out = (null_scores.matched, null_scores.unmatched) if null_scores else None
     if found.table is None:
-        assert null_scores is not None
-        held_out = null_scores.matched, null_scores.unmatched
         return Measurements(
             Comparison(proposals, everything), Comparison(decoys, rest), found.features, held_out=held_out
         )
@@ -84,6 +85,8 @@ def measure(search: CandidateSearch, found: Found, null_scores: NullScores | Non
         strengths=search.strengths(found.scorer, candidates),
         log_lengths=np.stack([np.log1p(bags[side].n_characters)[candidates.side(side)] for side in (0, 1)], axis=1),
         has_word_order=bags[0].has_order and bags[1].has_order,
+        has_dictionary=found.scorer.kept_settings.get("dictionary") is not None,
+        held_out=held_out,
     )
 
 

@@ -20,6 +20,7 @@ class Evaluation(ABC):
     w: options.Weights = None
     alpha: options.Alpha = 0.05
     methods: options.Methods = None
+    evidence: options.KindsOfEvidence = None
     encoder: options.Encoder = None
     dictionary: options.EvaluatedDictionary = None
     langs: options.Langs = None
@@ -66,6 +67,7 @@ class Evaluation(ABC):
                 w=self.w,
                 alpha=self.alpha,
                 methods=self.methods,
+                evidence=self.evidence,
                 encoder=self.encoder,
                 dictionary=self.dictionary,
                 langs=self.langs,

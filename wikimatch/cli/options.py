@@ -46,6 +46,10 @@ Methods = Annotated[
         "pom-classical and (not to rank) jofc-paired.",
     ),
 ]
+KindsOfEvidence = Annotated[
+    str | None,
+    Option(metavar="text,links,both", help="Run every method on each of these. Default: the text alone."),
+]
 Weights = Annotated[
     str | None, Option("--w", metavar="W", help="Weighted jofc: a w between 0 and 1, a list like 0.5,0.99, or auto.")
 ]

@@ -28,6 +28,7 @@ class Options(ViewOptions):
     w: Weights = None
     alpha: float = 0.05
     methods: Methods | None = None
+    evidence: str | Sequence[str] | None = None
     encoder: str | None = None
     dictionary: Any = None
     candidates: int | None = None

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from wikimatch.corpus.documents import canonical_id, cell_id
+from wikimatch.corpus.documents import Document, canonical_id, cell_id
 from wikimatch.experiments.options import Options
-from wikimatch.experiments.variants import Grid, Variant
+from wikimatch.experiments.variants import Grid, Variant, kinds_of_evidence
 from wikimatch.features.dataset import Dataset, Source, as_dataset
+from wikimatch.features.links import Links
+from wikimatch.features.text import TextCondition, all_text
 from wikimatch.io.sources import numbered_lines
 from wikimatch.matching.dictionaries import DictionaryChoice
 from wikimatch.matching.evidence.base import Settings
@@ -57,8 +59,12 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
         seed=seed,
     )
     grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, common)
+    kinds = kinds_of_evidence(options.evidence)
+    uses_links = any(kind != "text" for kind in kinds)
     options.progress("Reading", 0, None)
-    dataset = as_dataset(source, options)
+    dataset = as_dataset(source, options, tokenised=_with_links if uses_links else TextCondition.of)
+    if uses_links and not all_text(dataset.conditions):
+        raise InputError(f"{option('evidence')} compares the texts and links of documents, so it takes only languages.")
     if (choice := DictionaryChoice(options.dictionary)).is_own:
         common = replace(common, dictionary=choice.without_answers(dataset.conditions, dataset.corpus))
         grid = Grid(options.methods or _DEFAULT_METHODS, options.m, options.w, common)
@@ -71,6 +77,7 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
     variants = grid.variants(min(n_training, options.landmarks or n_training))
     if options.methods is None and n_training < MIN_TRAINING_PAIRS:
         variants = [variant for variant in variants if variant.name != "auto"]
+    variants = [replace(variant, evidence=kind) for kind in kinds for variant in variants] or variants
     methods, random = [variant.build() for variant in variants], np.random.default_rng(options.seed)
     count = max(method.landmarks(conditions, n_training) or 0 for method in methods)
     landmarks = [np.sort(random.permutation(split.training)[:count]) for split in splits] if count else None
@@ -87,6 +94,13 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
         f"Use fewer, with {option('train')} or {option('candidates')}.",
     )
     return plan
+
+
+def _with_links(lang: str, documents: list[Document]) -> TextCondition:
+    links = Links.of(documents)
+    if not len(links.targets.words) and not len(links.references.words):
+        raise InputError(f'The {lang} documents have no "links" or "references". `wikimatch fetch` records them.')
+    return replace(TextCondition.of(lang, documents), links=links)
 
 
 def _splits(dataset: Dataset, options: Options, default_repeats: int, wanted_held_out: int) -> list[Split]:

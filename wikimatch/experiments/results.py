@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from statistics import median_low
 from typing import Any, Self
 
-from wikimatch.experiments.variants import Variant
+from wikimatch.experiments.variants import Variant, label_of
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
 from wikimatch.stats.intervals import Interval
@@ -24,6 +24,7 @@ class Heading:
     chosen: list[str]
     candidate_lang: str
     query_lang: str
+    evidence: str | None = None
 
     @staticmethod
     def of(variant: Variant, fitted: Sequence[tuple[int, float | None]], sides: Sequence[str]) -> "Heading":
@@ -40,6 +41,7 @@ class Heading:
             ],
             candidate_lang=sides[0],
             query_lang=sides[1],
+            evidence=variant.evidence,
         )
 
     @property
@@ -48,8 +50,8 @@ class Heading:
 
     @property
     def label(self) -> str:
-        """Such as pom, jofc:0.99 or jofc:auto."""
-        return self.method if self.w is None else f"{self.method}:{'auto' if 'w' in self.chosen else self.w}"
+        """Such as pom, auto/links, jofc:0.99 or jofc:auto."""
+        return label_of(self.method, self.evidence, "auto" if "w" in self.chosen else self.w)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -70,17 +70,18 @@ class _Runner:
     def __init__(self, conditions: Sequence[Condition], score: Callable[[Trial], Any], tuples: bool) -> None:
         self._conditions, self._score, self._tuples = conditions, score, tuples
         # Conditions keep what they have worked out, so the methods of one split share them.
-        self._latest: tuple[Integers | None, list[Condition]] = None, []
+        self._latest: tuple[Integers | None, str | None, list[Condition]] = None, None, []
 
     def __call__(self, task: tuple[Split, Variant]) -> _Outcome:
         split, variant = task
-        latest, training = self._latest
-        if latest is not split.training:
-            training = [condition.take(split.training) for condition in self._conditions]
-            self._latest = split.training, training
+        conditions = [variant.seeing(condition) for condition in self._conditions]
+        latest_rows, latest_evidence, training = self._latest
+        if latest_rows is not split.training or latest_evidence != variant.evidence:
+            training = [condition.take(split.training) for condition in conditions]
+            self._latest = split.training, variant.evidence, training
         method = variant.build()
         scorers = method.scorers(training)
-        held_out = [condition.take(split.held_out) for condition in self._conditions]
+        held_out = [condition.take(split.held_out) for condition in conditions]
         from_side = [scorers[0, 1], *(scorers[0, k].reversed() for k in range(1, len(held_out)))]
         matchable = [scorer.matchable(objects) for scorer, objects in zip(from_side, held_out, strict=True)]
         scores = {

@@ -1,19 +1,22 @@
-"""The rows of an experiment: each method at each m and, for jofc, at each w."""
+"""The rows of an experiment: each method on each kind of evidence, at each m and, for jofc, at each w."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from wikimatch.embedding.base import Dimension, ManifoldMatcher
 from wikimatch.embedding.jofc import Weight
 from wikimatch.embedding.weights import checked_w
 from wikimatch.experiments.options import Dimensions, Methods, Weights
+from wikimatch.features.conditions import Condition
 from wikimatch.features.options import split_names
+from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Settings
 from wikimatch.matching.methods import Method, make_method
-from wikimatch.runtime.errors import InputError, check_whole_number
+from wikimatch.runtime.errors import InputError, check_whole_number, option
 
 _DEFAULT_M = 25
 _MOST_DIMENSIONS = 1000
+_SHARE_OF_LINKS = {"text": 0, "links": 1, "both": 0.5}
 
 
 @dataclass(frozen=True)
@@ -21,13 +24,34 @@ class Variant:
     name: str
     method: str | ManifoldMatcher
     settings: Settings
+    evidence: str | None = None  # a key of `_SHARE_OF_LINKS`, if the user chose among them
 
     def build(self) -> Method:
         return make_method(self.method, self.settings)
 
     @property
     def label(self) -> str:
-        return self.name if self.settings.w is None else f"{self.name}:{self.settings.w}"
+        return label_of(self.name, self.evidence, self.settings.w)
+
+    def seeing(self, condition: Condition) -> Condition:
+        """Return the condition with only the evidence of this variant."""
+        if self.evidence is None or not isinstance(condition, TextCondition):
+            return condition
+        share = _SHARE_OF_LINKS[self.evidence]
+        return replace(condition, share_of_links=share, links=condition.links if share else None)
+
+
+def label_of(method: str, evidence: str | None, w: Weight | None) -> str:
+    """Return the name of a row, such as pom, auto/links or jofc:0.99."""
+    label = method if evidence is None else f"{method}/{evidence}"
+    return label if w is None else f"{label}:{w}"
+
+
+def kinds_of_evidence(names: str | Sequence[str] | None) -> list[str]:
+    kinds = list(dict.fromkeys(name.lower() for name in split_names(names or ())))
+    if unknown := [kind for kind in kinds if kind not in _SHARE_OF_LINKS]:
+        raise InputError(f"{option('evidence')} takes text, links or both, or a list of those, not {unknown[0]!r}.")
+    return kinds
 
 
 class Grid:

@@ -2,11 +2,44 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
 
 from wikimatch.corpus.documents import Document, canonical_id
-from wikimatch.runtime.arrays import Integers
+from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.stats.products import products, unit_rows
 from wikimatch.words.bags import Bags
+from wikimatch.words.tfidf import idf
+
+
+class _Postings(NamedTuple):
+    """An inverted index of some bags. Row i of `bags_with_word` marks the bags with the word of hash `hashes[i]`.
+
+    A last, empty row stands for all other words.
+    """
+
+    hashes: Integers
+    bags_with_word: sparse.csr_matrix
+
+    @classmethod
+    def of(cls, bags: Bags) -> "_Postings":
+        hashes, words = np.unique(bags.vocabulary.hashes[bags.words], return_inverse=True)
+        by_bag = sparse.csr_matrix((bags.counts, words, bags.starts), (len(bags), len(hashes) + 1))
+        return cls(hashes, by_bag.T.tocsr())
+
+    def known_words(self, queries: Bags) -> sparse.csr_matrix:
+        """Return a row for each query, with a column for each row of the index."""
+        hashes = queries.vocabulary.hashes[queries.words]
+        rows = np.searchsorted(self.hashes, hashes)
+        rows[np.append(self.hashes, np.uint64(0))[rows] != hashes] = len(self.hashes)
+        return sparse.csr_matrix((queries.counts, rows, queries.starts), (len(queries), len(self.hashes) + 1))
+
+    def sharing_a_word(self, queries: Bags) -> sparse.csr_matrix:
+        """Return a row for each query, with a 1 for each of the indexed bags that has one of its words."""
+        return self.known_words(queries) @ self.bags_with_word
 
 
 @dataclass(frozen=True)
@@ -25,10 +58,11 @@ class Links:
     def of(cls, documents: Sequence[Document]) -> Self:
         """Return the links of a collection.
 
-        A reference to the Wikidata item of one of these documents becomes a link to that document. Left as it is, it
+        A reference to the id or the Wikidata item of one of these documents becomes a link to it. Left as it is, it
         would tell which documents of two collections are a pair, though that pair may be held out.
         """
-        id_of_item = {document.wikidata: document.id for document in documents if document.wikidata}
+        id_of_item = {document.id: document.id for document in documents}
+        id_of_item |= {document.wikidata: document.id for document in documents if document.wikidata}
         targets, references = [], []
         for document in documents:
             stated = document.references or ()
@@ -42,6 +76,42 @@ class Links:
         """Return the links of documents that have none, and to which none can lead."""
         empty = _bags([set()] * n_documents)
         return cls(empty, empty, empty)
+
+    def neighbours_of(self, others: Self) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+        """Return which of these documents each of the others links to, and which of these link to it."""
+        return self._by_id.sharing_a_word(others.targets), self._by_target.sharing_a_word(others.ids)
+
+    def profiles(self, others: Self) -> sparse.csr_matrix:
+        """Return a unit vector for each of the others, of its links with these documents and its references.
+
+        Only the references that these documents have count, and only these documents give the weights.
+        """
+        return unit_rows(self._marks(others) @ self._weights)
+
+    def dissimilarities(self, others: Self) -> Floats:
+        """Return 1 − the cosine between the profile of each of the others and that of each of these documents."""
+        return 1 - products(self.profiles(others), self.profiles(self).T.tocsr())
+
+    def _marks(self, others: Self) -> sparse.csr_matrix:
+        outgoing, incoming = self.neighbours_of(others)
+        references = self._by_reference.known_words(others.references)[:, :-1]
+        return sparse.hstack([outgoing.maximum(incoming), references], "csr", np.float64)
+
+    @cached_property
+    def _weights(self) -> sparse.dia_matrix:
+        return sparse.diags(idf(self._marks(self).getnnz(axis=0), len(self.ids)))
+
+    @cached_property
+    def _by_id(self) -> _Postings:
+        return _Postings.of(self.ids)
+
+    @cached_property
+    def _by_target(self) -> _Postings:
+        return _Postings.of(self.targets)
+
+    @cached_property
+    def _by_reference(self) -> _Postings:
+        return _Postings.of(self.references)
 
     def take(self, positions: Integers) -> Self:
         return type(self)(*(bags.part(positions) for bags in self._parts))

@@ -52,6 +52,9 @@ class Language(NamedTuple):
 class TextCondition:
     """Documents in one language. `stem` and `divergence` are for the papers' methods.
 
+    `share_of_links` is how much of a dissimilarity comes from the links, and not the words. At 1, `auto` too reads
+    nothing but the links.
+
     `prepare` fills in the `language` and the `identities`. An identity is two hashes: one of a text, and one of its
     words in any order. A document has two identities, as it was read and without its boilerplate, so the shape is
     (documents, 2, 2).
@@ -67,6 +70,7 @@ class TextCondition:
     language: Language | None = None
     identities: Integers | None = None
     links: Links | None = None
+    share_of_links: float = 0
 
     @classmethod
     def of(cls, name: str, documents: Iterable[Document]) -> Self:
@@ -144,6 +148,16 @@ class TextCondition:
         return cls(texts=None, **(stored | rebuilt))
 
     def dissimilarities(self, objects: Self) -> Floats:
+        if not self.share_of_links:
+            return self._by_words(objects)
+        by_links = self.all_links.dissimilarities(objects.all_links).clip(0, 1)
+        if objects is self:
+            np.fill_diagonal(by_links, 0)
+        if self.share_of_links == 1:
+            return by_links
+        return self.share_of_links * by_links + (1 - self.share_of_links) * self._by_words(objects)
+
+    def _by_words(self, objects: Self) -> Floats:
         if self.divergence is not None:
             return alpha_divergence(self._term_counts(objects), self._term_counts(self), self.divergence)
         cosines = products(self._directions(objects), self._by_term)
@@ -154,6 +168,9 @@ class TextCondition:
         return dissimilarities.clip(0, 2, out=dissimilarities)
 
     def matchable(self, objects: Self) -> Bools:
+        if self.share_of_links:
+            # Having no links is a position too, and leaving such documents out would flatter the figures.
+            return np.ones(len(objects), bool)
         vectors = self._directions(objects) if self.divergence is None else self._term_counts(objects)
         return np.asarray(abs(vectors).sum(axis=1)).ravel() > 0
 

@@ -91,6 +91,8 @@ class Auto(Method):
         if self.settings.encoder is not None and not all_text(training):
             raise InputError("An encoder needs every condition to be text.")
         kinds = TEXT_EVIDENCE if all_text(training) else DISSIMILARITY_EVIDENCE
+        if any(side.share_of_links == 1 for side in text_conditions(training)):
+            kinds = {name: kind for name, kind in kinds.items() if kind.reads_links} or kinds
         return [piece for kind in kinds.values() for piece in kind.fit(training, self.settings)]
 
 

@@ -23,7 +23,7 @@ _LINKS_SHOWN = 6
 class Evidenced:
     """Two documents, and what ties them together.
 
-    `links` are pairs of words. `shared_links` name the documents that both are linked with, and their shared references.
+    `links` are pairs of words. `shared_links` name the documents that both are linked with, and shared references.
     """
 
     documents: tuple[Document, Document] = field(repr=False)

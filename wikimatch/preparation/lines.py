@@ -11,6 +11,7 @@ from wikimatch.corpus.documents import Document
 from wikimatch.features.text import word_counts
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.words.bags import Bags, Content
+from wikimatch.words.sentence_ends import ends_sentence
 
 # A line recurs if it is in this share of the documents, or in this many however large the collection is.
 _RECURRING_SHARE = 0.2
@@ -117,23 +118,32 @@ def find_boilerplate(lines: Lines, identities: Integers) -> Bools:
     return is_boilerplate & has_other_lines[lines.document_of]
 
 
-def find_placeholders(lines: Lines) -> Bools:
+def find_placeholders(lines: Lines, other_side: Lines) -> Bools:
     """Return which documents only hold the place of a translation, with a notice such as "Not yet available in French".
 
     A notice is a short text that many documents repeat, with no more than a heading beside it, where the others have
-    far more to say.
+    far more to say. If no other document has more, the `other_side` shows how much there was to translate.
     """
     frequencies = _document_frequencies(lines, np.ones(lines.n_documents, bool))
     recurs = frequencies >= np.clip(_SHARE_WITH_NOTICE * lines.n_documents, *_RANGE_OF_DOCUMENTS_WITH_NOTICE)
     own_characters = lines.characters_by_document(~recurs)
     is_bare = own_characters <= _MAX_CHARACTERS_OF_HEADING
+    usual_lengths = own_characters[~is_bare]
     if is_bare.all():
+        usual_lengths = other_side.characters_by_document(np.ones(len(other_side.line_of), bool))
+    if not len(usual_lengths):
         return np.zeros(lines.n_documents, bool)
     # A menu also recurs, but it is in the other documents too.
     is_notice = recurs & (_document_frequencies(lines, is_bare) >= _NEARLY_ALL * frequencies)
     notice_characters = lines.characters_by_document(is_notice)
-    longest_notice = min(float(np.median(own_characters[~is_bare])) / 2, _MAX_CHARACTERS_OF_NOTICE)
-    return is_bare & (notice_characters > own_characters) & (notice_characters <= longest_notice)
+    longest_notice = min(float(np.median(usual_lengths)) / 2, _MAX_CHARACTERS_OF_NOTICE)
+    has_notice = is_bare & (notice_characters > 0) & (notice_characters <= longest_notice)
+
+    # A heading may be longer than the notice. A sentence of that length is a text, however short.
+    is_in_doubt = ~recurs & has_notice[lines.document_of]
+    is_sentence = np.zeros(len(lines.line_of), bool)
+    is_sentence[is_in_doubt] = [ends_sentence(lines.texts[line]) for line in lines.line_of[is_in_doubt].tolist()]
+    return has_notice & (notice_characters > lines.characters_by_document(is_sentence))
 
 
 def _document_frequencies(lines: Lines, is_counted: Bools) -> Integers:

@@ -235,7 +235,7 @@ def _screened_together(collections: Sequence[Collection], are_names: Sequence[Bo
         sides.append(_without_empty_documents(collection, texts))
 
     for side in (0, 1):
-        placeholders = np.flatnonzero(find_placeholders(lines[side]) & ~are_names[side]).tolist()
+        placeholders = np.flatnonzero(find_placeholders(lines[side], lines[1 - side]) & ~are_names[side]).tolist()
         notice = SetAside(UNTRANSLATED, "It has only a notice that other documents repeat.")
         sides[side] = sides[side].setting_aside(dict.fromkeys(placeholders, notice))
 

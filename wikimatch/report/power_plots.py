@@ -68,7 +68,9 @@ def _against_alpha(axes: Axes, results: Sequence[PowerResult]) -> None:
     for result in results:
         opacity = 0.25 + 0.75 * (dimensions.index(result.m) + 1) / len(dimensions) if result.m in dimensions else 1
         style: dict[str, Any] = {"color": colours(results)[result.label], "alpha": opacity}
-        label = f"{result.method}, m = {result.m}" + ("" if result.w is None else f", w = {result.w:.6g}")
+        label = f"{result.label.partition(':')[0]}, m = {result.m}" + (
+            "" if result.w is None else f", w = {result.w:.6g}"
+        )
         axes.plot(CURVE_ALPHAS, result.curve, label=label, **style)
         axes.plot(result.alpha, result.power, "o", markersize=4, **style)
     axes.plot([0, 1], [0, 1], label="chance", **CHANCE_STYLE)

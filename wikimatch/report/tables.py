@@ -121,6 +121,8 @@ def _labels(results: Sequence[Result]) -> tuple[list[str], list[list[str]]]:
         "method": [each.method for each in results],
         "m": [f"{each.m}{'*' * ('m' in each.chosen)}" for each in results],
     }
+    if any(each.evidence for each in results):
+        columns["evidence"] = [each.evidence or "" for each in results]
     if any(each.w is not None for each in results):
         columns["w"] = ["" if each.w is None else f"{each.w:.6g}{'*' * ('w' in each.chosen)}" for each in results]
     if len({each.sides for each in results}) > 1:

@@ -2,43 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
-from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.words.bags import Bags
+from wikimatch.runtime.arrays import Floats
 from wikimatch.words.tfidf import Terms, TfIdf, idf, word_columns
 
 _WHOLE_REFERENCES = Terms("as_written")
-
-
-class _Postings(NamedTuple):
-    """An inverted index of some bags. Row i of `bags_with_word` marks the bags with the word of hash `hashes[i]`.
-
-    A last, empty row stands for all other words.
-    """
-
-    hashes: Integers
-    bags_with_word: sparse.csr_matrix
-
-    @classmethod
-    def of(cls, bags: Bags) -> "_Postings":
-        hashes, words = np.unique(bags.vocabulary.hashes[bags.words], return_inverse=True)
-        by_bag = sparse.csr_matrix((bags.counts, words, bags.starts), (len(bags), len(hashes) + 1))
-        return cls(hashes, by_bag.T.tocsr())
-
-    def sharing_a_word(self, queries: Bags) -> sparse.csr_matrix:
-        """Return a row for each query, with a 1 for each of the indexed bags that has one of its words."""
-        hashes = queries.vocabulary.hashes[queries.words]
-        rows = np.searchsorted(self.hashes, hashes)
-        rows[np.append(self.hashes, np.uint64(0))[rows] != hashes] = len(self.hashes)
-        by_query = sparse.csr_matrix((queries.counts, rows, queries.starts), (len(queries), len(self.hashes) + 1))
-        return by_query @ self.bags_with_word
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -86,9 +60,7 @@ class SharedLinks(Evidence):
 
     def neighbours(self, objects: TextCondition, side: int) -> sparse.csr_matrix:
         """Return a row for each document, with a 1 for each pair that it links to, and for each that links to it."""
-        by_id, by_target = self._postings[side]
-        outgoing = by_id.sharing_a_word(objects.all_links.targets)
-        incoming = by_target.sharing_a_word(objects.all_links.ids)
+        outgoing, incoming = self.training[side].all_links.neighbours_of(objects.all_links)
         return sparse.hstack([outgoing, incoming], "csr") if self.is_directed else outgoing.maximum(incoming)
 
     def vectors(self, objects: TextCondition, side: int) -> sparse.csr_matrix:
@@ -96,11 +68,6 @@ class SharedLinks(Evidence):
 
     def stored(self) -> dict[str, Any]:
         return super().stored() | {name: getattr(self, name) for name in ("is_directed", "idf", "least_length")}
-
-    @cached_property
-    def _postings(self) -> list[tuple[_Postings, _Postings]]:
-        """For each side, the training documents by their own ids, and by the ids that they link to."""
-        return [(_Postings.of(side.all_links.ids), _Postings.of(side.all_links.targets)) for side in self.training]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

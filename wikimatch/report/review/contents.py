@@ -61,6 +61,7 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
                 "probability": decisions.probabilities.get(_ids(pair), pair.probability or None),
                 "links": [[printable(first), printable(second), shared] for first, second, shared in pair.links],
                 "sharedLinks": list(map(printable, pair.shared_links)),
+                "why": pair.why,
                 "marks": [
                     marks_in(excerpts[k][_ids(pair)[k]].text, [link[:2][k] for link in pair.links]) for k in (0, 1)
                 ],

@@ -32,6 +32,8 @@ class PairView {
     const { sharedLinks = [] } = item;
     byId("shared-links").replaceChildren(...sharedLinks.map((name) => element("mark", { className: "shared" }, element("bdi", {}, name))));
     byId("shared-links").parentElement.hidden = !sharedLinks.length;
+    byId("why").textContent = item.why ?? "";
+    byId("why").parentElement.hidden = !item.why;
     if (!found) return;
     for (const part of byId("documents").querySelectorAll("h2, .id, .text")) highlight(part, found.patterns);
     for (const text of document.querySelectorAll(".text")) text.scrollTop = (text.querySelector(".found")?.offsetTop ?? 0) - text.clientHeight / 3;
