@@ -91,24 +91,25 @@ def test_long_documents_that_share_only_a_half_are_doubted():
     folder = shared_case("pairing/same-first-half")
     found = Matcher().align(folder / "en", folder / "fr")
     assert len(found) == 0
-    assert all("only half agrees" in pair.why for pair in found.suggestions)
+    assert max((pair.probability for pair in found.suggestions), default=0) < 0.5
 
 
 def test_a_path_does_not_make_up_for_a_half_that_disagrees():
     folder = shared_case("pairing/same-first-half")
     texts = [[path.read_text(encoding="utf-8") for path in sorted((folder / lang).iterdir())] for lang in ("en", "fr")]
-    by_text = Matcher().align(*texts).suggestions
-    left = [texts[0][pair.left] for pair in by_text] + ENGLISH[:60]
-    right = [texts[1][pair.right] for pair in by_text] + FRENCH[:60]
+    by_text = Matcher().align(*texts).candidates[0]
+    left = [texts[0][position] for position in by_text] + ENGLISH[:60]
+    right = [texts[1][best[0]] for best in by_text.values()] + FRENCH[:60]
     found = Matcher().align(with_paths(left, range(len(left))), with_paths(right, range(len(left))))
     assert len(by_text) >= 10
-    assert max(pair.probability for pair in [*found, *found.suggestions] if int(pair.left) < len(by_text)) < 0.9
+    likely = [int(pair.left) for pair in [*found, *found.suggestions] if pair.probability > 0.5]
+    assert min(likely) == len(by_text)
     for pair in [*found, *found.suggestions]:
         assert min(sum(pair.reasons.values()), logit(0.999)) == pytest.approx(logit(pair.probability), abs=1e-3)
 
 
 @pytest.mark.parametrize(
-    "heading", ["", "Article {}\n", "Une histoire générale et illustrée du sujet numéro {} du site\n"]
+    "heading", ["", "Article {}\n", "Une histoire générale et illustrée du sujet numéro {} ici\n"]
 )
 def test_a_placeholder_that_many_pages_repeat_is_untranslated(tmp_path, heading):
     notice = "Cette page n'est pas encore disponible en français."
@@ -129,7 +130,7 @@ def test_a_side_of_nothing_but_placeholders_is_untranslated():
 
 def test_short_true_pairs_are_seldom_doubted_for_their_halves():
     found = Matcher().align(ENGLISH[:200], FRENCH[:200])
-    assert np.mean([pair.reasons.get("only half agrees", 0) < -1 for pair in found]) < 0.1
+    assert np.mean([pair.reasons.get("only half agrees", 0) < -1 and pair.probability < 0.95 for pair in found]) < 0.03
 
 
 @pytest.mark.parametrize("size", [2, 3])

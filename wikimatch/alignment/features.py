@@ -284,10 +284,8 @@ def half_features(comparison: Comparison) -> Features:
     by_chance = 3 * np.sqrt(mean_shares * (1 - mean_shares) / weights)
     excess = np.maximum(np.abs(shares[:, :, 0] - shares[:, :, 1]) - by_chance, 0)
     # A partial translation leaves a part of only one document alone, so the lesser of the two counts.
-    features = {"difference": excess.min(axis=1), "share lost": (excess / (shares.max(axis=2) + 0.05)).min(axis=1)}
-    # Short texts on one subject often agree only at the start, so the length has a say in what a difference means.
-    log_length = np.log(weights.min(axis=1))
-    return features | {f"{name}, by the length": values * log_length for name, values in features.items()}
+    # Short texts on one subject often agree only at the start, so a difference means more in long ones.
+    return {"difference": excess.min(axis=1) * np.log(weights.min(axis=1))}
 
 
 def path_features(paths: PathMeasurements, by_text: Pairs) -> Features:
