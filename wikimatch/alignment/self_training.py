@@ -167,8 +167,25 @@ class PairFinder:
         likely = self._likely(proposals)
         if self._has_enough_accepted:
             likely = np.flatnonzero(np.isin(proposals.pairs.keys, self.accepted.keys))
-        likely = likely[:: max(int(np.ceil(len(likely) / _MAX_PAIRS_FOR_WEIGHTS)), 1)]
+        likely = _thinned(likely)
         rows = np.vstack([np.c_[proposals.chosen[likely], rivals[likely]] for rivals in proposals.rival_pairs])
+        return rows[rows.min(axis=1) >= 0]
+
+    def _examples_by_links(self, scorer: Scorer, proposals: Proposals) -> Integers:
+        """Return examples of the pairs that links alone are sure of, each beside its rivals in the `proposals`.
+
+        The texts explain the pairs that they chose, so from those alone they would seem to need no help, as in any
+        self-training on one view (Blum and Mitchell 1998).
+        """
+        candidates, sizes = proposals.candidates, proposals.sizes
+        link_weights = scorer.weights * [piece.reads_links for piece in scorer.evidence]
+        scores = self.search.strengths(scorer, candidates) @ link_weights
+        by_links = Proposals.of(candidates._replace(values=scores), sizes, scores > 0)
+        sure = _thinned(by_links.chosen[by_links.false_discovery_rates() <= _MAX_FALSE_SHARE_LEARNED])
+        values = candidates.values.copy()
+        values[sure] = np.inf
+        sure_first, width = candidates._replace(values=values), 1 + proposals.rival_pairs.shape[2]
+        rows = np.vstack([sure_first.best_of(side, width, sizes[side])[candidates.side(side)[sure]] for side in (0, 1)])
         return rows[rows.min(axis=1) >= 0]
 
     def _reweighted(self, scorer: Scorer, earlier: Found) -> Scorer:
@@ -176,6 +193,8 @@ class PairFinder:
         examples = self._examples(earlier.proposals)
         if len(examples) < MIN_TRAINING_PAIRS:
             return scorer
+        if any(piece.reads_links for piece in scorer.evidence) and not self._has_enough_accepted:
+            examples = np.vstack([examples, self._examples_by_links(scorer, earlier.proposals)])
         strengths = self.search.strengths(scorer, earlier.proposals.candidates.where(examples.ravel()))
         choices = np.c_[strengths, -earlier.features[examples.ravel(), HUBNESS]].reshape(*examples.shape, -1)
         of_pairs, of_rivals = choices[:, 0], choices[:, 1:]
@@ -191,6 +210,11 @@ class PairFinder:
         weights = conditional_logit(choices / spreads, usual * spreads, precision, lowest=0) / spreads
         # Chance alone gives a useless dictionary some weight, which would be enough for the reranker to use its table.
         return replace(scorer, weights=(weights[:-1] * trust).astype(np.float32))
+
+
+def _thinned(places: Integers) -> Integers:
+    """Return an even sample of pairs that is large enough to fit weights to."""
+    return places[:: max(int(np.ceil(len(places) / _MAX_PAIRS_FOR_WEIGHTS)), 1)]
 
 
 def _hubness(candidates: Pairs, side: int, size: int) -> Floats:
