@@ -88,7 +88,10 @@ class Classifier:
 
         A path cannot make up for a half that disagrees, so the `log_shares` of those pairs hold here too.
         """
-        log_odds = network_output(self.stored["paths"], path_features(paths, by_text))
+        features = path_features(paths, by_text)
+        # As the share of strangers among the paths goes from a half to all, the paths lose their say.
+        say = np.minimum(2 * (1 - np.exp(features["share of strangers among the paths"])), 1)
+        log_odds = say * network_output(self.stored["paths"], features) + (1 - say) * features["log odds by the texts"]
         shares = np.exp(paths.pairs.values_in(by_text._replace(values=log_shares)))
         return np.minimum(expit(log_odds), MAX_PROBABILITY) * shares
 

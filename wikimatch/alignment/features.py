@@ -4,6 +4,7 @@ Most say how a pair compares with the collection's own best pairs and with its d
 languages that share most of their words, and languages that share none.
 """
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +34,8 @@ _HELD_OUT_MEASURES = (
 )
 
 _MIN_BEST_PAIRS = 5
+_BEST_PAIRS_FOR_HALF_THE_SAY = 3
+_RESTS_ON_BEST_PAIRS = re.compile("the best pairs|agreement of the evidence|separation|lengths: likelihood ratio")
 # The trials have no larger collections, so these count as no larger.
 _MAX_SIZES = (3000, 5000)
 # A competitor's score is lowered by its lead with its own partner, up to this many typical steps between rivals.
@@ -66,6 +69,9 @@ class PairFeatures:
                 | self._of_lengths(places, rivals)
                 | self._of_evidence(places, rivals)
             )
+        # A lone best pair would be compared with itself, and a few are hardly a better standard.
+        reliability = (len(self._best) - 1) / (len(self._best) - 1 + _BEST_PAIRS_FOR_HALF_THE_SAY)
+        features |= {name: reliability * values for name, values in features.items() if _RESTS_ON_BEST_PAIRS.search(name)}
         return _as_columns(features, len(places))
 
     def _of_scores(self, comparison: Comparison) -> dict[str, Any]:
@@ -92,7 +98,6 @@ class PairFeatures:
             "score: above the best pairs": np.arcsinh((scores - best_score) / spread),
             "kind of collection: smaller side": np.log(smaller),
             "kind of collection: larger side": np.log(larger),
-            # The fewer the best pairs, the less it means to resemble them. A lone pair is compared with itself.
             "kind of collection: best pairs": 1 / len(self._best),
         }
 
@@ -121,6 +126,7 @@ class PairFeatures:
         assert comparison.contrasts is not None
         assert comparison.coverage is not None
         features: dict[str, Any] = {
+            "score: by itself": np.arcsinh(self._measurements.features[places, SCORE]),
             "kind of collection: has word order": self._measurements.has_word_order,
             "kind of collection: has a dictionary": self._measurements.has_dictionary,
         }
