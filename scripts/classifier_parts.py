@@ -193,7 +193,7 @@ def _examples(
 ) -> tuple[Part, Floats, Bools, Floats]:
     """Return how to standardise the features, their standardised values, the labels, and each example's weight.
 
-    A large trial counts for less than the root of its size, so that tiny jobs are learned too.
+    A large trial counts for the root of its size.
     """
     joined = {name: np.concatenate([trial[name] for trial in features]) for name in features[0]}
     values = np.column_stack(list(joined.values()))
@@ -205,7 +205,7 @@ def _examples(
         "spreads": values.std(axis=0) + 1e-6,
     }
     scale = {"features": list(joined)} | {name: rounded(statistic) for name, statistic in statistics.items()}
-    weights = np.concatenate([np.full(len(trial), (len(trial) + 1) ** -0.6) for trial in labels])
+    weights = np.concatenate([np.full(len(trial), (len(trial) + 3) ** -0.5) for trial in labels])
     return scale, standardised(scale, joined).astype(np.float32), np.concatenate(labels), weights / weights.mean()
 
 
