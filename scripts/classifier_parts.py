@@ -13,6 +13,7 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.heaps import PRECISIONS, STUBS, Result, falls_short
 from scripts.trial_alignments import Outcome
+from scripts.trial_links import GRAPH
 from wikimatch.alignment.classifier import (
     corrected_log_odds,
     log_odds_of_share,
@@ -35,7 +36,7 @@ _STEPS_PER_STAGE = 1200
 _BATCH_SIZE = 400
 _EXTREME_SHARE = 0.001
 # Precision may fall short in this share of the trials of corpora that were left out, among those that report this many.
-_MAX_SHARE_FALLING_SHORT = 0.02
+_MAX_SHARE_FALLING_SHORT = 0.01
 _MIN_REPORTED = 30
 _FOLDS_OF_SIMULATIONS = 3
 
@@ -55,8 +56,8 @@ class Stages:
             describe = PairFeatures(measurements).of
             self._pairs.append(describe(measurements.proposed))
             self._decoys.append(describe(measurements.decoys) if len(measurements.decoys.proposals.chosen) else None)
-        # The generated stubs stand for a kind of text, and are in every prior.
-        self.corpora = sorted({outcome.corpus for outcome in outcomes} - {STUBS})
+        # The generated stubs and the graph of names each stand for a kind of job, and are in every prior.
+        self.corpora = sorted({outcome.corpus for outcome in outcomes} - {STUBS, GRAPH})
         self._pair_networks = self._fitted_without_each_corpus(pair_network, self._pairs)
         self._standings = [self._unseen_standing(number) for number in range(len(outcomes))]
         self._standing_networks = self._fitted_without_each_corpus(network, self._standings)

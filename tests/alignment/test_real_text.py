@@ -35,13 +35,14 @@ class Sample:
 sample_of = cache(Sample)
 
 
-def aligned(lang, model, share_paired):
+def aligned(lang, model, share_paired, precision=0.95):
     """The numbers of right, reported and true pairs, when that share of each side has a partner."""
     sample = sample_of(lang)
     matcher, ids = (sample.matcher, sample.new_ids) if model == "fitted" else (Matcher(), sample.ids)
     n_true = int(len(ids) * share_paired / (2 - share_paired))
     n_left = (len(ids) + n_true) // 2
-    alignment = matcher.align(*sample.sides(ids[:n_left], ids[:n_true] + ids[n_left:]), langs=sample.langs)
+    sides = sample.sides(ids[:n_left], ids[:n_true] + ids[n_left:])
+    alignment = matcher.align(*sides, langs=sample.langs, precision=precision)
     return sum(pair.left == pair.right for pair in alignment), len(alignment), n_true
 
 
@@ -58,7 +59,7 @@ def test_match_puts_the_partner_first_in_both_directions(lang, least):
     ("lang", "model", "share_paired", "least_precision", "least_recall"),
     [
         ("fr", "fitted", 1, 0.965, 0.93),
-        ("fr", "fitted", 0.5, 0.97, 0.81),
+        ("fr", "fitted", 0.5, 0.95, 0.87),
         ("fr", "self-taught", 1, 0.96, 0.92),
         ("fr", "self-taught", 0.5, 0.92, 0.79),
         ("fa", "fitted", 1, 0.975, 0.975),
@@ -71,6 +72,12 @@ def test_align_finds_the_right_pairs(lang, model, share_paired, least_precision,
     right, reported, n_true = aligned(lang, model, share_paired)
     assert right / n_true >= least_recall
     assert right / reported >= least_precision
+
+
+def test_a_higher_precision_costs_few_pairs():
+    right, reported, n_true = aligned("fr", "fitted", 0.5, precision=0.985)
+    assert right / n_true >= 0.81
+    assert right / reported >= 0.97
 
 
 @pytest.mark.parametrize("model", ["fitted", "self-taught"])
