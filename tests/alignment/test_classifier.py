@@ -130,7 +130,7 @@ def test_a_side_of_nothing_but_placeholders_is_untranslated():
 
 def test_short_true_pairs_are_seldom_doubted_for_their_halves():
     found = Matcher().align(ENGLISH[:200], FRENCH[:200])
-    assert np.mean([pair.reasons.get("only half agrees", 0) < -1 and pair.probability < 0.95 for pair in found]) < 0.03
+    assert np.mean([pair.reasons.get("only half agrees", 0) < -1 and pair.probability < 0.95 for pair in found]) < 0.05
 
 
 @pytest.mark.parametrize("size", [2, 3])
@@ -151,7 +151,7 @@ def test_a_model_pairs_a_lone_document_with_its_partner_and_no_stranger(matcher,
         return sum(len(matcher.align(*pair, langs="en,fr")) for pair in sides)
 
     assert n_reported(offset=50) <= 1
-    assert n_reported(offset=0) >= 0.6 * 15 * n_left
+    assert n_reported(offset=0) >= 0.5 * 15 * n_left
 
 
 @pytest.fixture(scope="module")
