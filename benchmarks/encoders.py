@@ -101,7 +101,7 @@ def wrong_dictionary() -> None:
     for heaps in rows("wiki-fa", "films-fa", "leads-ko", "sentences-ru"):
         words = read_phrases(data_folder("lexicon-wiktionary") / f"{'-'.join(heaps.langs)}.tsv.xz")
         np.random.default_rng(0).shuffle(words[heaps.langs[1]])
-        with patch("wikimatch.matching.dictionaries._built_in", return_value=None):
+        with patch("wikimatch.matching.dictionaries.built_in_dictionary", return_value=None):
             print("Shuffled", measured([heaps], quiet_matcher(dictionary=words)), flush=True)
 
 

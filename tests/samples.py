@@ -10,6 +10,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from benchmarks.data import DATA
+from wikimatch.sentences.rows import Bitext
 
 
 def real_data(name):
@@ -29,6 +30,11 @@ def running_text(name, langs):
     ids = sorted({identifier for identifier, _ in texts})
     Random(0).shuffle(ids)
     return [[texts[identifier, lang] for identifier in ids] for lang in langs]
+
+
+def sentence_pairs(ids, texts, langs):
+    """The rows of a memory, from documents that are surely paired, with no dictionary."""
+    return [row for row in Bitext.of(texts, langs).rows(ids, [1] * len(ids)) if row.status == "paired"]
 
 
 def cases(name):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from wikimatch.report.power_plots import plot_power as plot_power
     from wikimatch.report.rank_plots import plot_ranks as plot_ranks
     from wikimatch.report.review.page import write_review as write_review
+    from wikimatch.report.translation_memory import write_moses as write_moses
     from wikimatch.report.translation_memory import write_sentences as write_sentences
     from wikimatch.runtime.errors import InputError as InputError
     from wikimatch.runtime.parallel import on_cluster as on_cluster
@@ -73,6 +74,7 @@ _MODULES = {
     "simulate": "experiments.simulation",
     "tokenize": "words.tokens",
     "wikitext_to_text": "wikipedia.wikitext.plain_text",
+    "write_moses": "report.translation_memory",
     "write_review": "report.review.page",
     "write_sentences": "report.translation_memory",
 }

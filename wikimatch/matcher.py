@@ -311,7 +311,7 @@ class Matcher:
 
         if learn:
             self._keep(model or self_trained_model(job, pairing, self.prior, self.progress))
-        alignment = alignment_of(pairing, decisions, others, guessed=is_guessed)
+        alignment = alignment_of(pairing, decisions, others, self.progress, guessed=is_guessed)
         for warning in alignment.warnings:
             warn(warning)
         return alignment

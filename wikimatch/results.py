@@ -1,25 +1,32 @@
 """What `align` returns. Ids are as they were given, and those of a list are its positions."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wikimatch.alignment.aligner import Groups, Pairing
+from wikimatch.alignment.classifier import MAX_PROBABILITY
 from wikimatch.corpus.collections import ROLES
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
+from wikimatch.io.reading_options import current_options
+from wikimatch.matching.evidence.encoder import EncoderEvidence
 from wikimatch.matching.results import WORD_COLUMNS, Evidenced, Results, named_links
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.word_comparison import Link, PairComparer
 from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
-from wikimatch.sentences.aligning import SentencePair, sentence_pairs
+from wikimatch.runtime.progress import Progress
+from wikimatch.sentences.rows import ALONE, PAIRED, REPEATED, UNTRANSLATED, Bitext, SentencePair
+from wikimatch.sentences.splitting import sentences_by_paragraph
 from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import unit_rows
 
@@ -27,6 +34,9 @@ NO_PARTNER = "no partner found"
 _CANDIDATES_LISTED = 5
 _REASONS_SHOWN = 4
 _MAP_ANCHORS = 300
+_STATUS_OF_SENTENCES = {COPY: REPEATED, "untranslated": UNTRANSLATED}
+# Two single documents are a translation if this share of the sentences of either has one.
+MIN_SHARE_TRANSLATED = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +102,56 @@ class PairMap:
         return np.stack(np.split(points / np.abs(points).max(), 2), axis=1)
 
 
+@dataclass(frozen=True)
+class SentenceSource:
+    """What `align` has learned that also serves to align sentences. `pairing` has the sides as they were given."""
+
+    pairing: Pairing
+    has_sentence_lines: bool
+    progress: Progress
+
+    @property
+    def langs(self) -> list[str]:
+        languages = (getattr(groups.prepared.condition, "language", None) for groups in self.pairing.sides)
+        return [(language and language.tag) or "" for language in languages]
+
+    @property
+    def single_pair(self) -> tuple[Any, Any] | None:
+        """The two ids, if each side is one running text and the person has not rejected their pair."""
+        left, right = (groups.prepared for groups in self.pairing.sides)
+        are_single_texts = all(len(side) == 1 and side.documents[0].text for side in (left, right))
+        return (left.ids[0], right.ids[0]) if are_single_texts and not self.pairing.n_rejected else None
+
+    @cached_property
+    def single_bitext(self) -> Bitext:
+        left, right = (groups.prepared.documents[0] for groups in self.pairing.sides)
+        return self.bitext([(left, right)])
+
+    def bitext(self, pairs: Sequence[tuple[Document, Document]]) -> Bitext:
+        table, scorer = self.pairing.table, self.pairing.scorer
+        encoders = [piece for piece in (scorer.evidence if scorer else ()) if isinstance(piece, EncoderEvidence)]
+        return Bitext.of(
+            [[pair[side].text or "" for pair in pairs] for side in (0, 1)],
+            self.langs,
+            table.translations[0] if table else None,
+            is_split=self.has_sentence_lines,
+            encoder=encoders[0].loaded if encoders else None,
+            progress=self.progress,
+        )
+
+    def with_single_pair_judged(self) -> Pairing:
+        """Return the pairing, with two single documents paired if their sentences show them to be a translation."""
+        pairing = self.pairing
+        if not self.single_pair or len(pairing.reported.left) or not all(len(side.leaders) for side in pairing.sides):
+            return pairing
+        if (share := self.single_bitext.share_translated) < MIN_SHARE_TRANSLATED:
+            return pairing
+        probability = max(min(share, MAX_PROBABILITY), *pairing.proposed.values.tolist(), 0)
+        proposed = Pairs(np.zeros(1, int), np.zeros(1, int), np.array([probability]))
+        reasons = pairing.reasons and pairing.reasons.changed_by("their sentences", proposed)
+        return replace(pairing, proposed=proposed, precision=MIN_SHARE_TRANSLATED, reasons=reasons)
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Alignment(Results[Pair]):
     """The pairs that `align` reports, with an account of everything else.
@@ -124,7 +184,7 @@ class Alignment(Results[Pair]):
     suggestions: list[Pair] = field(default_factory=list)
     documents: tuple[Mapping[Any, Document], ...] = ({}, {})
     candidates: tuple[Mapping[Any, list[Any]], ...] = ({}, {})
-    translations: Any = field(default=None, compare=False)  # the word table's matrix, from left to right
+    sentence_source: SentenceSource = field(compare=False)
     decisions: Decisions = field(repr=False)
     map: PairMap = field(repr=False, compare=False)
 
@@ -144,12 +204,38 @@ class Alignment(Results[Pair]):
             *self._link_columns,
         ]
 
-    def sentence_pairs(self) -> list[SentencePair]:
-        """Return the paired documents' pairs of sentences, without the untranslated, repeated and doubtful ones."""
+    def sentence_pairs(self, *, all_sentences: bool = False) -> list[SentencePair]:
+        """Return the pairs of sentences that belong in a translation memory.
+
+        With `all_sentences`, every sentence of the two sides is in exactly one row, whose `status` says what it is.
+        """
+        if all_sentences:
+            return [*self.sentence_rows, *self._rows_of_unpaired_documents()]
+        return [row for row in self.sentence_rows if row.status == PAIRED]
+
+    @cached_property
+    def sentence_rows(self) -> list[SentencePair]:
+        """A row for every sentence of the paired documents. Two single documents are a pair, whatever they say."""
         self.check_has_running_text()
-        texts = [[pair.documents[side].text or "" for pair in self] for side in (0, 1)]
-        langs = [tag or "" for tag in self.languages]
-        return sentence_pairs([(pair.left, pair.right) for pair in self], texts, langs, self.translations)
+        source = self.sentence_source
+        if source.single_pair:
+            return source.single_bitext.rows([source.single_pair], [1])
+        bitext = source.bitext([pair.documents for pair in self])
+        return bitext.rows([(pair.left, pair.right) for pair in self], [pair.probability for pair in self])
+
+    def _rows_of_unpaired_documents(self) -> Iterator[SentencePair]:
+        source = self.sentence_source
+        for unpaired in self.unpaired if not source.single_pair else ():
+            if unpaired.side in ROLES:
+                side = ROLES.index(unpaired.side)
+                text = self.documents[side][unpaired.id].text or ""
+                paragraphs = sentences_by_paragraph(text, source.langs[side], is_split=source.has_sentence_lines)
+                status = _STATUS_OF_SENTENCES.get(unpaired.reason, ALONE)
+                for position, sentence in enumerate(chain.from_iterable(paragraphs)):
+                    if side == 0:
+                        yield SentencePair(unpaired.id, None, sentence, "", 0.0, (position,), (), status)
+                    else:
+                        yield SentencePair(None, unpaired.id, "", sentence, 0.0, (), (position,), status)
 
     def check_has_running_text(self) -> None:
         documents = (document for pair in self for document in pair.documents)
@@ -164,8 +250,12 @@ class Alignment(Results[Pair]):
         return cells
 
 
-def alignment_of(pairing: Pairing, decisions: Decisions, others: Sequence[Document], *, guessed: bool) -> Alignment:
+def alignment_of(
+    pairing: Pairing, decisions: Decisions, others: Sequence[Document], progress: Progress, *, guessed: bool
+) -> Alignment:
     """Return a pairing with ids in the place of positions. `others` are the input's documents of neither side."""
+    source = SentenceSource(pairing, current_options().lines is not None, progress)
+    pairing = source.with_single_pair_judged()
     left, right = (groups.prepared for groups in pairing.sides)
     candidates = _best_candidates(pairing, 0), _best_candidates(pairing, 1)
     unpaired = [
@@ -201,7 +291,7 @@ def alignment_of(pairing: Pairing, decisions: Decisions, others: Sequence[Docume
         suggestions=_pairs(pairing, pairing.suggestions),
         documents=(left.by_id, right.by_id),
         candidates=candidates,
-        translations=pairing.table.translations[0] if pairing.table else None,
+        sentence_source=source,
         map=PairMap(pairing.scorer, left.condition.take(reported.left), right.condition.take(reported.right)),
     )
 

@@ -108,9 +108,7 @@ def test_a_path_does_not_make_up_for_a_half_that_disagrees():
         assert min(sum(pair.reasons.values()), logit(0.999)) == pytest.approx(logit(pair.probability), abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    "heading", ["", "Article {}\n", "Une histoire générale et illustrée du sujet numéro {} ici\n"]
-)
+@pytest.mark.parametrize("heading", ["", "Article {}\n", "Une histoire générale et illustrée du sujet numéro {} ici\n"])
 def test_a_placeholder_that_many_pages_repeat_is_untranslated(tmp_path, heading):
     notice = "Cette page n'est pas encore disponible en français."
     for number in range(30):

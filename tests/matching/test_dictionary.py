@@ -70,7 +70,7 @@ def test_a_model_keeps_its_dictionary_and_promises_no_accuracy_from_it(tmp_path)
 
 
 def test_a_useless_dictionary_does_no_harm(monkeypatch):
-    monkeypatch.setattr("wikimatch.matching.dictionaries._built_in", lambda first, second: None)
+    monkeypatch.setattr("wikimatch.matching.dictionaries.built_in_dictionary", lambda first, second: None)
     words = [sorted({word for text in side for word in text.split()})[:5000] for side in (ENGLISH, FRENCH)]
     random.Random(0).shuffle(words[1])
     sides = dict(enumerate(ENGLISH[:300])), dict(list(enumerate(FRENCH))[100:400])
@@ -93,7 +93,7 @@ def test_a_large_wrong_dictionary_stays_out_of_the_reranker(monkeypatch):
         n_entries.append(table.translations[0].nnz)
         return PairComparer(table, *bags)
 
-    monkeypatch.setattr("wikimatch.matching.dictionaries._built_in", lambda first, second: wrong)
+    monkeypatch.setattr("wikimatch.matching.dictionaries.built_in_dictionary", lambda first, second: wrong)
     monkeypatch.setattr("wikimatch.alignment.self_training.PairComparer", counting)
     Matcher().align(ENGLISH[:300], FRENCH[100:400], langs="en,fr")
     assert n_entries[0] >= wrong.translations.nnz > 5 * n_entries[-1]

@@ -114,7 +114,7 @@ def test_a_region_is_split_by_the_rules_of_its_language():
     sides = case("german-region/en"), case("german-region/de")
     plain, regional = (Matcher().align(*sides, langs=["en", lang]).sentence_pairs() for lang in ("de", "de-DE"))
     assert plain == regional
-    assert len(plain) == 11
+    assert len(plain) == 12
     assert "Der Falken-Turm stammt aus dem 15. Jahrhundert." in [pair.right_text for pair in plain]
 
 

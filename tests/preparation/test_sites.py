@@ -11,13 +11,12 @@ from hypothesis import strategies as st
 from translate.storage.tmx import tmxfile
 
 from tests.corpus.test_inputs import save
-from tests.samples import running_text, shared_case, topic_records, write_jsonl
+from tests.samples import running_text, sentence_pairs, shared_case, topic_records, write_jsonl
 from wikimatch import Document, InputError, Matcher
 from wikimatch.alignment.paths import same_paths
 from wikimatch.corpus.collections import as_collection
 from wikimatch.preparation.prepare import prepare
 from wikimatch.preparation.sites import versions
-from wikimatch.sentences.aligning import sentence_pairs
 
 HANDBOOK = dict(zip(("en", "fr", "fa"), running_text("handbook-en-fr-fa", ["en", "fr", "fa"]), strict=True))
 LEADS = running_text("wiki-leads-en-fr", ["en", "fr"])
@@ -219,7 +218,7 @@ def test_documents_that_are_no_translations_give_few_rows():
 @settings(max_examples=25)
 @given(*[st.lists(st.text("ab1 .\n?é東。\x00", max_size=40), min_size=2, max_size=2)] * 2)
 def test_sentence_pairs_come_from_their_documents_in_order(left, right):
-    found = sentence_pairs([(0, 0), (1, 1)], [left, right], ["en", "ja"], None)
+    found = sentence_pairs([(0, 0), (1, 1)], [left, right], ["en", "ja"])
     for at, texts in enumerate(zip(left, right, strict=True)):
         for side, text in enumerate(texts):
             rest = "".join(text.replace("\0", "").split())

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.samples import running_text, shared_case
-from wikimatch.sentences.aligning import sentence_pairs
+from tests.samples import running_text, sentence_pairs, shared_case
 from wikimatch.sentences.splitting import sentences_by_paragraph
 
 [ENGLISH] = running_text("handbook-en-fr-fa", ["en"])
@@ -14,10 +13,10 @@ def test_a_tag_with_a_region_is_split_by_the_rules_of_its_language():
     names = sorted(path.name for path in (folder / "en").iterdir())
     ids = [(name, name) for name in names]
     texts = [[(folder / lang / name).read_text(encoding="utf-8") for name in names] for lang in ("en", "de")]
-    with_region = sentence_pairs(ids, texts, ["en", "de-DE"], None)
-    assert with_region == sentence_pairs(ids, texts, ["en", "de"], None)
+    with_region = sentence_pairs(ids, texts, ["en", "de-DE"])
+    assert with_region == sentence_pairs(ids, texts, ["en", "de"])
     german = [pair.right_text for pair in with_region]
-    assert len(german) == 10
+    assert len(german) == 12
     assert "Der Verein Borussia wurde am 9. Juni 1921 gegründet." in german
     assert not any(text.endswith(("zzgl.", "inkl.", "bzw.", "ca.")) for text in german)
 
@@ -31,7 +30,7 @@ def lightly_revised_pairs(langs):
     """Return the sentence pairs of English texts and of the same texts with one common word replaced."""
     originals = ENGLISH[:10]
     revised = [text.replace(" the ", " this ") for text in originals]
-    return sentence_pairs([(number, number) for number in range(10)], [originals, revised], langs, None)
+    return sentence_pairs([(number, number) for number in range(10)], [originals, revised], langs)
 
 
 def test_rows_that_were_left_in_the_other_sides_language_are_dropped():

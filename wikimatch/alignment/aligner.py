@@ -160,6 +160,7 @@ class Pairing:
     scorer: Scorer | None = None
     table: WordTable | None = None
     self_taught_on: int | None = None
+    n_rejected: int = 0
 
     def swapped(self) -> Self:
         return replace(
@@ -246,6 +247,7 @@ def align(job: Job, model: PairModel | None, prior: Prior, precision: float, pro
     """Pair the two sides of the job, which are in the order of the model's if there is one."""
     sides = Groups.of(job.sides[0], job.accepted.left), Groups.of(job.sides[1], job.accepted.right)
     nothing = Pairing(sides, job.accepted, Pairs.of([]), Pairs.of([]), precision, self_taught_on=None if model else 0)
+    nothing = replace(nothing, n_rejected=len(job.rejected.left))
     if not all(len(side.leaders) for side in sides):
         return nothing
     classifier = prior.classifier
@@ -279,6 +281,7 @@ def align(job: Job, model: PairModel | None, prior: Prior, precision: float, pro
         scorer=found.scorer,
         table=model.table if model else found.table,
         self_taught_on=None if model else found.learned_from,
+        n_rejected=len(job.rejected.left),
     )
 
 

@@ -86,10 +86,10 @@ class PairFeatures:
         best_score = np.median(proposed.candidates.values[self._best])
         smaller, larger = np.minimum(sorted(proposals.sizes), _MAX_SIZES)
         return {
-            **_both("lead over rivals: the first", np.arcsinh(leads / step)),
-            **_both("lead over rivals: the second", np.arcsinh((scores - proposals.rivals[:, :, 1]) / step)),
-            **_both("lead over rivals: the fourth", np.arcsinh((scores - proposals.rivals[:, :, 3]) / step)),
-            **_both("lead over rivals: unpaired ones", np.arcsinh(free_leads / step)),
+            **lower_and_higher("lead over rivals: the first", np.arcsinh(leads / step)),
+            **lower_and_higher("lead over rivals: the second", np.arcsinh((scores - proposals.rivals[:, :, 1]) / step)),
+            **lower_and_higher("lead over rivals: the fourth", np.arcsinh((scores - proposals.rivals[:, :, 3]) / step)),
+            **lower_and_higher("lead over rivals: unpaired ones", np.arcsinh(free_leads / step)),
             "lead over rivals: in log odds": np.arcsinh(free_leads.mean(axis=0)),
             "lead over rivals: on both sides": leads.min(axis=0) > 0,
             "lead over rivals: there are none": (proposals.rival_pairs[:, :, 0] < 0).mean(axis=0),
@@ -136,12 +136,14 @@ class PairFeatures:
         for number, measure in enumerate(MEASURES):
             name = f"words in common: {measure}"
             own_values = values[places, :, number].T
-            features |= _both(name, own_values)
+            features |= lower_and_higher(name, own_values)
             features[f"{name}, above the best pairs"] = own_values.mean(axis=0) - of_best[number]
             features[f"{name}, above the decoys"] = own_values.mean(axis=0) - of_decoys[number]
 
         covered, weights = comparison.coverage.sum(axis=2).T
-        features |= _both("words in common: share of the whole text", covered / (weights + _WEIGHT_SMOOTHING))
+        features |= lower_and_higher(
+            "words in common: share of the whole text", covered / (weights + _WEIGHT_SMOOTHING)
+        )
         features["words in common: share of the worse half"] = _shares_by_half(comparison).min(axis=2).max(axis=1)
 
         # After the first, `CONTRASTS` lists counts of words in twos, each beside its opposite.
@@ -149,9 +151,9 @@ class PairFeatures:
         for number in range(1, len(CONTRASTS), 2):
             words_for, words_against = contrasts[number : number + 2]
             log_odds = np.log((words_for + _COUNT_SMOOTHING) / (words_against + _COUNT_SMOOTHING))
-            features |= _both(f"words beside rivals: odds of {CONTRASTS[number]}", log_odds)
-            features |= _both(f"words beside rivals: {CONTRASTS[number]}", np.log1p(words_for))
-            features |= _both(f"words beside rivals: {CONTRASTS[number + 1]}", np.log1p(words_against))
+            features |= lower_and_higher(f"words beside rivals: odds of {CONTRASTS[number]}", log_odds)
+            features |= lower_and_higher(f"words beside rivals: {CONTRASTS[number]}", np.log1p(words_for))
+            features |= lower_and_higher(f"words beside rivals: {CONTRASTS[number + 1]}", np.log1p(words_against))
         return features
 
     @cached_property
@@ -212,7 +214,7 @@ class PairFeatures:
             "likeness to the best pairs: log odds": np.arcsinh(values[places] - (best.mean() + decoys.mean()) / 2),
             "likeness to the best pairs: above them": np.arcsinh((values[places] - best.mean()) / best_spread),
             "likeness to the best pairs: above the decoys": np.arcsinh((values[places] - decoys.mean()) / decoy_spread),
-            **_both("likeness to the best pairs: lead", np.arcsinh(discriminant_leads / decoy_spread)),
+            **lower_and_higher("likeness to the best pairs: lead", np.arcsinh(discriminant_leads / decoy_spread)),
             "kind of collection: separation by the evidence": np.log(separations @ weights),
             "kind of collection: separation in all": np.arcsinh((best.mean() - decoys.mean()) / decoy_spread),
         }
@@ -338,7 +340,7 @@ def path_features(paths: PathMeasurements, by_text: Pairs) -> Features:
     return _as_columns(features, n_pairs)
 
 
-def _both(name: str, by_side: Floats) -> Features:
+def lower_and_higher(name: str, by_side: Floats) -> Features:
     """Return the lower and the higher of a value that each of a pair's documents has, so that no side is special."""
     return {f"{name}, lower": by_side.min(axis=0), f"{name}, higher": by_side.max(axis=0)}
 

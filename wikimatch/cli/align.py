@@ -33,6 +33,12 @@ def align(
     save_model: Annotated[Path | None, Option(metavar="MODEL", help="Keep what it learned, for later runs.")] = None,
     unmatched: Annotated[Path | None, Option(metavar="FILE", help="List each document with no pair, and why.")] = None,
     sentences: Annotated[Path | None, Option(metavar="FILE.tmx|.tsv", help="Write the pairs of sentences.")] = None,
+    all_sentences: Annotated[
+        bool, Option("--all-sentences", help="Give every sentence a row of --sentences, with its status.")
+    ] = False,
+    moses: Annotated[
+        Path | None, Option(metavar="PREFIX", help="Write the pairs of sentences as two plain files, line by line.")
+    ] = None,
     export: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write the paired texts, a sentence a line, for a sentence aligner.")
     ] = None,
@@ -41,33 +47,39 @@ def align(
     sheet: options.Sheet = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
+    lines: options.Lines = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Pair two collections one to one, leaving alone the documents with no partner."""
-    from wikimatch.io.files import check_outputs, check_own_format, check_suffix, written_name
+    from wikimatch.io.files import check_location, check_outputs, check_own_format, check_suffix, written_name
     from wikimatch.matcher import Matcher
     from wikimatch.matching.training import MIN_TRAINING_PAIRS
     from wikimatch.report.bitext import check_export, write_bitext
-    from wikimatch.report.matches import alignment_notes, result_table
+    from wikimatch.report.matches import alignment_notes, result_table, sentence_notes
     from wikimatch.report.review.page import write_review
     from wikimatch.report.spreadsheets import check_table_paths, save_table
-    from wikimatch.report.translation_memory import check_sentences_path, write_sentences
+    from wikimatch.report.translation_memory import check_sentences_path, moses_paths, write_moses, write_sentences
     from wikimatch.results import Unpaired
 
     if model and seed:
         say("--seed does nothing here: a model keeps the seed that it was fitted with.")
     if model and (dictionary or encoder):
         raise InputError("A model keeps the dictionary and the encoder that it was fitted with. Give those to fit.")
+    if all_sentences and not sentences:
+        raise InputError("--all-sentences chooses the rows of --sentences. Give that a file too.")
     check_table_paths(output, unmatched)
     check_sentences_path(sentences)
     check_suffix(review, (".html", ".htm"), "the review page")
     check_own_format(save_model, "a model")
     outputs = [output, review, save_model, unmatched, sentences]
-    check_outputs(outputs, force=force, inputs=[model, left, right, pairs, dictionary])
+    inputs = [model, left, right, pairs, dictionary]
+    check_outputs(outputs, force=force, inputs=inputs)
+    if moses:
+        check_location(moses)
     if export:
         check_export(export, force=force, others=[model, left, right, pairs, *outputs])
-    with working(scheduler, encoding, sheet, text_column, id_column) as progress:
+    with working(scheduler, encoding, sheet, text_column, id_column, lines) as progress:
         matcher = (
             Matcher.load(model, progress=progress)
             if model
@@ -75,6 +87,10 @@ def align(
         )
         matcher.ignore = ignore
         alignment = matcher.align(left, right, langs=langs, precision=precision, pairs=pairs, learn=bool(save_model))
+        if moses:
+            # The names of these files come from the languages, which may be known only now.
+            check_outputs([*outputs, *moses_paths(alignment, moses)], force=force, inputs=inputs)
+        about_sentences = sentence_notes(alignment) if sentences or moses else []
     details = {
         name: getattr(alignment, name)
         for name in (
@@ -92,15 +108,18 @@ def align(
         # The table has pushed these out of sight.
         for warning in alignment.warnings:
             say(warning)
-    for note in alignment_notes(alignment, precision):
+    for note in [*alignment_notes(alignment, precision), *about_sentences]:
         say(note)
     if unmatched:
         save_table(Unpaired._fields, alignment.unpaired, unmatched)
         say(f"Wrote {counted(len(alignment.unpaired), 'document')} with no pair to {written_name(unmatched)}.")
     if sentences:
-        say(
-            f"Wrote {counted(write_sentences(alignment, sentences), 'pair')} of sentences to {written_name(sentences)}."
-        )
+        n_rows = write_sentences(alignment, sentences, all_sentences=all_sentences)
+        say(f"Wrote {counted(n_rows, 'row' if all_sentences else 'pair')} of sentences to {written_name(sentences)}.")
+    if moses:
+        n_rows = write_moses(alignment, moses)
+        names = " and ".join(str(written_name(path)) for path in moses_paths(alignment, moses))
+        say(f"Wrote {counted(n_rows, 'pair')} of sentences to {names}.")
     if review:
         write_review(alignment, review)
         say(

@@ -28,6 +28,7 @@ def check(
     sheet: options.Sheet = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
+    lines: options.Lines = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -41,7 +42,7 @@ def check(
     drawn = space_outputs.SpaceOutputs(plot, coordinates)
     check_table_paths(output)
     drawn.check_beside(output, force=force, inputs=[model, first, second])
-    with working(None, encoding, sheet, text_column, id_column) as progress:
+    with working(None, encoding, sheet, text_column, id_column, lines) as progress:
         matcher = Matcher.load(model, progress=progress)
         checks = matcher.check_pairs(first, second, langs=langs, alpha=alpha, adjust=adjust)
         if any(drawn):

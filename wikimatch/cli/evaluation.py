@@ -42,6 +42,7 @@ class Evaluation(ABC):
     sheet: options.Sheet = None
     text_column: options.TextColumn = None
     id_column: options.IdColumn = None
+    lines: options.Lines = None
     force: options.Force = False
     as_json: options.Json = False
 
@@ -49,7 +50,7 @@ class Evaluation(ABC):
     def evaluate(self, source: str | None, **shared: Any) -> Any: ...
 
     @abstractmethod
-    def lines(self, report: Any) -> list[str]: ...
+    def report_lines(self, report: Any) -> list[str]: ...
 
     @abstractmethod
     def figure(self, report: Any) -> "Figure": ...
@@ -59,7 +60,9 @@ class Evaluation(ABC):
             from wikimatch.report.figures import check_plot_path, save_plot
 
             check_plot_path(self.plot, force=self.force, inputs=[self.corpus, self.holdout, self.dictionary])
-        with working(self.scheduler, self.encoding, self.sheet, self.text_column, self.id_column) as progress:
+        with working(
+            self.scheduler, self.encoding, self.sheet, self.text_column, self.id_column, self.lines
+        ) as progress:
             report = self.evaluate(
                 self.corpus if self.graph or self.matrix else options.corpus_or_default(self.corpus),
                 m=self.m,
@@ -88,7 +91,7 @@ class Evaluation(ABC):
         if self.as_json:
             print_json(report.to_dict())
         else:
-            print_lines(self.lines(report))
+            print_lines(self.report_lines(report))
         if self.plot:
             save_plot(self.figure(report), self.plot)
             say(f"Drew {written_name(self.plot)}.")

@@ -36,6 +36,7 @@ def fit(
     sheet: options.Sheet = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
+    lines: options.Lines = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -54,7 +55,7 @@ def fit(
         output, force=force, inputs=[source, right, pairs, dictionary, *graphs.values(), *matrices.values()]
     )
     dimension: Any = int(m) if m.isdecimal() else m.lower()
-    with working(scheduler, encoding, sheet, text_column, id_column) as progress, naming_a_stray_matrix(source):
+    with working(scheduler, encoding, sheet, text_column, id_column, lines) as progress, naming_a_stray_matrix(source):
         matcher = Matcher(
             method.lower(),
             m=dimension,

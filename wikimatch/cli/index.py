@@ -20,6 +20,7 @@ def index(
     sheet: options.Sheet = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
+    lines: options.Lines = None,
     force: options.Force = False,
 ) -> None:
     """Prepare candidates once, so that match can search them quickly."""
@@ -29,7 +30,7 @@ def index(
 
     check_own_format(output, "an index")
     check_writable(output, force=force, inputs=[model, candidates])
-    with working(scheduler, encoding, sheet, text_column, id_column) as progress:
+    with working(scheduler, encoding, sheet, text_column, id_column, lines) as progress:
         made = Matcher.load(model, progress=progress).index(candidates, lang=langs)
         made.save(output)
     if made.unreadable:

@@ -15,6 +15,7 @@ def info(
     sheet: options.Sheet = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
+    lines: options.Lines = None,
     as_json: options.Json = False,
 ) -> None:
     """Describe a corpus, a collection, a model or an index."""
@@ -33,16 +34,16 @@ def info(
     if corpus and MODEL_FILE.describes(Path(corpus)):
         matcher = Matcher.load(corpus)
         figures = {"method": matcher.method, "results": list(map(model_summary, matcher.models_))}
-        lines = model_lines(matcher)
+        shown = model_lines(matcher)
     elif corpus and Index.is_named_by(corpus):
         index = Index.load(corpus)
         figures = {"results": [{"lang": index.lang, "candidates": len(index), "unreadable": len(index.unreadable)}]}
-        lines = [f"An index of {len(index):,} candidates in {index.lang}."]
+        shown = [f"An index of {len(index):,} candidates in {index.lang}."]
     else:
-        with working(None, encoding, sheet, text_column, id_column):
+        with working(None, encoding, sheet, text_column, id_column, lines):
             read = as_corpus(options.corpus_or_default(corpus), current_options(), needs_langs=False)
         summary = summarize_corpus(read)
-        figures, lines = asdict(summary), corpus_lines(summary)
+        figures, shown = asdict(summary), corpus_lines(summary)
         # A subfolder need not be a language, so its name is judged as part of the address.
         pages = [
             replace(page, lang="", path=f"{page.lang}/{page.path}") if page.path else page
@@ -53,8 +54,8 @@ def info(
             counts = Counter(language_tag(label) or label for label in versions(pages)).most_common()
             figures["languages"] = dict(counts)
             listed = ", ".join(f"{tag} {count:,}" for tag, count in counts)
-            lines.append(f"Languages, as the pages' addresses, lang attributes or texts suggest: {listed}.")
+            shown.append(f"Languages, as the pages' addresses, lang attributes or texts suggest: {listed}.")
     if as_json:
         print_json(figures)
     else:
-        print_lines(lines)
+        print_lines(shown)

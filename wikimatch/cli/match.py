@@ -26,6 +26,7 @@ def match(
     sheet: options.Sheet = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
+    lines: options.Lines = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -39,7 +40,7 @@ def match(
     check_table_paths(output)
     if output:
         check_writable(output, force=force, inputs=[model, queries, candidates])
-    with working(scheduler, encoding, sheet, text_column, id_column) as progress:
+    with working(scheduler, encoding, sheet, text_column, id_column, lines) as progress:
         matcher = Matcher.load(model, progress=progress)
         matcher.ignore = ignore
         matches = matcher.match(queries, candidates, langs=langs, top=top)

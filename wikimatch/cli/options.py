@@ -112,6 +112,12 @@ TextColumn = Annotated[
 IdColumn = Annotated[
     str | None, Option(metavar="NAME", help="A table's column of ids, or A,B with one for each input.")
 ]
+Lines = Annotated[
+    str | None,
+    Option(
+        metavar="sentences|documents", help="Each line of a text is one sentence, or each line of a file a document."
+    ),
+]
 Pairs = Annotated[
     Path | None, Option(metavar="FILE", help="Accepted and rejected pairs, as the review page saves them.")
 ]

@@ -37,12 +37,13 @@ def working(
     sheet: str | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
+    lines: str | None = None,
 ) -> Iterator[Progress]:
     """The frame of a long job: its cluster, if any, how it reads files, and its progress."""
     from wikimatch.io.reading_options import reading_as
     from wikimatch.runtime.parallel import on_cluster
 
-    reading = reading_as(encoding=encoding, sheet=sheet, text_column=text_column, id_column=id_column)
+    reading = reading_as(encoding=encoding, sheet=sheet, text_column=text_column, id_column=id_column, lines=lines)
     with on_cluster(scheduler), reading, _shown_progress() as progress:
         yield progress
 

@@ -28,6 +28,7 @@ def quickstatements(
     sheet: options.Sheet = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
+    lines: options.Lines = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -43,7 +44,7 @@ def quickstatements(
     if output and output.suffix.lower() != ".tsv":
         check_own_format(output, "a list of commands")
     check_outputs([output], force=force, inputs=[left, right, pairs])
-    with working(None, encoding, sheet, text_column, id_column):
+    with working(None, encoding, sheet, text_column, id_column, lines):
         batch = batch_for(left, right, pairs, api_url=api_url, contact=contact)
     if output:
         batch.save(output)

@@ -13,7 +13,7 @@ class Rank(Evaluation):
 
         return evaluate_rank(source, **shared)
 
-    def lines(self, report: Any) -> list[str]:
+    def report_lines(self, report: Any) -> list[str]:
         from wikimatch.report.tables import rank_lines
 
         return rank_lines(report)

@@ -23,7 +23,7 @@ class Test(Evaluation):
 
         return evaluate_power(source, leave_two_out=self.leave_two_out, compare=self.compare, **shared)
 
-    def lines(self, report: Any) -> list[str]:
+    def report_lines(self, report: Any) -> list[str]:
         from wikimatch.report.tables import power_lines
 
         return power_lines(report)

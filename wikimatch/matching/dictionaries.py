@@ -57,7 +57,7 @@ class DictionaryChoice:
         is_wanted = self.is_own or str(self.given).lower() == "auto"
         built_in = None
         if is_wanted and len(sides) == len(conditions) == 2:
-            built_in = _built_in(language_of_side(sides[0]), language_of_side(sides[1]))
+            built_in = built_in_dictionary(language_of_side(sides[0]), language_of_side(sides[1]))
         phrases = self._phrases(conditions, is_needed=is_needed) if self.is_own else []
         if not phrases:
             return built_in
@@ -104,13 +104,13 @@ class DictionaryChoice:
 
 
 @lru_cache(maxsize=4)
-def _built_in(first: str | None, second: str | None) -> Dictionary | None:
+def built_in_dictionary(first: str | None, second: str | None) -> Dictionary | None:
     """Return the built-in dictionary between two languages. Where neither is English, it goes through English."""
     if first is None or second is None or first == second or not {first, second} <= {"en", *built_in_languages()}:
         return None
     if second == "en" or (first != "en" and second < first):
         # Both directions come from one table, so that the result does not depend on which side is left.
-        other_way = _built_in(second, first)
+        other_way = built_in_dictionary(second, first)
         return other_way and other_way.reversed()
     name = f"the built-in {english_name(first)}–{english_name(second)} dictionary"
     if first == "en":

@@ -11,8 +11,9 @@ from wikimatch.corpus.language_tags import base_language
 from wikimatch.matching.results import Results
 from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY, UNREADABLE, UNTRANSLATED
 from wikimatch.report.terminal import counted
-from wikimatch.results import Alignment
+from wikimatch.results import MIN_SHARE_TRANSLATED, Alignment
 from wikimatch.runtime.errors import option
+from wikimatch.sentences.rows import ALONE, DOUBTFUL, STATUSES
 
 Table = tuple[list[str], list[list[Any]]]
 
@@ -104,6 +105,24 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
         f"{counted(len(alignment), 'pair')} at precision {precision:g}. Unmatched: {left:,} left and {right:,} right."
         + "".join(f" {kind}: {counts[0]:,} left and {counts[1]:,} right." for kind, counts in others if any(counts)),
     ]
+
+
+def sentence_notes(alignment: Alignment) -> list[str]:
+    """Return what became of each side's sentences, and the cause if hardly any were paired."""
+    counts = {status: [0, 0] for status in STATUSES}
+    for row in alignment.sentence_rows:
+        counts[row.status][0] += len(row.left_sentences)
+        counts[row.status][1] += len(row.right_sentences)
+    totals = [sum(of_status[side] for of_status in counts.values()) for side in (0, 1)]
+    if not any(totals):
+        return ["There are no sentences to align, since no documents were paired."]
+    listed = ", ".join(f"{left:,} and {right:,} {status}" for status, (left, right) in counts.items())
+    notes = [f"Of {totals[0]:,} left and {totals[1]:,} right sentences: {listed}."]
+    unmatched = [counts[DOUBTFUL][side] + counts[ALONE][side] for side in (0, 1)]
+    if all(unmatched[side] > (1 - MIN_SHARE_TRANSLATED) * totals[side] for side in (0, 1)):
+        which = "The two documents" if alignment.sentence_source.single_pair else "Most of the paired documents"
+        notes.append(f"{which} seem to be no translation of each other: most of their sentences have no counterpart.")
+    return notes
 
 
 def _some(ids: Sequence[Any]) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from io import BytesIO
@@ -10,15 +11,22 @@ from tempfile import gettempdir
 from typing import Any, TextIO
 from zipfile import ZipFile
 
-from wikimatch.io.cells import as_cell, printable
+from wikimatch.io.cells import as_cell, printable, storable
 from wikimatch.io.files import check_suffix, written_whole
 from wikimatch.runtime.errors import InputError
 
 Rows = Iterable[Sequence[Any]]
 
+
+class Prose(str):
+    """A cell of running text, which a file holds as it was typed. Other cells spell out marks of direction."""
+
+
 # These are Excel's limits.
 _MAX_SHEET_ROWS = 1_048_575
 _MAX_CELL_CHARACTERS = 32_767
+# In a workbook, _x0020_ stands for the character of that number.
+_WITHIN_WORKBOOK_ESCAPE = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{1,4}_)")
 
 
 def check_table_paths(*paths: Path | None) -> None:
@@ -41,7 +49,16 @@ def write_csv(header: Sequence[str], rows: Rows, stream: TextIO, delimiter: str 
     """Write a table to an open stream, escaping any text that a spreadsheet would run as a formula."""
     writer = csv.writer(stream, lineterminator="\n", delimiter=delimiter)
     writer.writerow(header)
-    writer.writerows(_convert_text(row, as_cell) for row in rows)
+    writer.writerows(_convert_text(_flat(row), lambda text: as_cell(text, _escaped)) for row in rows)
+
+
+def _escaped(text: str) -> str:
+    return storable(text) if isinstance(text, Prose) else printable(text)
+
+
+def _flat(row: Sequence[Any]) -> list[Any]:
+    """Return the row with each list of numbers as a text, with spaces between them."""
+    return [" ".join(map(str, value)) if isinstance(value, list) else value for value in row]
 
 
 def _convert_text(row: Sequence[Any], convert: Callable[[str], str]) -> list[Any]:
@@ -69,7 +86,7 @@ def _save_json_lines(header: Sequence[str], rows: Rows, path: Path) -> None:
 
 
 def _save_workbook(header: Sequence[str], rows: Rows, path: Path) -> None:
-    table = [_convert_text(row, printable) for row in (header, *rows)]
+    table = [_convert_text(_flat(row), _escaped) for row in (header, *rows)]
     has_long_cell = any(len(str(value)) > _MAX_CELL_CHARACTERS for row in table for value in row)
     if len(table) > _MAX_SHEET_ROWS or has_long_cell:
         raise InputError("A workbook cannot hold so many rows, or so long a cell. Write .csv instead.")
@@ -107,9 +124,13 @@ def _workbook_bytes(table: Rows) -> bytes:
 def _workbook_cell(sheet: Any, value: Any) -> Any:
     """Return a cell for the value. Text is marked as text, so that it is never a formula, even after an edit."""
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.rich_text import CellRichText
 
     cell = WriteOnlyCell(sheet, value)
     if isinstance(value, str):
+        # Each run of a rich text is decoded by itself, so a look-alike of an escape is cut in two.
+        if len(runs := _WITHIN_WORKBOOK_ESCAPE.split(value)) > 1:
+            cell.value = CellRichText(runs)
         cell.data_type = "s"
         cell.number_format = "@"
     return cell

@@ -1,268 +1,304 @@
-"""How well a run of sentences on the left fits a run on the right, by their words, lengths and paragraphs.
+"""How well a run of sentences on the left fits a run on the right, by words, lengths, punctuation and an encoder.
 
 Every score is a log likelihood ratio: how much likelier the two runs are as a translation than as unrelated text.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-import regex
-from scipy import sparse
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.compiled import compiled
-from wikimatch.sentences.beads import LEFT, MAX_SENTENCES_OF_RUN, RIGHT, SHAPES
-from wikimatch.sentences.splitting import sentences_by_paragraph
-from wikimatch.words.bags import Bags
-from wikimatch.words.tfidf import word_columns
-from wikimatch.words.translation import STEMS, WordTable
+from wikimatch.sentences.beads import (
+    IMPOSSIBLE,
+    LEFT,
+    MAX_RUN,
+    N_GAP_SHAPES,
+    N_SHAPES,
+    RIGHT,
+    SHAPES,
+    Band,
+    Beads,
+    node_at,
+)
+from wikimatch.sentences.splitting import spaced_sentences
+from wikimatch.words.sentence_ends import ends_sentence
 
-N_STEMS = 1 << STEMS.hash_bits
-
-# A stem has a *hit* in a sentence of the other side if that sentence holds a translation of it.
-# This is how often a stem is assumed to have a hit in its sentence's translation, before any has been seen.
-PRIOR_HIT_RATE = 0.7
-# The assumed rate counts as much as this many observed sentence pairs.
-PRIOR_HIT_RATE_WEIGHT = 2
-# The rate of chance hits in the whole collection counts as much as this many sentences of the document at hand.
-COLLECTION_CHANCE_RATE_WEIGHT = 3
-# Rates are kept away from 0 and 1, so that no single word decides a bead.
-MIN_CHANCE_RATE = 0.01
-MAX_HIT_RATE = 0.95
-
-# The log ratio of a translation's length to its original's has a Laplace distribution. Its squared scale is the first
-# number plus the second divided by the length, so short sentences vary more (as in Gale and Church 1993).
-LENGTH_SPREAD = 0.012
-SHORT_LENGTH_SPREAD = 1.2
-# This is roughly the density of that log ratio for unrelated sentences.
-UNRELATED_LENGTH_DENSITY = 0.35
+# The log ratio of two runs' lengths has a Laplace distribution. Its squared scale is a factor, which is learned, times
+# the sum of the first number and the second divided by the length. So short sentences vary more (Gale and Church 1993).
+_LENGTH_SPREAD = 0.012
+_SHORT_LENGTH_SPREAD = 1.2
+_FIRST_SPREAD_FACTOR = 1.3
+_USUAL_SPREAD_OF_LOG_LENGTHS = 0.7
 # Lengths count at most this much against a bead, so that its words can still outweigh them.
-MIN_LENGTH_SCORE = -6
-# A bead loses this much for each paragraph break inside it.
-PARAGRAPH_BREAK_PENALTY = 2
+_MIN_LENGTH_SCORE = -7.0
+# Before anything is learned, each sentence beyond the first two makes a shape this much less likely.
+_ODDS_OF_LONGER_SHAPE = 0.12
+_ODDS_OF_GAP = 0.02
+_PARAGRAPH_BREAK_IN_RUN = -2.0
+# What is assumed at first counts as much as this many beads.
+_PRIOR_BEADS = 20
 
-# XML cannot hold most control characters, lone surrogates or these two code points.
-_UNWRITABLE = regex.compile(r"[\p{Cc}\p{Cs}\ufffe\uffff]")
+# A boundary between two sentences is classed by how the first ends, how the second begins, and any paragraph break.
+_ENDINGS = ("?？؟", "!！", ":：", ";；؛,，、", "\"'”’“»«」』")
+_FULL_STOP, _NO_STOP = len(_ENDINGS), len(_ENDINGS) + 1
+_ENDING_OF_MARK = {mark: number for number, marks in enumerate(_ENDINGS) for mark in marks}
+_N_ENDINGS = len(_ENDINGS) + 2
+_OPENING_MARKS = "\"'“‘„«»「『-–—"
+_N_BEGINNINGS = 3
+_N_CLASSES = 2 * _N_ENDINGS * _N_BEGINNINGS
 
 
 @dataclass(frozen=True)
 class Sentences:
-    """The sentences of all the documents of one side, numbered in one sequence."""
+    """The sentences of all the documents of one side, numbered in one sequence.
 
-    texts: list[str]
-    # Document i has the sentences from `document_starts[i]` up to `document_starts[i + 1]`.
+    Each of the `spaced` texts ends with the space that parts it from the next. Document i has the sentences from
+    `document_starts[i]` up to `document_starts[i + 1]`.
+    """
+
+    spaced: list[str]
     document_starts: Integers
-    opens_paragraph: Bools
-    bags: Bags
-    # This matrix of sentences × stems holds 1 where a sentence has a stem.
-    stems: sparse.csr_matrix
+    ends_paragraph: Bools
 
     @classmethod
-    def of(cls, documents: Sequence[str], lang: str) -> Self:
-        """Split the documents into sentences, and find the stems of each sentence."""
-        texts: list[str] = []
-        opens_paragraph: list[bool] = []
+    def of(cls, documents: Sequence[str], lang: str, *, is_split: bool = False) -> Self:
+        spaced: list[str] = []
+        paragraph_ends = []
         document_starts = [0]
         for document in documents:
-            for paragraph in sentences_by_paragraph(_writable(document), lang):
-                texts += paragraph
-                opens_paragraph += [position == 0 for position in range(len(paragraph))]
-            document_starts.append(len(texts))
-        bags = Bags.of(texts)
-        columns = bags.vocabulary.derived(word_columns, STEMS)[bags.words]
-        ones = np.ones(len(columns), np.float32)
-        stem_counts = sparse.csr_matrix((ones, columns, bags.starts.copy()), (len(bags), N_STEMS))
-        stem_counts.sum_duplicates()
-        return cls(texts, np.array(document_starts), np.array(opens_paragraph, bool), bags, stem_counts.minimum(1))
+            for paragraph in spaced_sentences(document, lang, is_split=is_split):
+                spaced += paragraph
+                paragraph_ends.append(len(spaced) - 1)
+            document_starts.append(len(spaced))
+        ends_paragraph = np.zeros(len(spaced), bool)
+        ends_paragraph[paragraph_ends] = True
+        return cls(spaced, np.array(document_starts), ends_paragraph)
 
-    def document_lengths(self) -> Integers:
-        """Return the number of characters in each document's sentences."""
-        return np.add.reduceat([*map(len, self.texts), 0], self.document_starts[:-1])
+    def __len__(self) -> int:
+        return len(self.spaced)
+
+    def text_of(self, first: int, end: int) -> str:
+        """Return a run of sentences as it was typed. A break between paragraphs becomes a space."""
+        return "".join(self.spaced[first:end]).strip()
+
+    def rows_of(self, document: int) -> Integers:
+        return np.arange(*self.document_starts[document : document + 2])
+
+    @cached_property
+    def document_of(self) -> Integers:
+        return np.repeat(np.arange(len(self.document_starts) - 1), np.diff(self.document_starts))
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return np.fromiter(map(len, self.spaced), np.float64, len(self))
+
+    @cached_property
+    def log_lengths(self) -> Floats:
+        """The log length of the run that starts at each sentence, with a column for each number of sentences."""
+        return np.log(run_sums(self.lengths))
+
+    @cached_property
+    def log_densities(self) -> Floats:
+        """How usual each of the `log_lengths` is for a run of so many sentences, by a normal distribution."""
+        deviations = self.log_lengths - self.log_lengths.mean(axis=0)
+        usual = _USUAL_SPREAD_OF_LOG_LENGTHS**2 / np.arange(1, MAX_RUN + 1)
+        variances = (np.sum(deviations**2, axis=0) + _PRIOR_BEADS * usual) / (len(self) + _PRIOR_BEADS)
+        # A very odd length is no proof of anything, so the tails are cut off.
+        return -np.minimum(deviations**2 / variances, 6) / 2 - np.log(2 * np.pi * variances) / 2
+
+    @cached_property
+    def boundaries(self) -> Integers:
+        """The class of the boundary after each sentence."""
+        texts = [text.strip() for text in self.spaced]
+        endings = [_ENDING_OF_MARK.get(text[-1], _FULL_STOP if ends_sentence(text) else _NO_STOP) for text in texts]
+        beginnings = [1 if text[0].islower() else 2 if text[0] in _OPENING_MARKS else 0 for text in texts[1:]]
+        return (self.ends_paragraph * _N_ENDINGS + np.array(endings)) * _N_BEGINNINGS + np.array([*beginnings, 0])
 
 
-class WordModel(NamedTuple):
-    """How the stems of one side show up in the sentences of the other side."""
+class Runs(NamedTuple):
+    """What is known of one side's runs by themselves, by their first sentence and their size less one."""
 
-    # For each sentence of the other side and each stem of this side, how surely it has a hit there, from 0 to 1.
-    hits: sparse.csr_matrix
-    # For each stem, how often it has a hit in the translation of a sentence that holds it.
-    hit_rates: Floats
-    # For each stem, how often it has a hit in just any sentence.
-    chance_rates: Floats
+    log_lengths: Floats
+    scores: Floats
+    boundaries: Integers
 
 
 class BeadModel(NamedTuple):
-    """All that is needed to score a bead."""
+    """All that scores a bead, but for its words.
 
-    left_words: WordModel
-    right_words: WordModel
-    # The usual logarithm of a right sentence's length divided by its left sentence's.
-    log_length_ratio: float
-    # A 2 × 2 table of scores for the edge of a bead, by whether a paragraph opens there on the left and on the right.
+    Attributes
+    ----------
+    log_length_ratios : for each pair of documents, the usual log of a right run's length divided by its left run's
+    edge_scores : the score for the end of a bead, by the classes of the boundaries on the left and on the right
+    """
+
+    left: Runs
+    right: Runs
+    shape_log_priors: Floats
+    log_length_ratios: Floats
+    spread_factor: float
     edge_scores: Floats
 
 
-def initial_model(left: Sentences, right: Sentences, table: sparse.csr_matrix) -> BeadModel:
-    """Return the model for the first pass, which knows only the word table and the lengths of the documents."""
-    length_ratios = (right.document_lengths() + 1) / (left.document_lengths() + 1)
-    no_rows = np.empty(0, np.int64)
-    return BeadModel(
-        left_words=_word_model(left, right, table.T.tocsr(), no_rows, no_rows),
-        right_words=_word_model(right, left, table, no_rows, no_rows),
-        log_length_ratio=np.median(np.log(length_ratios)),
-        edge_scores=np.zeros((2, 2)),
-    )
+def run_sums(values: Floats) -> Floats:
+    """Return the sum over the run that starts at each sentence, with a column for each number of sentences."""
+    totals = np.append(0, np.cumsum(values))
+    firsts = np.arange(len(values))[:, None]
+    return totals[np.minimum(firsts + np.arange(1, MAX_RUN + 1), len(values))] - totals[firsts]
 
 
-def fitted_model(
-    left: Sentences, right: Sentences, table: sparse.csr_matrix, left_rows: Integers, right_rows: Integers
-) -> BeadModel:
-    """Return a model learned from known translations: left sentence `left_rows[k]` and right one `right_rows[k]`."""
-    bags = [left.bags.take(left_rows), right.bags.take(right_rows)]
-    table = table.maximum(WordTable.untrained(bags).trained(bags).translations[LEFT])
-    length_ratios = [
-        len(right.texts[right_row]) / len(left.texts[left_row])
-        for left_row, right_row in zip(left_rows.tolist(), right_rows.tolist(), strict=True)
+def first_models(sides: Sequence[Sentences]) -> list[BeadModel]:
+    """Return the models to try before anything is aligned. They differ in the ratio of the lengths.
+
+    In a whole translation that is the ratio of the documents' lengths. In a partial one, the ratio of their mean
+    sentences is nearer to it.
+    """
+    n_sentences = [np.maximum(np.diff(side.document_starts), 1) for side in sides]
+    lengths = [np.bincount(side.document_of, side.lengths, len(n_sentences[0])) + 1 for side in sides]
+    of_documents = np.log(lengths[RIGHT] / lengths[LEFT])
+    ratios = [np.median(of_documents)]
+    of_sentences = np.median(of_documents - np.log(n_sentences[RIGHT] / n_sentences[LEFT]))
+    if abs(of_sentences - ratios[0]) > np.sqrt(_LENGTH_SPREAD):
+        ratios.append(of_sentences)
+    left, right = (_runs(side, _first_inner_scores()) for side in sides)
+    no_edge_scores = np.zeros((_N_CLASSES, _N_CLASSES))
+    priors = np.log(_first_shape_priors())
+    return [
+        BeadModel(left, right, priors, np.full(len(of_documents), ratio), _FIRST_SPREAD_FACTOR, no_edge_scores)
+        for ratio in ratios
     ]
-    return BeadModel(
-        left_words=_word_model(left, right, table.T.tocsr(), left_rows, right_rows),
-        right_words=_word_model(right, left, table, right_rows, left_rows),
-        log_length_ratio=np.median(np.log(length_ratios)),
-        edge_scores=_edge_scores(left.opens_paragraph[left_rows], right.opens_paragraph[right_rows]),
+
+
+def refitted_model(model: BeadModel, sides: Sequence[Sentences], beads: Beads, shape_counts: Floats) -> BeadModel:
+    """Return the model that the last pass's beads teach. Each counts by its probability."""
+    if not len(beads):
+        return model
+    weights = beads.probabilities
+    log_lengths = bead_log_lengths(sides, beads)
+    ratios = log_lengths[RIGHT] - log_lengths[LEFT]
+    scales = _length_scale(log_lengths[LEFT], log_lengths[RIGHT], 1.0)
+    precisions = weights * scales.min() ** 2 / scales**2
+    overall = (precisions @ ratios + np.mean(model.log_length_ratios)) / (precisions.sum() + 1)
+    documents, n_documents = sides[LEFT].document_of[beads.starts[:, LEFT]], len(model.log_length_ratios)
+    by_document = overall + np.bincount(documents, precisions * (ratios - overall), n_documents) / (
+        np.bincount(documents, precisions, n_documents) + _PRIOR_BEADS / 4
     )
+    errors = np.abs(ratios - by_document[documents]) / scales
+    spread_factor = (weights @ errors + _PRIOR_BEADS * _FIRST_SPREAD_FACTOR) / (weights.sum() + _PRIOR_BEADS)
+
+    shapes = shape_counts + _PRIOR_BEADS * _first_shape_priors()
+    left, right = (_runs(sides[side], _inner_scores(sides[side], beads, side)) for side in (LEFT, RIGHT))
+    return BeadModel(left, right, np.log(shapes / shapes.sum()), by_document, spread_factor, _edge_scores(sides, beads))
 
 
-def bead_scores(left: Sentences, right: Sentences, model: BeadModel, left_span: slice, right_span: slice) -> Floats:
-    """Return the score of every bead within two spans of sentences, by its left start, right start and shape."""
-    return _summed_scores(
-        _word_scores(left.stems[left_span], model.left_words, right_span),
-        _word_scores(right.stems[right_span], model.right_words, left_span),
-        np.cumsum([0.0, *map(len, left.texts[left_span])]),
-        np.cumsum([0.0, *map(len, right.texts[right_span])]),
-        # The end of a span counts as the opening of a paragraph.
-        np.append(left.opens_paragraph[left_span], True).astype(np.int64),
-        np.append(right.opens_paragraph[right_span], True).astype(np.int64),
-        model.log_length_ratio,
-        model.edge_scores,
-    )
+def bead_log_lengths(sides: Sequence[Sentences], beads: Beads) -> list[Floats]:
+    return [sides[side].log_lengths[beads.starts[:, side], beads.sizes[:, side] - 1] for side in (LEFT, RIGHT)]
 
 
-def _writable(text: str) -> str:
-    """Return the text with a space for each character that an export could not hold. Line breaks and tabs stay."""
-    return _UNWRITABLE.sub(lambda match: match[0] if match[0].isspace() else " ", text)
+def length_errors(model: BeadModel, sides: Sequence[Sentences], beads: Beads) -> Floats:
+    """Return how far the ratio of each bead's lengths is from the usual one, in units of the usual error."""
+    left, right = bead_log_lengths(sides, beads)
+    usual = model.log_length_ratios[sides[LEFT].document_of[beads.starts[:, LEFT]]]
+    return np.abs(right - left - usual) / _length_scale(left, right, 1.0)
 
 
-def _word_model(
-    side: Sentences, other_side: Sentences, table: sparse.csr_matrix, rows: Integers, other_rows: Integers
-) -> WordModel:
-    """Estimate how often each stem of `side` has a hit in a translation, and how often by chance.
-
-    `table` translates the other side's stems into this side's. `rows` and `other_rows` list the sentences that are
-    known to translate each other, and may be empty.
-    """
-    hits = (other_side.stems @ table).minimum(1)
-    # A stem whose best translation on the other side is doubtful is expected to have fewer hits.
-    hit_rates = PRIOR_HIT_RATE * hits.max(axis=0).toarray().ravel()
-    if len(rows):
-        stems = side.stems[rows]
-        n_hits = np.ravel(stems.multiply(hits[other_rows]).sum(axis=0))
-        n_occurrences = np.ravel(stems.sum(axis=0))
-        hit_rates = (n_hits + PRIOR_HIT_RATE_WEIGHT * hit_rates) / (n_occurrences + PRIOR_HIT_RATE_WEIGHT)
-    return WordModel(hits, np.minimum(hit_rates, MAX_HIT_RATE), chance_rates=np.ravel(hits.mean(axis=0)))
+def _first_shape_priors() -> Floats:
+    odds = _ODDS_OF_LONGER_SHAPE ** (SHAPES.sum(axis=1) - 2.0)
+    odds[:N_GAP_SHAPES] = _ODDS_OF_GAP
+    return odds / odds.sum()
 
 
-def _edge_scores(left_opens: Bools, right_opens: Bools) -> Floats:
-    """Return a 2 × 2 table that scores two sentences by whether each opens a paragraph, learned from known pairs.
-
-    A cell is the log of how much more often that combination occurs than it would if the sides were independent.
-    """
-    counts = np.bincount(2 * left_opens + right_opens, minlength=4).reshape(2, 2) + 1
-    return np.log(counts * counts.sum() / np.outer(counts.sum(axis=1), counts.sum(axis=0)))
+def _first_inner_scores() -> Floats:
+    return np.repeat([0, _PARAGRAPH_BREAK_IN_RUN], _N_CLASSES // 2)
 
 
-def _word_scores(stems: sparse.csr_matrix, words: WordModel, other_span: slice) -> Floats:
-    """Return how well each sentence's stems are translated by each run of sentences in the other document.
+def _runs(side: Sentences, inner_scores: Floats) -> Runs:
+    """`inner_scores` has the score of each class of boundary for standing inside a run."""
+    inside = np.c_[np.zeros(len(side)), run_sums(inner_scores[side.boundaries])[:, :-1]]
+    return Runs(side.log_lengths, inside - side.log_densities / 2, side.boundaries)
 
-    The result is indexed by the run's length less one, the run's first sentence, and the sentence of this side.
-    """
-    # Keep only the columns of the stems that this document has, so that dense arrays stay small.
-    used_stems, columns = np.unique(stems.indices, return_inverse=True)
-    n_sentences = stems.shape[0]
-    sentence_stems = sparse.csr_matrix((stems.data, columns, stems.indptr), (n_sentences, len(used_stems)))
-    all_hits = words.hits[other_span].tocoo()
-    n_other = all_hits.shape[0]
-    is_used = np.isin(all_hits.col, used_stems)
-    # The extra rows of zeros let a run reach past the last sentence.
-    hits = np.zeros((n_other + MAX_SENTENCES_OF_RUN, len(used_stems)), np.float32)
-    hits[all_hits.row[is_used], np.searchsorted(used_stems, all_hits.col[is_used])] = all_hits.data[is_used]
 
-    # A stem with hits all over the other document says little, so its chance rate is measured in that document. The
-    # sentence with its best hit is left out, since that may be the true translation.
-    n_chance_hits = hits.sum(axis=0) - hits.max(axis=0) + COLLECTION_CHANCE_RATE_WEIGHT * words.chance_rates[used_stems]
-    n_trials = n_other - 1 + COLLECTION_CHANCE_RATE_WEIGHT
-    chance_per_sentence = np.minimum(n_chance_hits / n_trials + MIN_CHANCE_RATE, 1)
+def _inner_scores(sentences: Sentences, beads: Beads, side: int) -> Floats:
+    """Return the log of how many times more often each class of boundary is inside a run than boundaries are at all."""
+    members, numbers = beads.sentences(side)
+    is_inside = members < beads.ends[numbers, side] - 1
+    classes, weights = sentences.boundaries[members], beads.probabilities[numbers]
+    n_inside = np.bincount(classes, weights * is_inside, _N_CLASSES)
+    n_at_edge = np.bincount(classes, weights * ~is_inside, _N_CLASSES)
+    odds = (n_inside.sum() + 1) / (n_at_edge.sum() + _PRIOR_BEADS)
+    # The odds of each class are drawn towards the overall ones, by as much as two boundaries inside a run.
+    first_odds = odds * np.exp(_first_inner_scores() * (not sentences.ends_paragraph.all()))
+    return np.log((n_inside + 2 * first_odds / odds) / (n_at_edge + 2 / odds) / odds)
 
-    scores = np.empty((MAX_SENTENCES_OF_RUN, n_other, n_sentences), np.float32)
-    hits_in_run = np.zeros_like(hits[:n_other])
-    for offset in range(MAX_SENTENCES_OF_RUN):
-        hits_in_run = np.minimum(hits_in_run + hits[offset : offset + n_other], 1)
-        chance_rates = np.minimum(1 - (1 - chance_per_sentence) ** (offset + 1), MAX_HIT_RATE)
-        hit_rates = np.maximum(words.hit_rates[used_stems], chance_rates)
-        hit_scores = np.log(hit_rates / chance_rates)
-        miss_scores = np.log((1 - hit_rates) / (1 - chance_rates))
-        stem_scores = hits_in_run * (hit_scores - miss_scores) + miss_scores
-        scores[offset] = (sentence_stems @ stem_scores.T).T
+
+def _edge_scores(sides: Sequence[Sentences], beads: Beads) -> Floats:
+    """Return the log of how much more often two classes of boundary end a bead together than they would by chance."""
+    classes = np.arange(_N_CLASSES)
+    left, right = (sides[side].boundaries[beads.ends[:, side] - 1] for side in (LEFT, RIGHT))
+    scores = np.zeros((_N_CLASSES, _N_CLASSES))
+    endings = classes // _N_BEGINNINGS % _N_ENDINGS
+    for aspect in (classes >= _N_CLASSES // 2).astype(int), endings, classes % _N_BEGINNINGS:
+        counts = np.zeros((aspect.max() + 1,) * 2)
+        np.add.at(counts, (aspect[left], aspect[right]), beads.probabilities)
+        by_chance = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        scores += np.log((counts + 2) / (by_chance + 2))[np.ix_(aspect, aspect)]
     return scores
 
 
 @compiled(nogil=True, fastmath=True)
-def _summed_scores(
-    left_word_scores: Floats,
-    right_word_scores: Floats,
-    left_offsets: Floats,
-    right_offsets: Floats,
-    left_opens: Integers,
-    right_opens: Integers,
-    log_length_ratio: float,
-    edge_scores: Floats,
-) -> Floats:
-    """Return the sum of the scores for words, lengths and paragraphs of every bead. A gap scores 0.
+def _length_scale(left_log_length: Floats, right_log_length: Floats, spread_factor: float) -> Floats:
+    mean_length = np.exp((left_log_length + right_log_length) / 2)
+    return spread_factor * np.sqrt(_LENGTH_SPREAD + _SHORT_LENGTH_SPREAD / mean_length)
 
-    The offsets count the characters before each sentence, and the `opens` arrays hold 1 where it opens a paragraph.
-    Both have one more entry, for the end of the document.
+
+@compiled(nogil=True, fastmath=True)
+def bead_scores(
+    model: BeadModel,
+    log_length_ratio: float,
+    rows: Integers,
+    columns: Integers,
+    band: Band,
+    by_words: tuple[tuple[Floats, Band], tuple[Floats, Band]],
+    word_weights: Floats,
+) -> Floats:
+    """Return the score of every bead in the band, by its first node and its shape. A gap scores 0.
+
+    `by_words` has the `word_scores` of the left sentences under right runs, and then the other way round.
     """
-    n_left = len(left_offsets) - 1
-    n_right = len(right_offsets) - 1
-    scores = np.zeros((n_left + 1, n_right + 1, len(SHAPES)), np.float32)
-    for shape in range(len(SHAPES)):
-        left_size = SHAPES[shape, LEFT]
-        right_size = SHAPES[shape, RIGHT]
-        if left_size == 0 or right_size == 0:
-            continue
-        expected_log_lengths = np.log(right_offsets[right_size:] - right_offsets[:-right_size]) - log_length_ratio
-        for i in range(n_left - left_size + 1):
-            length = left_offsets[i + left_size] - left_offsets[i]
-            log_length = np.log(length)
-            scale = np.sqrt(LENGTH_SPREAD + SHORT_LENGTH_SPREAD / length)
-            max_length_score = -np.log(2 * scale * UNRELATED_LENGTH_DENSITY)
-            for j in range(n_right - right_size + 1):
-                word_score = 0.0
-                n_breaks = 0
-                for k in range(left_size):
-                    word_score += left_word_scores[right_size - 1, j, i + k]
-                    if k > 0:
-                        n_breaks += left_opens[i + k]
-                for k in range(right_size):
-                    word_score += right_word_scores[left_size - 1, i, j + k]
-                    if k > 0:
-                        n_breaks += right_opens[j + k]
-                start_score = edge_scores[left_opens[i], right_opens[j]]
-                end_score = edge_scores[left_opens[i + left_size], right_opens[j + right_size]]
-                length_error = abs(expected_log_lengths[j] - log_length) / scale
-                length_score = max(max_length_score - length_error, MIN_LENGTH_SCORE)
-                # Each pair of words is counted from both sides, and each edge by two beads, so both are halved.
-                halved_score = (word_score + (start_score + end_score)) / 2
-                scores[i, j, shape] = halved_score + length_score - PARAGRAPH_BREAK_PENALTY * n_breaks
+    (left_words, left_reach), (right_words, right_reach) = by_words
+    scores = np.full((band.starts[-1], N_SHAPES), IMPOSSIBLE, np.float32)
+    scores[:, :N_GAP_SHAPES] = 0
+    for i in range(len(rows)):
+        for j in range(band.firsts[i], min(band.ends[i], len(columns))):
+            node = node_at(band, i, j)
+            right_node, left_node = node_at(right_reach, i, j), node_at(left_reach, j, i)
+            row, column = rows[i], columns[j]
+            for shape in range(N_GAP_SHAPES, N_SHAPES):
+                n_left, n_right = SHAPES[shape, LEFT], SHAPES[shape, RIGHT]
+                if node_at(band, i + n_left, j + n_right) < 0:
+                    continue
+                last_row, last_column = rows[i + n_left - 1], columns[j + n_right - 1]
+                # A run cannot join sentences that are no neighbours in their document.
+                if last_row - row >= n_left or last_column - column >= n_right:
+                    continue
+                words = 0.0
+                for offset in range(n_right):
+                    words += word_weights[RIGHT] * right_words[right_node + offset, n_left - 1]
+                for offset in range(n_left):
+                    words += word_weights[LEFT] * left_words[left_node + offset, n_right - 1]
+                left_length = model.left.log_lengths[row, n_left - 1]
+                right_length = model.right.log_lengths[column, n_right - 1]
+                scale = _length_scale(left_length, right_length, model.spread_factor)
+                error = abs(right_length - left_length - log_length_ratio) / scale
+                scores[node, shape] = (
+                    words
+                    + max(-error - np.log(2 * scale), _MIN_LENGTH_SCORE)
+                    + model.left.scores[row, n_left - 1]
+                    + model.right.scores[column, n_right - 1]
+                    + model.edge_scores[model.left.boundaries[last_row], model.right.boundaries[last_column]]
+                )
     return scores

@@ -36,6 +36,7 @@ _UNSPACED_RUN = regex.compile(rf"((?:{_UNSPACED}\p{{M}}*)+)", regex.V1)
 # Plain ranges are many times faster than Unicode properties, and settle most texts.
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _PERHAPS_UNSPACED = re.compile("[\u0e00-\u1dff\u2e80-\U0010ffff]")
+_BREAKING_SPACES = re.compile(r"[^\S\xa0\u2007\u202f\u3000]+")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 _IDEOGRAPH = regex.compile(r"\p{Han}")
 
@@ -52,6 +53,11 @@ def tokenize(text: str, lang: str, *, stem: bool = False) -> list[str]:
         tokens += _character_pairs(stretch) if position % 2 else _words(stretch)
     stemmer = stemmer_for(lang) if stem else None
     return list(map(stemmer, tokens)) if stemmer else tokens
+
+
+def with_plain_spacing(text: str) -> str:
+    """Return the text as one line, with one space for each run of white space. No-break spaces stay as typed."""
+    return _BREAKING_SPACES.sub(" ", text).strip()
 
 
 def split_words(text: str) -> list[str]:

@@ -138,7 +138,7 @@ class WordTable:
 
         cell_starts = np.append(0, cell_ends[:n_pairs])
         priors = _cell_priors(first, second, cell_starts, spelling)
-        stem_pair_ids, stem_pairs = _number_stem_pairs(first, second, cell_starts, n_stems)
+        stem_pair_ids, stem_pairs = number_stem_pairs(first, second, cell_starts, n_stems)
         cells = _Cells(cell_starts, priors, stem_pair_ids, stem_pairs)
         noise = _NOISE_IN_PHRASES if are_phrases else _NOISE_IN_DOCUMENTS
 
@@ -356,12 +356,11 @@ def _cell_priors(first: KeyWords, second: KeyWords, cell_starts: Integers, model
 
 
 @compiled(nogil=True)
-def _number_stem_pairs(
-    first: KeyWords, second: KeyWords, cell_starts: Integers, n_stems: int
-) -> tuple[Integers, Integers]:
+def number_stem_pairs(first: Any, second: Any, cell_starts: Integers, n_stems: int) -> tuple[Integers, Integers]:
     """Number the distinct pairs of stems that occur in paired documents, so that an array can hold their counts.
 
-    Return the number for each cell, and an array with the two stems for each number.
+    The documents of each side have `starts` and `stems`, as in `KeyWords`. Return the number for each cell, and
+    an array with the two stems for each number.
     """
     n_pairs = len(cell_starts) - 1
     n_entries = first.starts[n_pairs]

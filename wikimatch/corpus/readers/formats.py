@@ -81,8 +81,13 @@ def read_file(path: Path, options: ReadingOptions, *, is_corpus: bool = False) -
         format_suffix(path),
         "stdin" if path == STANDARD_INPUT else canonical_id(without_suffix(path).name),
     )
+    if options.lines == "documents":
+        return _line_documents(path, options)
     if suffix in MANY_DOCUMENTS:
         return MANY_DOCUMENTS[suffix](Source.read(path, options))
+    if options.lines == "sentences" and not is_corpus and (suffix == ".txt" or suffix not in ONE_DOCUMENT):
+        # Files of sentences are often named after their language, as in corpus.de.
+        return [_document(Source.read(path, options, 4 * MAX_DOCUMENT_CHARACTERS), identifier, "")]
     if suffix in ("", ".txt"):
         source = Source.read(path, options)
         read = _by_first_lines(source) or (delimited_documents if is_corpus else None)
@@ -93,6 +98,12 @@ def read_file(path: Path, options: ReadingOptions, *, is_corpus: bool = False) -
             "as a .txt, .md, .html, .pdf or .docx file, or as a folder of those."
         )
     return [read_document(path, options, identifier, "")]
+
+
+def _line_documents(path: Path, options: ReadingOptions) -> Iterator[Document]:
+    """Yield a document for each line that is not blank. Its id is the line's number, from 1."""
+    for number, line in numbered_lines(Source.read(path, options)):
+        yield Document(str(number), "", line)
 
 
 def read_document(path: Path, options: ReadingOptions, identifier: str, lang: str) -> Document:

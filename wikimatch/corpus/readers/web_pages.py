@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from wikimatch.corpus.readers.page_links import alternates_of, links_in
+from wikimatch.words.tokens import with_plain_spacing
 
 _UNSEEN = (
     "script, style, template, noscript, svg, iframe, select, dialog, rt, rp, [hidden]:not([hidden=until-found i]), "
@@ -73,7 +74,7 @@ def page_contents(html: str) -> Contents:
 
 
 def _paragraphs(nodes: list[Any]) -> list[str]:
-    return [" ".join(words) for node in nodes for each in node.text().split(_BREAK) if (words := each.split())]
+    return [text for node in nodes for part in node.text().split(_BREAK) if (text := with_plain_spacing(part))]
 
 
 def _remove(nodes: list[Any]) -> None:

@@ -9,7 +9,7 @@ from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
-from wikimatch.words.encoder import load_encoder
+from wikimatch.words.encoder import Encoder, load_encoder
 
 PART_NAMES = ("encoder on the opening", "encoder on the whole")
 
@@ -63,9 +63,12 @@ class EncoderEvidence(Evidence):
             for part, name in enumerate(PART_NAMES)
         ]
 
+    @property
+    def loaded(self) -> Encoder:
+        return load_encoder(self.encoder, self.revision, mean_of_states=self.mean_of_states)
+
     def vectors(self, objects: TextCondition, side: int) -> Floats:
-        encoder = load_encoder(self.encoder, self.revision, mean_of_states=self.mean_of_states)
-        return encoder(objects.texts or [])[:, self.part]
+        return self.loaded(objects.texts or [])[:, self.part]
 
     def cohort(self, side: int) -> Floats:
         return self.cohorts[side]
