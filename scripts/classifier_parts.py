@@ -38,6 +38,8 @@ _EXTREME_SHARE = 0.001
 # Precision may fall short in this share of the trials of corpora that were left out, among those that report this many.
 _MAX_SHARE_FALLING_SHORT = 0.01
 _MIN_REPORTED = 30
+# The offset is chosen on the very trials that it must satisfy, so new collections need this much more.
+_MARGIN_OF_OFFSET = 0.1
 _FOLDS_OF_SIMULATIONS = 3
 
 
@@ -220,5 +222,5 @@ def _least_safe_offset(outcomes: Sequence[Outcome], log_odds: Sequence[Floats]) 
                 if len(is_right) >= _MIN_REPORTED:
                     verdicts.append(falls_short(int(is_right.sum()), len(is_right), precision))
         if sum(verdicts) <= _MAX_SHARE_FALLING_SHORT * len(verdicts):
-            return rounded(offset)
+            return rounded(offset + _MARGIN_OF_OFFSET)
     raise ValueError("The precision falls short in too many trials, however far the log odds are lowered.")
