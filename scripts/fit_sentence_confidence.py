@@ -100,6 +100,19 @@ def damaged(pair: Gold, stranger: Gold, random: np.random.Generator) -> Gold:
     return Gold(pair.langs, (pair.sides[0], sentences), links)
 
 
+def lookalike(pairs: Sequence[Gold], random: np.random.Generator) -> Gold:
+    """Return a few sentences beside as many of another document, chosen so that their lengths fit."""
+    own, *others = (pairs[number] for number in random.permutation(len(pairs)))
+    left = own.sides[0][: random.integers(2, 12)]
+    ratio = sum(map(len, own.sides[1])) / sum(map(len, own.sides[0]))
+    strangers = [sentence for pair in others[:8] for sentence in pair.sides[1]]
+    right = []
+    for sentence in left[: len(strangers)]:
+        wanted = len(sentence) * ratio * random.lognormal(0, 0.25)
+        right.append(strangers.pop(int(np.argmin([abs(len(stranger) - wanted) for stranger in strangers]))))
+    return Gold(own.langs, (left, right), [])
+
+
 def tables(lang: str, sentences: Sequence[Gold], random: np.random.Generator) -> Iterator[Gold]:
     """Yield lists of words between two sentences, some with a number after each word. Half are sorted on both sides."""
     columns = read_phrases(data_folder("lexicon-wiktionary") / f"en-{lang}.tsv.xz")
@@ -131,7 +144,7 @@ def runs(seed: int) -> Iterator[list[Gold]]:
         for langs in language_pairs
     ]
     books = [gold_pairs(BOOKS, name) for name in ("steinbeck.huntoken.nopara", "1984.ro.utf8", "dtm")]
-    for pairs in [gold_pairs(SETS["textberg"], "dev"), *[gold_pairs(SETS["mac"], "dev")] * 2, *books]:
+    for pairs in [gold_pairs(SETS["textberg"], "dev"), *[gold_pairs(SETS["mac"], "dev")] * 4, *books * 2]:
         pieces = [piece for pair in pairs for piece in pieces_of(pair, int(random.integers(8, 20)))]
         collections.append([pieces[number] for number in random.permutation(len(pieces))[: sum(_SIZES)]])
     for pairs in collections:
@@ -143,6 +156,8 @@ def runs(seed: int) -> Iterator[list[Gold]]:
     for pairs in collections[::2]:
         size = int(random.choice([3, 10, 50]))
         yield [Gold(pair.langs, (pair.sides[0], other.sides[1]), []) for pair, other in pairwise(pairs[: size + 1])]
+    for pairs in collections * 4:
+        yield [lookalike(pairs, random)]
     for lang in ("fr", "de", "ru", "es"):
         yield from ([table] for table in tables(lang, documents_of("gnome-help", ("en", lang), 25, random), random))
     # These show what independent texts look like once much has been learned from them.

@@ -454,6 +454,10 @@ class Matcher:
     def _read_for_index(self, index: Index, queries: Any, langs: Langs) -> Inputs:
         """Read the queries of an index. It knows its own language, so `langs` may name that of the queries alone."""
         index.check_built_with(self._fitted())
+        if "links" not in self._fields and index.candidates.condition.links:
+            raise InputError(
+                f"An index holds its candidates' links. With {option('ignore')}, give the candidates instead."
+            )
         labels = [None] if langs is None else split_names(langs)
         if len(labels) != 1 and not could_be_side(self.models_, str(two_langs(langs)[1]), index.lang):
             raise InputError(f"The index is of candidates in {index.lang}, but {option('langs')} says {labels[1]}.")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
@@ -10,14 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wikimatch.alignment.aligner import Groups, Pairing
-from wikimatch.alignment.classifier import MAX_PROBABILITY
 from wikimatch.corpus.collections import ROLES
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
 from wikimatch.features.text import TextCondition
 from wikimatch.io.reading_options import current_options
-from wikimatch.matching.evidence.encoder import EncoderEvidence
 from wikimatch.matching.results import WORD_COLUMNS, Evidenced, Results, named_links
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.word_comparison import Link, PairComparer
@@ -25,7 +23,8 @@ from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
-from wikimatch.sentences.rows import ALONE, PAIRED, REPEATED, UNTRANSLATED, Bitext, SentencePair
+from wikimatch.sentences.rows import ALONE, PAIRED, REPEATED, UNTRANSLATED, SentencePair
+from wikimatch.sentences.source import SentenceSource
 from wikimatch.sentences.splitting import sentences_by_paragraph
 from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import unit_rows
@@ -35,8 +34,6 @@ _CANDIDATES_LISTED = 5
 _REASONS_SHOWN = 4
 _MAP_ANCHORS = 300
 _STATUS_OF_SENTENCES = {COPY: REPEATED, "untranslated": UNTRANSLATED}
-# Two single documents are a translation if this share of the sentences of either has one.
-MIN_SHARE_TRANSLATED = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,56 +97,6 @@ class PairMap:
             return np.zeros((n_pairs, 2, 2))
         points = PCA(2, random_state=0).fit_transform(profiles)
         return np.stack(np.split(points / np.abs(points).max(), 2), axis=1)
-
-
-@dataclass(frozen=True)
-class SentenceSource:
-    """What `align` has learned that also serves to align sentences. `pairing` has the sides as they were given."""
-
-    pairing: Pairing
-    has_sentence_lines: bool
-    progress: Progress
-
-    @property
-    def langs(self) -> list[str]:
-        languages = (getattr(groups.prepared.condition, "language", None) for groups in self.pairing.sides)
-        return [(language and language.tag) or "" for language in languages]
-
-    @property
-    def single_pair(self) -> tuple[Any, Any] | None:
-        """The two ids, if each side is one running text and the person has not rejected their pair."""
-        left, right = (groups.prepared for groups in self.pairing.sides)
-        are_single_texts = all(len(side) == 1 and side.documents[0].text for side in (left, right))
-        return (left.ids[0], right.ids[0]) if are_single_texts and not self.pairing.n_rejected else None
-
-    @cached_property
-    def single_bitext(self) -> Bitext:
-        left, right = (groups.prepared.documents[0] for groups in self.pairing.sides)
-        return self.bitext([(left, right)])
-
-    def bitext(self, pairs: Sequence[tuple[Document, Document]]) -> Bitext:
-        table, scorer = self.pairing.table, self.pairing.scorer
-        encoders = [piece for piece in (scorer.evidence if scorer else ()) if isinstance(piece, EncoderEvidence)]
-        return Bitext.of(
-            [[pair[side].text or "" for pair in pairs] for side in (0, 1)],
-            self.langs,
-            table.translations[0] if table else None,
-            is_split=self.has_sentence_lines,
-            encoder=encoders[0].loaded if encoders else None,
-            progress=self.progress,
-        )
-
-    def with_single_pair_judged(self) -> Pairing:
-        """Return the pairing, with two single documents paired if their sentences show them to be a translation."""
-        pairing = self.pairing
-        if not self.single_pair or len(pairing.reported.left) or not all(len(side.leaders) for side in pairing.sides):
-            return pairing
-        if (share := self.single_bitext.share_translated) < MIN_SHARE_TRANSLATED:
-            return pairing
-        probability = max(min(share, MAX_PROBABILITY), *pairing.proposed.values.tolist(), 0)
-        proposed = Pairs(np.zeros(1, int), np.zeros(1, int), np.array([probability]))
-        reasons = pairing.reasons and pairing.reasons.changed_by("their sentences", proposed)
-        return replace(pairing, proposed=proposed, precision=MIN_SHARE_TRANSLATED, reasons=reasons)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -219,7 +166,10 @@ class Alignment(Results[Pair]):
         self.check_has_running_text()
         source = self.sentence_source
         if source.single_pair:
-            return source.single_bitext.rows([source.single_pair], [1])
+            # If they are a pair, the doubt about it is in the probability of each row already.
+            return source.single_bitext.rows(
+                [source.single_pair], [1 if len(self) else source.single_bitext.probability]
+            )
         bitext = source.bitext([pair.documents for pair in self])
         return bitext.rows([(pair.left, pair.right) for pair in self], [pair.probability for pair in self])
 

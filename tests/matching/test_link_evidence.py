@@ -77,7 +77,8 @@ def test_ignored_links_pair_nothing():
 def test_equal_ids_in_links_give_nothing_away():
     with_equal_ids = Matcher().align(by_id(ENGLISH), by_id(ARMENIAN))
     with_other_ids = Matcher().align(by_id(ENGLISH), by_id(renamed(ARMENIAN)))
-    assert len(with_equal_ids) <= 1
+    assert n_right(with_equal_ids) == 0
+    assert len(with_equal_ids) == len(with_other_ids)
     first_candidates = [
         {key: best[0].removeprefix("x") for key, best in found.candidates[0].items()}
         for found in (with_equal_ids, with_other_ids)
@@ -179,3 +180,41 @@ def test_dissimilarities_by_links_do_not_depend_on_the_ids(targets, new_numbers)
 
     assert dissimilarities(new_numbers) == pytest.approx(dissimilarities(range(8)))
     assert np.all(np.abs(dissimilarities(range(8)) - 0.5) <= 0.5 + 1e-6)
+
+
+def test_a_reference_counts_even_if_it_is_a_document_s_own_id():
+    sides = [
+        [replace(document, links=[], references=[document.id]) for document in side] for side in (ENGLISH, ARMENIAN)
+    ]
+    assert n_right(Matcher().align(by_id(sides[0]), by_id(renamed(sides[1])))) == N_ENTITIES
+
+
+@pytest.fixture(scope="module")
+def model_of_items():
+    """Its documents name each other only by references to their Wikidata items."""
+    sides = [
+        [replace(d, wikidata=f"Q{d.id}", links=[], references=[f"Q{link}" for link in d.links]) for d in side]
+        for side in (ENGLISH, ARMENIAN)
+    ]
+    return Matcher().fit(by_id(sides[0][:200]), by_id(sides[1][:200])), sides[0][200:], sides[1][200:]
+
+
+def test_references_to_the_training_documents_count_and_no_query_depends_on_another(model_of_items):
+    matcher, candidates, queries = model_of_items
+    together = matcher.match(by_id(queries), by_id(candidates), top=1)
+    assert sum(match.query == match.candidate for match in together) >= 97
+    [alone] = matcher.match(by_id(queries[:1]), by_id(candidates), top=1)
+    assert (alone.candidate, alone.score) == (together[0].candidate, pytest.approx(together[0].score, abs=1e-4))
+    matcher.ignore = "links"
+    with pytest.raises(InputError, match="An index holds its candidates' links"):
+        matcher.match(by_id(queries), matcher.index(by_id(candidates)))
+    matcher.ignore = ()
+
+
+def test_a_new_document_does_not_inherit_the_links_to_a_training_document_with_its_id():
+    matcher = Matcher().fit(by_id(ENGLISH[:200]), by_id(ARMENIAN[:200]))
+    sides = [
+        [replace(document, id=f"e{number}", links=[]) for number, document in enumerate(side[200:260])]
+        for side in (ENGLISH, ARMENIAN)
+    ]
+    assert len(matcher.align(by_id(sides[0]), by_id(sides[1]))) <= 1

@@ -22,6 +22,14 @@ CONFLICTS = [
     ("fa", "Pay within 30 days.", "ظرف ۱۴ روز بپردازید."),
     ("fa", "It opened in 2024.", "در سال ۱۳۹۰ باز شد."),
     ("ja", "Wait for 5 minutes.", "１０分間待ちます。"),
+    ("fr", "Take 0.5 mg.", "Prenez 5 mg."),
+    ("fr", "It costs 5 million.", "Cela coûte 50 millions."),
+    ("fr", "It costs 2 million.", "Cela coûte 2 milliards."),
+    ("ja", "It is due on 1 March 2024.", "期限は2024年4月1日です。"),
+    ("fr", "It is due on 3 May 2024.", "À payer le 5 mars 2024."),
+    ("th", "It opened on 5 June 2023.", "เปิดวันที่ 20 มิถุนายน 2566"),
+    ("fa", "Stamp it within 30 days.", "ظرف ۱۴ روز آن را مهر بزنید."),
+    ("fr", "It opens at 9:00.", "Il ouvre à 9 h 30."),
     ("", "Wait for 5 minutes.", "Linda eddakiika 10."),
 ]
 AGREEMENTS = [
@@ -42,6 +50,13 @@ AGREEMENTS = [
     ("ar", "It opened in 2024.", "افتتح عام ١٤٤٥."),
     ("th", "It opened in 2024.", "เปิดในปี 2567"),
     ("fr", "It was built in the 1990s.", "Il date des années 90."),
+    ("fr", "You may also visit the planet Mars.", "Vous pouvez aussi visiter la planète Mars."),
+    ("ja", "It has 125,000 people.", "人口は12万5000人です。"),
+    ("ko", "It has 125,000 people.", "인구는 12만 5천 명이다."),
+    ("fr", "It ran in 2019-20.", "Il a duré en 2019-2020."),
+    ("fr", "It is due on 03/04/24.", "À payer le 4 mars 2024."),
+    ("fr", "Add 1½ cups and 1/2 litre.", "Ajoutez 1,5 tasse et 0,5 litre."),
+    ("de", "It costs 2 billion.", "Es kostet 2 Mrd."),
     ("fr", "See chapter 4.", "Voir le chapitre suivant."),
     ("fr", "You may come in June.", "Vous pouvez venir en juin."),
 ]

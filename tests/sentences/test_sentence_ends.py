@@ -21,7 +21,7 @@ def test_a_layout_is_the_same_with_the_full_stop_of_any_script(stop):
 def test_lines_that_end_sentences_are_not_taken_for_wrapped_text(stop):
     lines = [f"This line is a whole sentence about the {thing}" for thing in ("sea", "sky", "sun")]
     assert len(sentences_by_paragraph("\n".join(line + stop for line in lines), "")) == 3
-    assert len(sentences_by_paragraph("\n".join(lines), "")) == 1
+    assert len(sentences_by_paragraph("\n".join(lines) + stop, "")) == 1
 
 
 @pytest.mark.parametrize("stop", FULL_STOPS)

@@ -70,3 +70,14 @@ def test_thai_is_cut_at_spaces_into_parts_of_a_usable_size():
 
 def test_khmer_is_cut_at_its_full_stop():
     assert sentences("សួនច្បារបើក។ សមាជិកអាចប្រើ។សូមស្រោច។", "km") == ["សួនច្បារបើក។", "សមាជិកអាចប្រើ។", "សូមស្រោច។"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Remove the cover from the back of the device", "Insert two batteries into the compartment", "Close it again"],
+        ["取下设备背面的电池盖并放在一边", "将两节电池按正确方向装入电池仓", "重新盖好电池盖并拧紧两颗螺丝钉"],
+    ],
+)
+def test_the_lines_of_a_list_stay_apart_even_if_they_are_equally_long(lines):
+    assert sentences("\n".join(lines)) == lines

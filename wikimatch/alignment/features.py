@@ -71,7 +71,9 @@ class PairFeatures:
             )
         # A lone best pair would be compared with itself, and a few are hardly a better standard.
         reliability = (len(self._best) - 1) / (len(self._best) - 1 + _BEST_PAIRS_FOR_HALF_THE_SAY)
-        features |= {name: reliability * values for name, values in features.items() if _RESTS_ON_BEST_PAIRS.search(name)}
+        features |= {
+            name: reliability * values for name, values in features.items() if _RESTS_ON_BEST_PAIRS.search(name)
+        }
         return _as_columns(features, len(places))
 
     def _of_scores(self, comparison: Comparison) -> dict[str, Any]:

@@ -32,6 +32,7 @@ _MIN_GAIN = 0.03
 _MAX_FALSE_SHARE_LEARNED = 0.25
 _MIN_PAIRS_LEARNED = 15
 _MAX_PAIRS_FOR_WEIGHTS = 1500
+_ENOUGH_ACCEPTED = 1500
 _MAX_DOCUMENTS_FOR_IDF = 20_000
 # How strongly the weights of the evidence are drawn back to their usual values.
 _WEIGHT_STIFFNESS = 10
@@ -61,7 +62,7 @@ class PairFinder:
     @property
     def _has_enough_accepted(self) -> bool:
         """Whether to fit weights to the accepted pairs alone. Unlike proposed pairs, no evidence has chosen them."""
-        return len(self.accepted.left) >= _MAX_PAIRS_FOR_WEIGHTS
+        return len(self.accepted.left) >= _ENOUGH_ACCEPTED
 
     def found(self, scorer: Scorer, table: WordTable | None, reranker: Reranker | RerankerPrior | None) -> Found:
         """Search, correct for hubs, rerank each document's best candidates word by word, and pair them up.

@@ -97,7 +97,7 @@ def make_plan(source: Source, options: Options, *, default_repeats: int, wanted_
 
 
 def _with_links(lang: str, documents: list[Document]) -> TextCondition:
-    links = Links.of(documents)
+    links = Links.of(documents).for_holding_out()
     if not len(links.targets.words) and not len(links.references.words):
         raise InputError(f'The {lang} documents have no "links" or "references". `wikimatch fetch` records them.')
     return replace(TextCondition.of(lang, documents), links=links)

@@ -1,7 +1,7 @@
 """What documents link to within their own collection, and what they refer to outside it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -46,8 +46,8 @@ class _Postings(NamedTuple):
 class Links:
     """The links of some documents. Each field has a bag for each document, whose "words" are ids or references.
 
-    `ids` has the document's own id, and `targets` the ids that it links to. They mean something only within one
-    collection, and are never compared with those of another.
+    `ids` has the document's own id and item, and `targets` the ids that it links to. They mean something only within
+    one collection, and are never compared with those of another.
     """
 
     ids: Bags
@@ -56,20 +56,26 @@ class Links:
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> Self:
-        """Return the links of a collection.
+        """Return the links of a collection. No document's depend on the others.
 
-        A reference to the id or the Wikidata item of one of these documents becomes a link to it. Left as it is, it
-        would tell which documents of two collections are a pair, though that pair may be held out.
+        A reference may name a document by its id or its Wikidata item, so it also counts as a link.
         """
-        id_of_item = {document.id: document.id for document in documents}
-        id_of_item |= {document.wikidata: document.id for document in documents if document.wikidata}
-        targets, references = [], []
-        for document in documents:
-            stated = document.references or ()
-            linked = [*(document.links or ()), *(id_of_item[key] for key in stated if key in id_of_item)]
-            targets.append(_keys(linked) - _keys([document.id]))
-            references.append(_keys(key for key in stated if key not in id_of_item))
-        return cls(_bags(_keys([document.id]) for document in documents), _bags(targets), _bags(references))
+        names = [_keys(filter(None, (document.id, document.wikidata))) for document in documents]
+        references = [_keys(document.references or ()) for document in documents]
+        targets = [
+            (_keys(document.links or ()) | own_references) - own_names
+            for document, own_references, own_names in zip(documents, references, names, strict=True)
+        ]
+        return cls(_bags(names), _bags(targets), _bags(references))
+
+    def for_holding_out(self) -> Self:
+        """Return the links of known pairs, with the references to any of them counting only as links.
+
+        As a reference, it would tell which two documents are a pair, though that pair may be held out.
+        """
+        names = set(self.ids.vocabulary.words)
+        kept = (set(self.references.words_of(row)) - names for row in range(len(self.references)))
+        return replace(self, references=_bags(kept))
 
     @classmethod
     def none(cls, n_documents: int) -> Self:
@@ -80,6 +86,10 @@ class Links:
     def neighbours_of(self, others: Self) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
         """Return which of these documents each of the others links to, and which of these link to it."""
         return self._by_id.sharing_a_word(others.targets), self._by_target.sharing_a_word(others.ids)
+
+    def namesakes_of(self, others: Self) -> tuple[Integers, Integers]:
+        """Return the position of each of the others that has the id of one of these documents, and that one's."""
+        return self._by_id.sharing_a_word(others.ids).nonzero()
 
     def profiles(self, others: Self) -> sparse.csr_matrix:
         """Return a unit vector for each of the others, of its links with these documents and its references.
@@ -95,7 +105,7 @@ class Links:
     def _marks(self, others: Self) -> sparse.csr_matrix:
         outgoing, incoming = self.neighbours_of(others)
         references = self._by_reference.known_words(others.references)[:, :-1]
-        return sparse.hstack([outgoing.maximum(incoming), references], "csr", np.float64)
+        return sparse.hstack([outgoing.maximum(incoming).sign(), references], "csr", np.float64)
 
     @cached_property
     def _weights(self) -> sparse.dia_matrix:

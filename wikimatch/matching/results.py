@@ -45,7 +45,8 @@ def named_links(scorer: Scorer | None, sides: Sequence[Prepared], rows: Integers
     if scorer is None or not any(piece.reads_links for piece in scorer.evidence):
         return [[] for _ in rows]
     first, second = sides[0].condition.take(rows), sides[1].condition.take(columns)
-    titles = {document.id: document.title for document in sides[0].documents}
+    documents = sides[0].documents
+    titles = {key: document.title or document.id for document in documents for key in (document.wikidata, document.id)}
     return [
         [titles.get(key) or key if is_id else key for key, is_id in items[:_LINKS_SHOWN]]
         for items in shared_links(scorer.evidence, scorer.sides, first, second)

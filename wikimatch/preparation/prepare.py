@@ -146,7 +146,8 @@ def prepare(collections: Sequence[Collection], *, fields: Fields, to_align: bool
 def prepare_training(label: str, documents: list[Document], *, fields: Fields) -> TextCondition:
     """Prepare one side of the known pairs."""
     collection = Collection(label, [document.id for document in documents], documents, label)
-    return prepare([collection], fields=fields)[0].condition
+    texts = prepare([collection], fields=fields)[0].condition
+    return replace(texts, links=texts.links and texts.links.for_holding_out())
 
 
 def with_languages(sides: Sequence[Any]) -> list[Any]:

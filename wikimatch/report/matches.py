@@ -11,9 +11,10 @@ from wikimatch.corpus.language_tags import base_language
 from wikimatch.matching.results import Results
 from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY, UNREADABLE, UNTRANSLATED
 from wikimatch.report.terminal import counted
-from wikimatch.results import MIN_SHARE_TRANSLATED, Alignment
+from wikimatch.results import Alignment
 from wikimatch.runtime.errors import option
 from wikimatch.sentences.rows import ALONE, DOUBTFUL, STATUSES
+from wikimatch.sentences.source import BY_SENTENCES
 
 Table = tuple[list[str], list[list[Any]]]
 
@@ -98,11 +99,13 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
             f"So would a dictionary of names, given to {option('dictionary')}. This makes one from Wikipedia's titles: "
             f"wikimatch fetch --title-pairs --langs {','.join(map(str, codes))} -o titles.tsv"
         )
+    is_by_sentences = any(BY_SENTENCES in pair.reasons for pair in alignment.results[:1])
+    basis = "by its sentences" if is_by_sentences else f"at precision {precision:g}"
     left, right = map(len, alignment.unmatched)
     others = [(name, [len(ids[reason, side]) for side in ("left", "right")]) for reason, name in _COUNTED.items()]
     return [
         *notes,
-        f"{counted(len(alignment), 'pair')} at precision {precision:g}. Unmatched: {left:,} left and {right:,} right."
+        f"{counted(len(alignment), 'pair')} {basis}. Unmatched: {left:,} left and {right:,} right."
         + "".join(f" {kind}: {counts[0]:,} left and {counts[1]:,} right." for kind, counts in others if any(counts)),
     ]
 
@@ -118,10 +121,11 @@ def sentence_notes(alignment: Alignment) -> list[str]:
         return ["There are no sentences to align, since no documents were paired."]
     listed = ", ".join(f"{left:,} and {right:,} {status}" for status, (left, right) in counts.items())
     notes = [f"Of {totals[0]:,} left and {totals[1]:,} right sentences: {listed}."]
-    unmatched = [counts[DOUBTFUL][side] + counts[ALONE][side] for side in (0, 1)]
-    if all(unmatched[side] > (1 - MIN_SHARE_TRANSLATED) * totals[side] for side in (0, 1)):
-        which = "The two documents" if alignment.sentence_source.single_pair else "Most of the paired documents"
-        notes.append(f"{which} seem to be no translation of each other: most of their sentences have no counterpart.")
+    if alignment.sentence_source.single_pair:
+        if not len(alignment):
+            notes.append("The two documents seem to be no translation of each other, so no sentences are paired.")
+    elif all(2 * (counts[DOUBTFUL][side] + counts[ALONE][side]) > totals[side] for side in (0, 1)):
+        notes.append("Most of the paired documents seem to be no translation: their sentences have no counterpart.")
     return notes
 
 

@@ -84,6 +84,7 @@ def bead_features(aligner: Aligner, beads: Beads) -> Features:
         "document: share of the known words found": (sum_in_document(found.sum(axis=0)) + 0.4)
         / (sum_in_document(trust.sum(axis=0)) + 1),
         "document: trust in a word": sum_in_document(trust.sum(axis=0)) / sum_in_document(n_words.sum(axis=0) + 1),
+        "all documents: share of the words in the table": np.full(len(beads), aligner.lexicon.share_in_table),
         "all documents: beads": np.full(len(beads), np.log(min(len(beads), 500))),
         "all documents: share of the known words found": np.full(len(beads), (found.sum() + 2) / (trust.sum() + 5)),
         "all documents: score of a word": np.full(len(beads), scores.sum() / (n_words.sum() + 50)),

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, cached_property
+from itertools import product
 from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError
@@ -22,6 +23,9 @@ _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d{1,3}(?: \d{3})+(?!\d)(?:[.,٫]\d+)?|\d+(?:[.,٫٬'’]\d+)*")
 _DIGITS = re.compile(r"\d+")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?")
+# A time such as 9.30, or a list such as 1,2,3, may be written as separate numbers in the other text.
+_MAY_BE_SEVERAL = re.compile(r"\d\d?\.[0-5]\d|\d+(,\d+){2,}")
+_FRACTION = re.compile(r"\d*\s?[¼-¾⅐-⅞]|(?<![\d/])[1-7]/[2-8](?![\d/])")
 # Thousands may be grouped in threes, or in twos as in India. Decimals follow another mark than the groups have.
 _GROUPED = re.compile(r"(?P<whole>[1-9]\d{0,2}(?P<mark>\D)(?:\d{2,3}(?P=mark))*\d{3})(?:(?!(?P=mark))\D(?P<rest>\d+))?")
 _DECIMAL = re.compile(r"(?P<whole>\d+)(?:[.,٫](?P<rest>\d+))?")
@@ -38,33 +42,44 @@ _YEAR_OFFSETS = {"fa": (621, 622), "ps": (621, 622), "th": (-543,), "lo": (-543,
 _YEAR_OFFSETS |= {"he": (-3760, -3761), "am": (7, 8), "ne": (-56, -57)}
 _ERA_OFFSETS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018, "民國": 1911, "民国": 1911}
 _WITH_LUNAR_YEARS = {"ar", "fa", "ps", "ur"}
+_WITH_OTHER_MONTHS = {*_WITH_LUNAR_YEARS, "he", "am", "ne"}
+_SOLAR_MONTH = "(فروردین|اردیبهشت|خرداد|تیر|مرداد|شهریور|مهر|آبان|آذر|دی|بهمن|اسفند)(ماه)?"
+_DATE_OF_SOLAR_CALENDAR = re.compile(rf"\d {_SOLAR_MONTH}\b|\b{_SOLAR_MONTH} \d")
 _FIRST_LUNAR_YEAR, _LUNAR_YEAR = 621.57, 0.970224
 
 
 class Number(NamedTuple):
     """A number as it is written. It has several `values` if, like 1,200, it means different things in different places.
 
-    `parts` are its runs of digits, which may be numbers of their own, as in the time 9.30.
+    `parts` are its runs of digits. `scaled` has its values with the magnitude that follows it, as in 1.5 million.
     """
 
     written: str
     values: frozenset[Decimal]
     parts: tuple[int, ...]
+    scaled: frozenset[Decimal] = frozenset()
 
     def equals(self, other: "Number") -> bool:
+        if self.scaled and other.scaled:
+            return not self.scaled.isdisjoint(other.scaled)
         # The versions 2.1 and 2.10 differ, though the prices 2.1 and 2,10 do not.
-        are_versions = len(self.parts) == len(other.parts) == 2 and "." in self.written and "." in other.written
-        return self.written == other.written or (not are_versions and not self.values.isdisjoint(other.values))
+        if len(self.parts) == len(other.parts) == 2 and "." in self.written and "." in other.written:
+            return self.written == other.written
+        return self.written == other.written or not (self.values | self.scaled).isdisjoint(other.values | other.scaled)
 
 
 @dataclass(frozen=True)
 class Conventions:
-    """The words that one language has for figures. Each is a phrase, as `_phrase` writes it."""
+    """The words that one language has for figures.
+
+    `months` are as the language writes them, with or without a capital. The others are normalised, and `short_months`
+    and `times_of_day` are phrases, as `_phrase` writes them. `magnitudes` has the power of ten of words like "million".
+    """
 
     language: str | None
     months: dict[str, int]
     short_months: dict[str, int]
-    magnitudes: set[str]
+    magnitudes: dict[str, int]
     times_of_day: set[str]
 
     def spellings(self, number: int) -> set[str]:
@@ -73,6 +88,15 @@ class Conventions:
     @cached_property
     def number_words(self) -> dict[str, int]:
         return {spelt: number for number in _NUMBER_WORDS_THAT_CONTRADICT for spelt in self.spellings(number)}
+
+    @cached_property
+    def month_pattern(self) -> re.Pattern[str]:
+        return re.compile(rf"\b{_any_of(self.months)}\b")
+
+    @cached_property
+    def quantity_pattern(self) -> re.Pattern[str]:
+        """It matches a number, and the magnitude after it if there is one."""
+        return re.compile(rf"({_NUMBER.pattern})(?: ?({_any_of(self.magnitudes)})(?![a-zà-ӿ]))?")
 
 
 @dataclass(frozen=True)
@@ -84,10 +108,23 @@ class Figures:
 
     @cached_property
     def numbers(self) -> list[Number]:
-        written = _NUMBER.findall(normalize(self.text))
-        separate = [part for text in written for part in (text.split(".") if _DOTTED_DATE.fullmatch(text) else [text])]
-        # The zeros of 9:00 say nothing.
-        return [_number(text[:_MAX_DIGITS]) for text in separate if text != "00"]
+        """Its numbers in digits, but for fractions, which have too many forms to compare."""
+        text = normalize(_FRACTION.sub(" ", self.text))
+        text = _DOTTED_DATE.sub(lambda date: date[0].replace(".", "/"), text)
+        numbers: list[Number] = []
+        previous_end = -2
+        for match in self.conventions.quantity_pattern.finditer(text):
+            number = _number(match[1][:_MAX_DIGITS])
+            if match[2]:
+                factor = 10 ** self.conventions.magnitudes[match[2]]
+                number = number._replace(scaled=frozenset(value * factor for value in number.values))
+            # Japanese writes 125,000 as 12万5000.
+            if numbers and numbers[-1].scaled and not text[previous_end : match.start()].strip():
+                terms = product(numbers.pop().scaled, number.scaled or number.values)
+                number = Number(match[0], frozenset(), (0,), frozenset(large + small for large, small in terms))
+            numbers.append(number)
+            previous_end = match.end()
+        return numbers
 
     @cached_property
     def phrase(self) -> str:
@@ -95,63 +132,68 @@ class Figures:
 
     @cached_property
     def months(self) -> set[int]:
-        return {number for name, number in self.conventions.months.items() if name in self.phrase}
+        return {self.conventions.months[name] for name in self.conventions.month_pattern.findall(self.text)}
 
     def has_any(self, phrases: Iterable[str]) -> bool:
         return any(phrase in self.phrase for phrase in phrases)
 
+    def has_month(self, month: int) -> bool:
+        return self.has_any(name for name, number in self.conventions.short_months.items() if number == month)
+
     def mentions(self, value: int) -> bool:
         """Return whether the text has this whole number by itself, in words, or as the name of a month."""
-        return (
-            any(value in number.values for number in self.numbers)
-            or self.has_any(self.conventions.spellings(value))
-            or self.has_any(name for name, number in self.conventions.short_months.items() if number == value)
-        )
+        is_in_digits = any(value in number.values for number in self.numbers)
+        return is_in_digits or self.has_any(self.conventions.spellings(value)) or self.has_month(value)
 
-    def unaccounted_in(self, other: "Figures") -> list[Number]:
-        """Return the numbers in digits that the other text does not have in any form."""
+    def has_unaccounted_digits(self, other: "Figures") -> bool:
+        """Return whether it has a number in digits that the other text does not have in any form."""
         unequal = [number for number in self.numbers if not any(map(number.equals, other.numbers))]
         unaccounted = [number for number in unequal if not self._is_written_otherwise(number, other)]
-        if self._is_in_another_calendar(other) or other._is_in_another_calendar(self):
-            return [number for number in unaccounted if number.parts[0] > _MAX_DAY_OF_MONTH]
-        return unaccounted
+        if unaccounted and (self.has_other_months(other) or other.has_other_months(self)):
+            return any(number.parts[0] > _MAX_DAY_OF_MONTH for number in unaccounted)
+        return bool(unaccounted)
 
-    def contradicts_in_words(self, other: "Figures") -> bool:
-        """Return whether the text spells out a small number that the other does not have."""
+    def has_unaccounted_words(self, other: "Figures") -> bool:
+        """Return whether it names a month, or spells out a small number, that the other text does not have."""
+        if any(not other.mentions(month) for month in self.months) and not other.has_other_months(self):
+            return True
         spelt = {phrase: value for phrase, value in self.conventions.number_words.items() if phrase in self.phrase}
         whole = [value for phrase, value in spelt.items() if sum(phrase in longer for longer in spelt) == 1]
         # Several such words, or one with a magnitude, may be the parts of a larger number.
-        return len(whole) == 1 and not self.has_any(self.conventions.magnitudes) and not other.mentions(whole[0])
+        has_magnitude = self.has_any(_phrases(word for word in self.conventions.magnitudes if len(word) > 1))
+        return len(whole) == 1 and not has_magnitude and not other.mentions(whole[0])
+
+    def has_other_months(self, other: "Figures") -> bool:
+        """Return whether it has a date of a calendar whose months and days are not those of the other text."""
+        language, theirs = self.conventions.language, {number.parts[0] for number in other.numbers}
+        if language in ("fa", "ps") and _DATE_OF_SOLAR_CALENDAR.search(normalize(self.text)):
+            return True
+        return language in _WITH_OTHER_MONTHS and any(self._years(number) & theirs for number in self.numbers)
 
     def _is_written_otherwise(self, number: Number, other: "Figures") -> bool:
-        whole_values = [int(value) for value in number.values if value % 1 == 0]
-        has_all_parts = any(number.parts) and all(map(other.mentions, filter(None, number.parts)))
-        if has_all_parts or any(map(other.mentions, whole_values)):
+        if _MAY_BE_SEVERAL.fullmatch(number.written) and all(map(other.mentions, filter(None, number.parts))):
             return True
-        return any(self._corresponds(number, other, theirs) for theirs in other.numbers)
+        whole_values = [int(value) for value in number.scaled or number.values if value == int(value)]
+        is_plain = not number.scaled
+        if any(
+            other.has_any(other.conventions.spellings(value)) or (is_plain and other.has_month(value))
+            for value in whole_values
+        ):
+            return True
+        return is_plain and any(self._corresponds(number, other, theirs) for theirs in other.numbers)
 
     def _corresponds(self, number: Number, other: "Figures", theirs: Number) -> bool:
         """Return whether two unequal numbers may still mean the same."""
-        has_magnitude = any(text.has_any(text.conventions.magnitudes) for text in (self, other))
-        if has_magnitude and _significant_digits(number) == _significant_digits(theirs):
-            return True
-        if len(number.parts) == 1 and len(theirs.parts) > 1 and all(map(self.mentions, filter(None, theirs.parts))):
-            return number.parts[0] in theirs.parts
-        (low, in_low), (high, _) = sorted([(number.parts, self), (theirs.parts, other)], key=lambda pair: pair[0])
-        is_afternoon = low[0] <= _HOURS_OF_CLOCK and high[0] == low[0] + _HOURS_OF_CLOCK
+        if len(number.parts) == 1 and _MAY_BE_SEVERAL.fullmatch(theirs.written) and number.parts[0] in theirs.parts:
+            return all(map(self.mentions, filter(None, theirs.parts)))
+        (low, in_low), (high, _) = sorted([(number, self), (theirs, other)], key=lambda pair: pair[0].parts)
+        is_afternoon = low.parts[0] <= _HOURS_OF_CLOCK and high.parts[0] == low.parts[0] + _HOURS_OF_CLOCK
         if is_afternoon and in_low.has_any(in_low.conventions.times_of_day):
             return True
-        if len(low) > 1 or len(high) > 1:
+        if len(low.parts) > 1 or len(high.parts) > 1:
             return False
-        is_short_year = high[0] in _YEARS and low[0] == high[0] % 100 > _MAX_DAY_OF_MONTH
+        is_short_year = high.parts[0] in _YEARS and low.written == high.written[2:]
         return is_short_year or theirs.parts[0] in self._years(number) or number.parts[0] in other._years(theirs)
-
-    def _is_in_another_calendar(self, other: "Figures") -> bool:
-        """Return whether a year of this text is one of the other's in another calendar, whose days differ too."""
-        theirs = {number.parts[0] for number in other.numbers}
-        if self.conventions.language in ("fa", "ps") and self.has_any(_solar_months()):
-            return True
-        return any(self._years(number) & theirs for number in self.numbers)
 
     def _years(self, number: Number) -> set[int]:
         """Return the Gregorian years that the number may stand for in the calendars of this language."""
@@ -167,15 +209,19 @@ class Figures:
 def figures_conflict(left_text: str, right_text: str, left_lang: str, right_lang: str) -> bool:
     """Return whether two texts that translate each other disagree in a number, a date or a version."""
     left, right = Figures(left_text, _conventions(left_lang)), Figures(right_text, _conventions(right_lang))
-    if _DIGIT.search(left_text) or _DIGIT.search(right_text):
-        only_left, only_right = left.unaccounted_in(right), right.unaccounted_in(left)
-        if only_left and (only_right or right.contradicts_in_words(left)):
-            return True
-        if only_right and left.contradicts_in_words(right):
-            return True
-    elif not _month_pattern(left_lang).search(left_text.casefold()):
+    both_ways = (left, right), (right, left)
+    if all(any(not other.has_month(month) for month in own.months) for own, other in both_ways):
+        return True
+    if not _DIGIT.search(left_text) and not _DIGIT.search(right_text):
         return False
-    return all(any(not other.mentions(month) for month in own.months) for own, other in ((left, right), (right, left)))
+    in_left, in_right = (own.has_unaccounted_digits(other) for own, other in both_ways)
+    return (in_left and (in_right or right.has_unaccounted_words(left))) or (
+        in_right and left.has_unaccounted_words(right)
+    )
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return f"(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True))) or '(?!)'})"
 
 
 def _number(written: str) -> Number:
@@ -184,10 +230,6 @@ def _number(written: str) -> Number:
         if match := pattern.fullmatch(written):
             values.add(Decimal(f"{''.join(_DIGITS.findall(match['whole']))}.{match['rest'] or 0}"))
     return Number(written, frozenset(values), tuple(map(int, _DIGITS.findall(written))))
-
-
-def _significant_digits(number: Number) -> str:
-    return "".join(_DIGITS.findall(number.written)).strip("0")
 
 
 def _phrase(text: str) -> str:
@@ -205,33 +247,28 @@ def _conventions(lang: str) -> Conventions:
     try:
         locale = Locale.parse(language or "und")
     except (UnknownLocaleError, ValueError):
-        return Conventions(language, {}, {}, set(), set())
+        return Conventions(language, {}, {}, {}, set())
     months = dict(_month_names(locale, "wide"))
-    magnitudes = [
-        pattern.pattern for form in locale.compact_decimal_formats["long"].values() for pattern in form.values()
-    ]
-    times_of_day = [*locale.day_periods["format"]["wide"].values(), "pm", "p.m."]
-    short_months = months | dict(_month_names(locale, "abbreviated"))
-    return Conventions(language, months, short_months, _phrases(magnitudes), _phrases(times_of_day))
+    short_months = {_phrase(name): number for name, number in [*months.items(), *_month_names(locale, "abbreviated")]}
+    times_of_day = _phrases([*locale.day_periods["format"]["wide"].values(), "pm", "p.m."])
+    return Conventions(language, months, short_months, dict(_magnitudes(locale)), times_of_day)
 
 
 def _month_names(locale: Locale, width: str) -> Iterator[tuple[str, int]]:
-    """Yield the phrase and the number of each month, unless the language names its months by their numbers."""
+    """Yield the name and the number of each month, unless the language names its months by their numbers."""
     for context in ("format", "stand-alone"):
         for number, name in locale.months[context][width].items():
             if not _DIGIT.search(name):
-                yield _phrase(name), number
+                yield name, number
 
 
-@cache
-def _month_pattern(lang: str) -> re.Pattern[str]:
-    """Return a quick test for a text that may name a month, which saves most texts from being cut into words."""
-    return re.compile("|".join(re.escape(name.split()[-1]) for name in _conventions(lang).months) or "$^")
-
-
-@cache
-def _solar_months() -> set[str]:
-    return _phrases("فروردین اردیبهشت خرداد تیر مرداد شهریور مهر آبان آذر دی بهمن اسفند".split())  # noqa: SIM905
+def _magnitudes(locale: Locale) -> Iterator[tuple[str, int]]:
+    """Yield each word that follows a number to multiply it, with its power of ten. "00 million" is for 10,000,000."""
+    for patterns in locale.compact_decimal_formats["long"].values():
+        for value, pattern in patterns.items():
+            word = normalize(pattern.pattern).lstrip("0").strip(" '")
+            if word and pattern.pattern.startswith("0"):
+                yield word, len(value) - pattern.pattern.count("0")
 
 
 @cache

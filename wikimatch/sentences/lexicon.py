@@ -101,13 +101,14 @@ class Lexicon:
     """The words of both sides, and what is known of their translations before any sentence is aligned.
 
     `known` goes from the left side's stems to the right's, with strengths up to 1. `is_number` marks the numbers that
-    both sides have.
+    both sides have. `share_in_table` is the share of the left side's words that the given table could translate.
     """
 
     words: Sequence[Words]
     known: sparse.csr_matrix
     frequencies: Sequence[Floats]
     is_number: Bools
+    share_in_table: float
 
     @classmethod
     def of(cls, sentences: Sequence[Sequence[str]], table: sparse.csr_matrix | None) -> Self:
@@ -126,9 +127,14 @@ class Lexicon:
         counts = [np.bincount(side.stems, minlength=len(used)) for side in words]
         is_left, is_right = (sparse.diags((side > 0).astype(np.float32)) for side in counts)
         frequencies = [(np.maximum(side, 1) / (side.sum() + 1)).astype(np.float32) for side in counts]
+        share_in_table = (
+            0.0 if table is None else float(counts[LEFT] @ (np.diff(table.indptr)[used] > 0) / (counts[LEFT].sum() + 1))
+        )
         is_number = np.zeros(len(used), bool)
         is_number[stems[LEFT]] = [word.isdigit() for word in bags[LEFT].vocabulary.words]
-        return cls(words, (is_left @ known @ is_right).tocsr(), frequencies, is_number & (counts[RIGHT] > 0))
+        return cls(
+            words, (is_left @ known @ is_right).tocsr(), frequencies, is_number & (counts[RIGHT] > 0), share_in_table
+        )
 
     @property
     def n_stems(self) -> int:

@@ -31,6 +31,8 @@ STATUSES = PAIRED, REPEATED, UNTRANSLATED, OUT_OF_DATE, DOUBTFUL, ALONE
 # A row is doubtful unless it is likelier than not to be a translation, and has this probability of being rightly cut.
 _MIN_TRANSLATION_PROBABILITY = 0.5
 _MIN_BEAD_PROBABILITY = 0.3
+_SURE = 0.95
+_SURE_ROWS_TO_HALVE_DOUBT = 20
 # A text is in the wrong language if the identifier gives that language this probability, and these odds against the
 # expected language.
 _MIN_WRONG_LANGUAGE_PROBABILITY = 0.3
@@ -88,10 +90,15 @@ class Bitext:
         return cls(sides, langs, beads, translation_probabilities(aligner, beads))
 
     @property
-    def share_translated(self) -> float:
-        """The expected share of the sentences that have a translation, on the side where that is higher."""
+    def probability(self) -> float:
+        """The probability that two single documents are a translation, in whole or in part.
+
+        It is the share of the sentences that have one, on the side where that is higher. Many sure rows raise it.
+        """
         n_translated = self.translation_probabilities @ self.beads.sizes
-        return float(max(n_translated[side] / max(len(self.sides[side]), 1) for side in (LEFT, RIGHT)))
+        share = max(n_translated[side] / max(len(self.sides[side]), 1) for side in (LEFT, RIGHT))
+        n_sure = np.sum(self.translation_probabilities >= _SURE)
+        return float(1 - (1 - share) * 0.5 ** (n_sure / _SURE_ROWS_TO_HALVE_DOUBT))
 
     def rows(self, ids: Sequence[tuple[Any, Any]], probabilities: Sequence[float]) -> list[SentencePair]:
         """Return a row for each bead and for each sentence that is in none, given the documents' ids and probabilities.

@@ -55,6 +55,7 @@ _SPACE_AFTER_UNSPACED_END = re.compile(f"(?<=[{UNSPACED_TERMINATORS}]) ")
 # Khmer and Burmese have a full stop, which sentencex passes over. Thai and Lao have only a space.
 _AFTER_SOUTHEAST_ASIAN_STOP = re.compile(r"(?<=[។៕။])(?![។៕။”»)\"]|ល។)")
 _AFTER_SPACE_BETWEEN_CLAUSES = re.compile(r"(?<=[\u0e01-\u0e45\u0e47-\u0eff] )(?=[\u0e01-\u0e45\u0e81-\u0ec4])")
+_SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}(?!\d)|:$")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 # XML cannot hold most control characters, lone surrogates or these two code points.
 _UNWRITABLE = regex.compile(r"[[\p{Cc}\p{Cs}\ufffe\uffff]--\s]", regex.V1)
@@ -81,7 +82,7 @@ def spaced_sentences(text: str, lang: str, *, is_split: bool = False) -> list[li
     text = _UNWRITABLE.sub(" ", text)
     if is_split:
         blocks = _blocks(_LINE_BREAK.split(text))
-        return [[_SPACE_AFTER_UNSPACED_END.sub("", f"{line} ") for line in block] for block in blocks]
+        return [[line if line[-1] in UNSPACED_TERMINATORS else f"{line} " for line in block] for block in blocks]
     language = base_language(lang) or "en"
     return [_sentences(f"{paragraph} ", language) for paragraph in _paragraphs(text)]
 
@@ -97,7 +98,7 @@ def _sentences(paragraph: str, language: str) -> list[str]:
     cuts = sorted({0, *ends, len(paragraph)})
     sentences: list[str] = []
     for piece in (paragraph[start:end] for start, end in pairwise(cuts)):
-        if sentences and (_has_false_end(sentences[-1], language) or _is_only_punctuation(piece)):
+        if sentences and (_has_false_end(sentences[-1], language) or _goes_on(sentences[-1], piece)):
             sentences[-1] += piece
         else:
             sentences.append(piece)
@@ -152,6 +153,11 @@ def _has_false_end(sentence: str, language: str) -> bool:
     return bool(_FALSE_END.search(ending) or (language == "de" and _WORD_WITHOUT_VOWEL.search(ending)))
 
 
+def _goes_on(sentence: str, piece: str) -> bool:
+    """Return whether a piece is only punctuation, or the "said" that Japanese puts after a quotation."""
+    return _is_only_punctuation(piece) or (sentence.endswith("」") and piece.startswith(("と", "って")))
+
+
 def _is_only_punctuation(text: str) -> bool:
     """Return whether a text has no letter or digit."""
     return not any(map(str.isalnum, text))
@@ -204,7 +210,8 @@ def _wrap_width(neighbours: Sequence[tuple[str, str]]) -> float | None:
     """
     # A line that has nowhere to break, such as a long address, says nothing about the width.
     widths = [_columns(line) for line, _ in neighbours if " " in line or not line.isascii()]
-    if not widths:
+    # Where not one sentence ends, the lines are the items of a list.
+    if not widths or not any(_SENTENCE_END.search(line) for pair in neighbours for line in pair):
         return None
     width = float(np.quantile(widths, WIDTH_QUANTILE))
     if not MIN_WRAP_WIDTH <= width <= MAX_WRAP_WIDTH:
@@ -219,7 +226,7 @@ def _wrap_width(neighbours: Sequence[tuple[str, str]]) -> float | None:
     # A line may also fill the width just as its sentence ends. If others are broken, that is no sign of anything.
     n_full_stops = sum(ends_sentence(line) and _lacks_room(line, following, width) for line, following in in_prose)
     n_telling = len(in_prose) - min(n_full_stops, n_broken)
-    # Where every line begins with a capital and not one sentence ends, the lines are the items of a list.
+    # So they are where each begins with a capital and has no full stop, unless they all fill the width.
     is_list = all(following[0].isupper() and not ends_sentence(following) for _, following in in_prose)
     has_room = any(not _lacks_room(line, following, width) for line, following in in_prose)
     return width if n_broken > n_telling / 2 and not (is_list and has_room) else None

@@ -60,7 +60,13 @@ class SharedLinks(Evidence):
 
     def neighbours(self, objects: TextCondition, side: int) -> sparse.csr_matrix:
         """Return a row for each document, with a 1 for each pair that it links to, and for each that links to it."""
-        outgoing, incoming = self.training[side].all_links.neighbours_of(objects.all_links)
+        training = self.training[side]
+        outgoing, incoming = training.all_links.neighbours_of(objects.all_links)
+        # Ids such as row numbers recur in other files. The links to a training document are not those to its namesake.
+        rows, namesakes = training.all_links.namesakes_of(objects.all_links)
+        is_itself = np.ones(len(objects), np.float32)
+        is_itself[rows[objects.bags.fingerprints[rows] != training.bags.fingerprints[namesakes]]] = 0
+        incoming = sparse.diags(is_itself, format="csr") @ incoming
         return sparse.hstack([outgoing, incoming], "csr") if self.is_directed else outgoing.maximum(incoming)
 
     def vectors(self, objects: TextCondition, side: int) -> sparse.csr_matrix:
@@ -112,7 +118,7 @@ def shared_links(
             in_both = piece.neighbours(first, sides[0]).multiply(piece.neighbours(second, sides[1])).tocoo()
             ids = piece.training[sides[0]].all_links.ids
             for row, pair in zip(in_both.row.tolist(), in_both.col.tolist(), strict=True):
-                weighted[row].append((piece.idf[pair], ids.words_of(pair)[0], True))
+                weighted[row].append((piece.idf[pair], min(ids.words_of(pair)), True))
         elif isinstance(piece, SharedReferences):
             references, partners = first.all_links.references, second.all_links.references
             weights = piece.idf[references.vocabulary.derived(word_columns, _WHOLE_REFERENCES)[references.words]]
