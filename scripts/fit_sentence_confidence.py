@@ -39,6 +39,7 @@ _ON_ONE_SUBJECT = {"wiki-leads-en-fr": ["en,fr"] * 3, "wiki-leads-en-ko-sk-vi": 
 # How many pairs of documents are aligned in one run. The fewer, the less the aligner can learn.
 _SIZES = (1, 1, 1, 1, 1, 1, 3, 10, 60)
 _MAX_SENTENCES = 40
+_MAX_SHARE_UNTRANSLATED = 0.6
 _PENALTY = 0.3
 _DAMAGE = {"none": 0.55, "missing": 0.1, "thinned": 0.1, "shuffled": 0.07, "replaced": 0.06, "stranger": 0.12}
 
@@ -100,6 +101,19 @@ def damaged(pair: Gold, stranger: Gold, random: np.random.Generator) -> Gold:
     return Gold(pair.langs, (pair.sides[0], sentences), links)
 
 
+def loosened(pair: Gold, random: np.random.Generator) -> Gold:
+    """Return the pair as a free translation, such as a news agency's: each sentence lacks a stretch of its words."""
+
+    def shortened(sentence: str) -> str:
+        words = sentence.split()
+        n_cut = int(len(words) * random.uniform(0, _MAX_SHARE_UNTRANSLATED))
+        first = random.integers(0, len(words) - n_cut + 1)
+        return " ".join(words[:first] + words[first + n_cut :])
+
+    left, right = ([shortened(sentence) for sentence in side] for side in pair.sides)
+    return Gold(pair.langs, (left, right), pair.links)
+
+
 def lookalike(pairs: Sequence[Gold], random: np.random.Generator) -> Gold:
     """Return a few sentences beside as many of another document, chosen so that their lengths fit."""
     own, *others = (pairs[number] for number in random.permutation(len(pairs)))
@@ -156,6 +170,9 @@ def runs(seed: int) -> Iterator[list[Gold]]:
     for pairs in collections[::2]:
         size = int(random.choice([3, 10, 50]))
         yield [Gold(pair.langs, (pair.sides[0], other.sides[1]), []) for pair, other in pairwise(pairs[: size + 1])]
+    for pairs in collections[::2]:
+        pieces = [piece for pair in pairs for piece in pieces_of(pair, 5)]
+        yield [damaged(loosened(piece, random), pieces[number - 1], random) for number, piece in enumerate(pieces)]
     for pairs in collections * 4:
         yield [lookalike(pairs, random)]
     for lang in ("fr", "de", "ru", "es"):

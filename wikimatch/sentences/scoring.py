@@ -38,7 +38,7 @@ _MIN_LENGTH_SCORE = -7.0
 # Before anything is learned, each sentence beyond the first two makes a shape this much less likely.
 _ODDS_OF_LONGER_SHAPE = 0.12
 _ODDS_OF_GAP = 0.02
-_PARAGRAPH_BREAK_IN_RUN = -2.0
+_PARAGRAPH_BREAK_IN_RUN = -6.0
 # What is assumed at first counts as much as this many beads.
 _PRIOR_BEADS = 20
 
@@ -164,7 +164,7 @@ def first_models(sides: Sequence[Sentences]) -> list[BeadModel]:
     of_sentences = np.median(of_documents - np.log(n_sentences[RIGHT] / n_sentences[LEFT]))
     if abs(of_sentences - ratios[0]) > np.sqrt(_LENGTH_SPREAD):
         ratios.append(of_sentences)
-    left, right = (_runs(side, _first_inner_scores()) for side in sides)
+    left, right = (_runs(side, _first_inner_scores(side)) for side in sides)
     no_edge_scores = np.zeros((_N_CLASSES, _N_CLASSES))
     priors = np.log(_first_shape_priors())
     return [
@@ -212,8 +212,10 @@ def _first_shape_priors() -> Floats:
     return odds / odds.sum()
 
 
-def _first_inner_scores() -> Floats:
-    return np.repeat([0, _PARAGRAPH_BREAK_IN_RUN], _N_CLASSES // 2)
+def _first_inner_scores(sentences: Sentences) -> Floats:
+    """Where every sentence is a paragraph, a paragraph's end says nothing."""
+    has_paragraphs = not sentences.ends_paragraph.all()
+    return np.repeat([0, _PARAGRAPH_BREAK_IN_RUN * has_paragraphs], _N_CLASSES // 2)
 
 
 def _runs(side: Sentences, inner_scores: Floats) -> Runs:
@@ -231,7 +233,7 @@ def _inner_scores(sentences: Sentences, beads: Beads, side: int) -> Floats:
     n_at_edge = np.bincount(classes, weights * ~is_inside, _N_CLASSES)
     odds = (n_inside.sum() + 1) / (n_at_edge.sum() + _PRIOR_BEADS)
     # The odds of each class are drawn towards the overall ones, by as much as two boundaries inside a run.
-    first_odds = odds * np.exp(_first_inner_scores() * (not sentences.ends_paragraph.all()))
+    first_odds = odds * np.exp(_first_inner_scores(sentences))
     return np.log((n_inside + 2 * first_odds / odds) / (n_at_edge + 2 / odds) / odds)
 
 
