@@ -1,6 +1,7 @@
 """`align` on the raw HTML of LibreOffice's and GIMP's help, with a fifth of each side's pages removed.
 
 Arguments name parts (`paths`, `mixed`, `sentences`, `news`), sites (`libreoffice`, `gimp`) and languages.
+Add `unlinked` to ignore the links.
 """
 
 import csv
@@ -91,7 +92,7 @@ def aligned(site: str, lang: str, *, is_mixed: bool, with_sentences: bool = Fals
                 shutil.copy(root_of(site, own) / name, target)
                 known[target.stem] = own, name
         output, memory = Path(scratch, "pairs.csv"), Path(scratch, "memory.tsv")
-        more = ["--sentences", memory] * with_sentences
+        more = ["--sentences", memory] * with_sentences + ["--ignore", "links"] * ("unlinked" in sys.argv)
         seconds, _ = run_measured([*WIKIMATCH, "align", folder, "--langs", f"en,{lang}", "-o", output, *more])
         sides = (("left", "en"), ("right", lang))
         pairs = [

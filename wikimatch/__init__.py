@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from wikimatch.features.divergences import alpha_divergence as alpha_divergence
     from wikimatch.features.divergences import hellinger as hellinger
     from wikimatch.features.lin_pantel import LinPantel as LinPantel
+    from wikimatch.features.tables import FeatureTable as FeatureTable
     from wikimatch.io.reading_options import reading_as as reading_as
     from wikimatch.matcher import Matcher as Matcher
     from wikimatch.matching.index import Index as Index
@@ -45,6 +46,7 @@ _MODULES = {
     "CCA": "embedding.cca",
     "Corpus": "corpus.documents",
     "Document": "corpus.documents",
+    "FeatureTable": "features.tables",
     "Index": "matching.index",
     "InputError": "runtime.errors",
     "JOFC": "embedding.jofc",

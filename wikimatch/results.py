@@ -178,7 +178,7 @@ class Alignment(Results[Pair]):
         for unpaired in self.unpaired if not source.single_pair else ():
             if unpaired.side in ROLES:
                 side = ROLES.index(unpaired.side)
-                text = self.documents[side][unpaired.id].text or ""
+                text = self.documents[side][unpaired.id].prose
                 paragraphs = sentences_by_paragraph(text, source.langs[side], is_split=source.has_sentence_lines)
                 status = _STATUS_OF_SENTENCES.get(unpaired.reason, ALONE)
                 for position, sentence in enumerate(chain.from_iterable(paragraphs)):
@@ -306,7 +306,7 @@ def _unpaired(groups: Groups, paired: Any, role: str, candidates: Mapping[Any, l
             reason, other = NO_PARTNER, next(iter(candidates[identifier]), None)
         else:
             reason, other = COPY, side.ids[groups.leaders[group]]
-        rows.append(Unpaired(role, identifier, reason, other, detail, document.title or "", document.url or ""))
+        rows.append(Unpaired(role, identifier, reason, other, detail, document.shown_title, document.url or ""))
     return rows
 
 

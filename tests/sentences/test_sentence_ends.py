@@ -27,8 +27,8 @@ def test_lines_that_end_sentences_are_not_taken_for_wrapped_text(stop):
 @pytest.mark.parametrize("stop", FULL_STOPS)
 def test_a_slightly_short_line_of_a_pdf_ends_a_paragraph_only_after_a_full_stop(stop):
     def n_paragraphs(ending):
-        first = Line("word " * 16 + "end" + ending, left=0, right=440, row=700, last_row=700, height=10)
-        second = Line("word " * 20, left=0, right=500, row=688, last_row=688, height=10)
+        first = Line("word " * 16 + "end" + ending, left=0, right=440, row=700, height=10)
+        second = Line("word " * 20, left=0, right=500, row=688, height=10)
         return len(list(_paragraphs([[first, second]])))
 
     assert (n_paragraphs(stop), n_paragraphs("")) == (2, 1)

@@ -26,6 +26,8 @@ class Evaluation(ABC):
     langs: options.Langs = None
     graph: options.Graphs = None
     matrix: options.Matrices = None
+    features: options.Features = None
+    metric: options.Metric = None
     allow_missing: options.AllowMissing = False
     dissimilarity: options.TextDissimilarity = "cosine"
     graph_dissimilarity: options.GraphDissimilarity = "profile"
@@ -64,7 +66,7 @@ class Evaluation(ABC):
             self.scheduler, self.encoding, self.sheet, self.text_column, self.id_column, self.lines
         ) as progress:
             report = self.evaluate(
-                self.corpus if self.graph or self.matrix else options.corpus_or_default(self.corpus),
+                self.corpus if self.graph or self.matrix or self.features else options.corpus_or_default(self.corpus),
                 m=self.m,
                 elbow=self.elbow,
                 w=self.w,
@@ -75,7 +77,7 @@ class Evaluation(ABC):
                 dictionary=self.dictionary,
                 langs=self.langs,
                 graphs=options.named_files(self.graph, "--graph"),
-                matrices=options.named_files(self.matrix, "--matrix"),
+                matrices=options.named_matrices(self.matrix, self.features, self.metric),
                 allow_missing=self.allow_missing,
                 dissimilarity=self.dissimilarity,
                 graph_dissimilarity=self.graph_dissimilarity,

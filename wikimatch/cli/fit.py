@@ -26,6 +26,8 @@ def fit(
     dictionary: options.Dictionary = None,
     graph: options.Graphs = None,
     matrix: options.Matrices = None,
+    features: options.Features = None,
+    metric: options.Metric = None,
     landmarks: options.Landmarks = None,
     ignore: options.Ignore = "",
     plot: space_outputs.Plot = None,
@@ -45,14 +47,23 @@ def fit(
     from wikimatch.matcher import Matcher
     from wikimatch.report.models import model_lines, model_summary
 
-    source = corpus if graph or matrix else options.corpus_or_default(corpus)
-    graphs, matrices = options.named_files(graph, "--graph"), options.named_files(matrix, "--matrix")
+    source = corpus if graph or matrix or features else options.corpus_or_default(corpus)
+    graphs, matrices = options.named_files(graph, "--graph"), options.named_matrices(matrix, features, metric)
     drawn = space_outputs.SpaceOutputs(plot, coordinates)
     if any(drawn) and (source or len(split_names(langs or [*matrices, *graphs])) > 2):
         raise InputError("--plot and --coordinates take two matrices or graphs, and no corpus. --sides picks two.")
     check_own_format(output, "a model")
     drawn.check_beside(
-        output, force=force, inputs=[source, right, pairs, dictionary, *graphs.values(), *matrices.values()]
+        output,
+        force=force,
+        inputs=[
+            source,
+            right,
+            pairs,
+            dictionary,
+            *graphs.values(),
+            *(getattr(given, "table", given) for given in matrices.values()),
+        ],
     )
     dimension: Any = int(m) if m.isdecimal() else m.lower()
     with working(scheduler, encoding, sheet, text_column, id_column, lines) as progress, naming_a_stray_matrix(source):

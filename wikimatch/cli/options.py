@@ -1,8 +1,9 @@
 """The arguments and options that several commands take."""
 
 import os
+from itertools import cycle
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -60,6 +61,12 @@ Compare = Annotated[
 Graphs = Annotated[list[str] | None, Option(metavar="NAME=FILE", help="An edge list as a condition. Repeatable.")]
 Matrices = Annotated[
     list[str] | None, Option(metavar="NAME=FILE", help="Dissimilarities (.npy or CSV) as a condition. Repeatable.")
+]
+Features = Annotated[
+    list[str] | None, Option(metavar="NAME=FILE", help="A table of measurements as a condition. Repeatable.")
+]
+Metric = Annotated[
+    str | None, Option(metavar="NAME", help="For --features: euclidean, cosine and so on, or one for each table.")
 ]
 AllowMissing = Annotated[bool, Option("--allow-missing", help="Blank, NA or NaN entries of a matrix are unknown.")]
 TextDissimilarity = Annotated[str, Option(metavar="NAME", help="For text: cosine, hellinger or divergence:A.")]
@@ -143,6 +150,19 @@ def named_files(arguments: list[str] | None, option: str) -> dict[str, Path]:
             raise InputError(f"{option} names {name!r} twice.")
         files[name] = path_after_equals(path)
     return files
+
+
+def named_matrices(matrix: list[str] | None, features: list[str] | None, metric: str | None) -> dict[str, Any]:
+    """Return the files of --matrix, and then the tables of --features with their metrics."""
+    from wikimatch.features.tables import FeatureTable
+
+    matrices, tables = named_files(matrix, "--matrix"), named_files(features, "--features")
+    if both := matrices.keys() & tables.keys():
+        raise InputError(f"--matrix and --features both name {min(both)!r}.")
+    metrics = [name.strip() for name in (metric or "euclidean").split(",")]
+    if metric and (not tables or len(metrics) not in (1, len(tables))):
+        raise InputError(f"--metric takes one name, or one for each table of --features, and there are {len(tables)}.")
+    return matrices | {name: FeatureTable(path, own) for (name, path), own in zip(tables.items(), cycle(metrics))}
 
 
 def path_after_equals(written: str) -> Path:

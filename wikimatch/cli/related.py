@@ -13,6 +13,8 @@ from wikimatch.cli.output import print_json, print_lines, working
 def related(
     corpus: Annotated[str | None, Argument(metavar="[CORPUS]", help="Texts, if any are to be tested.")] = None,
     matrix: options.Matrices = None,
+    features: options.Features = None,
+    metric: options.Metric = None,
     graph: options.Graphs = None,
     sides: options.ChosenSides = None,
     permutations: Annotated[int, Option(metavar="N", help="The p-value cannot be below 1/(N + 1).")] = 999,
@@ -27,11 +29,11 @@ def related(
     """Test by permutation whether two measurements are related at all."""
     from wikimatch.experiments.related import evaluate_relatedness
 
-    source = corpus if graph or matrix else options.corpus_or_default(corpus)
+    source = corpus if graph or matrix or features else options.corpus_or_default(corpus)
     with working(None, encoding, sheet, text_column, id_column) as progress, naming_a_stray_matrix(source):
         results = evaluate_relatedness(
             source,
-            matrices=options.named_files(matrix, "--matrix"),
+            matrices=options.named_matrices(matrix, features, metric),
             graphs=options.named_files(graph, "--graph"),
             langs=sides,
             permutations=permutations,

@@ -3,7 +3,9 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import isnan
+from datetime import datetime, time
+from decimal import Decimal
+from math import isfinite, isnan
 from numbers import Real
 from urllib.parse import unquote
 
@@ -18,9 +20,18 @@ def canonical_id(identifier: str) -> str:
     return unicodedata.normalize("NFC", identifier).strip()
 
 
+def plain_text(value: object) -> str:
+    """Return a number, a date or the like as a spreadsheet shows it: 3 and not 3.0, and a day without its midnight."""
+    if isinstance(value, float | Decimal) and isfinite(value) and value == int(value):
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
 def cell_id(cell: object) -> str:
     """An id from a table, where a gap in a column of numbers turns 3 into 3.0."""
-    identifier = canonical_id(str(cell))
+    identifier = canonical_id(plain_text(cell))
     return whole if (whole := identifier.removesuffix(".0")).isdecimal() else identifier
 
 
@@ -92,6 +103,8 @@ class Document:
     # The lines of its text that are listings of code.
     code: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     row: TableRow | None = field(default=None, compare=False, repr=False)
+    # Whether it is one line of a file, so that outputs show its text where they would show a title.
+    is_line: bool = field(default=False, compare=False, repr=False)
     # Why its file gave no text, as a sentence.
     read_error: str | None = field(default=None, compare=False, repr=False)
     # The paths on its own site that a web page links to. Reading a folder turns them into `links`.
@@ -108,6 +121,17 @@ class Document:
             if (keys := as_keys(given)) is None:
                 raise InputError(f"The {name} of document {self.id!r} must be a list of strings or numbers.")
             object.__setattr__(self, name, keys)
+
+    @property
+    def shown_title(self) -> str:
+        return (self.text if self.is_line else self.title) or ""
+
+    @property
+    def prose(self) -> str:
+        """Its text without the listings of code, which hold no sentences."""
+        if not self.code:
+            return self.text or ""
+        return "\n\n".join(paragraph for paragraph in (self.text or "").split("\n\n") if paragraph not in self.code)
 
     @property
     def address(self) -> str | None:

@@ -1,10 +1,11 @@
 """A given dissimilarity matrix as a condition."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 
+from wikimatch.features.tables import Measured
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 
@@ -16,6 +17,7 @@ class MatrixCondition:
     labels: list[str]  # of the matrix's columns
     matrix: Floats
     rows: Integers
+    measured: Measured | None = None  # what the matrix was worked out from, with a row for each label
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -30,8 +32,10 @@ class MatrixCondition:
         return np.ones(len(objects), dtype=bool)
 
     def stored(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        stored = {field.name: getattr(self, field.name) for field in fields(self)}
+        return stored | {"measured": self.measured and asdict(self.measured)}
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored)
+        measured = stored.get("measured")
+        return replace(cls(**stored), measured=Measured(**measured) if measured else None)

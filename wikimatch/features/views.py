@@ -18,6 +18,7 @@ from wikimatch.features.divergences import parse_divergence
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
 from wikimatch.features.options import ViewOptions
+from wikimatch.features.tables import FeatureTable, Measured
 from wikimatch.features.text import TextCondition
 from wikimatch.runtime.errors import InputError
 from wikimatch.words.stems import stems_by_default
@@ -77,7 +78,14 @@ def graph_view(name: str, graph: str | PathLike[str] | Iterable[Sequence[object]
 
 
 def matrix_view(name: str, source: Any, options: ViewOptions) -> View:
-    values, rows, columns = as_labelled(source, name)
+    measured = None
+    if isinstance(source, FeatureTable):
+        labels, measured = Measured.read(source, name)
+        square = measured.dissimilarities(measured.values, f"the table {name}")
+        np.fill_diagonal(square, 0)
+        values, rows, columns = square, labels, labels
+    else:
+        values, rows, columns = as_labelled(source, name)
     described = str(source) if isinstance(source, str | PathLike) else f"Matrix {name}"
     if rows is not None and columns is not None and len(rows) == len(columns):
         rows, columns = list(map(cell_id, rows)), list(map(cell_id, columns))
@@ -91,7 +99,7 @@ def matrix_view(name: str, source: Any, options: ViewOptions) -> View:
         "numbered" if rows is None else "labelled",
         positions.keys(),
         lambda ids: MatrixCondition(
-            name, list(positions), matrix, np.array([positions[identifier] for identifier in ids])
+            name, list(positions), matrix, np.array([positions[identifier] for identifier in ids]), measured
         ),
     )
 

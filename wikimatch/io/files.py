@@ -30,7 +30,7 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.ope
 
 # A mirror of a site has pages with names like a.html?lang=fr and a.html.fr.
 _MIRRORED_PAGE = re.compile(r"\.html?(\?(?!.*\.html$).*|\.(?!md|js)[a-z]{2}(-[a-zA-Z]{2})?)$")
-_DOCUMENT_SUFFIXES = {".html", ".htm", ".pdf", ".txt", ".md"}
+_DOCUMENT_SUFFIXES = {".html", ".htm", ".pdf", ".txt", ".md", ".mdx", ".epub"}
 _DATA_SUFFIXES = {".csv", ".tsv", ".jsonl", ".json", ".xlsx", ".xls", ".ods", ".parquet", ".docx", ".pdf", ".html"}
 
 # Only its owner can look into a scratch folder. On Windows, the finished output would inherit that restriction.

@@ -1,5 +1,6 @@
 """An input file's bytes, read once and within the limits, and the text that they hold."""
 
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,6 +25,9 @@ MAX_FILE_BYTES = 4_000_000_000
 # Text shrinks about fivefold. A file that swells far more is refused long before the limit above.
 _MOST_SWELLING, _ALWAYS_ALLOWED_BYTES = 200, 128_000_000
 _CHUNK = 1 << 22
+_LINE_BEYOND_ASCII = re.compile(rb"^[\x00-\x09\x0b-\x7f]*[\x80-\xff].*", re.MULTILINE)
+# Western letters and punctuation, or a run of any others.
+_LIKELY_IN_UTF_8 = re.compile(r"[a-z][\xc0-\xff\u2010-\u2026]|[^\x00-\x7f]{6}")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,9 @@ class Source:
     path: Path
     data: bytes
     options: ReadingOptions
+    # These two are for a page of a crawl, whose `path` only names its format.
+    address: str = ""
+    content_type: str | None = None
 
     @classmethod
     def read(cls, path: str | PathLike[str], options: ReadingOptions, most_bytes: int = MAX_FILE_BYTES) -> Self:
@@ -47,7 +54,7 @@ class Source:
         return cls(path, contents.getvalue(), options)
 
     def __str__(self) -> str:
-        return "standard input" if self.path == STANDARD_INPUT else str(self.path)
+        return self.address or ("standard input" if self.path == STANDARD_INPUT else str(self.path))
 
     @property
     def suffix(self) -> str:
@@ -57,7 +64,11 @@ class Source:
     def encoding(self) -> str:
         era, everything = chardet.EncodingEra.MODERN_WEB, len(self.data) + 1
         found = chardet.detect(self.data, encoding_era=era, max_bytes=everything)["encoding"] or "utf-8"
-        return found if found.lower().startswith("utf") else self.options.encoding or found
+        if found.lower().startswith("utf"):
+            return found
+        # One stray row makes chardet take a whole file for legacy text. Read as UTF-8, it is refused with that line.
+        has_utf_8 = any(_is_utf_8(line) for line in _LINE_BEYOND_ASCII.findall(self.data))
+        return self.options.encoding or ("utf-8" if has_utf_8 else found)
 
     def lines(self) -> Iterator[str]:
         """With any line ending as a plain newline."""
@@ -94,6 +105,12 @@ class Source:
         return BytesIO(self.data)
 
 
+def _is_utf_8(line: bytes) -> bool:
+    """Return whether a line is UTF-8 beyond chance. A few bytes of Chinese or Cyrillic can be valid by accident."""
+    text = line.decode(errors="replace")
+    return "\ufffd" not in text and bool(_LIKELY_IN_UTF_8.search(text))
+
+
 def numbered_lines(source: Source | Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers."""
     source = source if isinstance(source, Source) else Source.read(source, current_options())
@@ -106,6 +123,10 @@ def _check_size(path: Path, size: int, stored: int, most: int) -> None:
     """`size` is what the file holds, and `stored` what it takes on disk."""
     if size > most:
         raise InputError(f"{path} is over the limit of {most / 1e6:,.0f} MB. Split it.")
+    check_swelling(path, size, stored)
+
+
+def check_swelling(path: Path, size: int, stored: int) -> None:
     if size > max(_ALWAYS_ALLOWED_BYTES, _MOST_SWELLING * stored):
         raise InputError(f"{path} unpacks to over {_MOST_SWELLING} times its size, which is the limit.")
 

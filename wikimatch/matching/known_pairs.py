@@ -16,6 +16,7 @@ from wikimatch.corpus.readers.document_tables import check_paired_rows
 from wikimatch.features.checks import named_matrices
 from wikimatch.features.dataset import Dataset, as_dataset, corpus_for
 from wikimatch.features.options import ViewOptions, split_names
+from wikimatch.features.tables import FeatureTable
 from wikimatch.features.text import TextCondition, text_conditions
 from wikimatch.matching.inputs import two_langs
 from wikimatch.matching.rejections import Rejections
@@ -108,6 +109,8 @@ def _matrices_in(source: Any) -> dict[str, Any]:
     """Return the matrices by name, if the source is a list or dict of tables of numbers. Otherwise return none."""
 
     def is_matrix(each: Any) -> bool:
+        if isinstance(each, FeatureTable):
+            return True
         if isinstance(each, list) and each and isinstance(each[0], list):
             return all(isinstance(cell, Real) for cell in each[0])
         return len(getattr(each, "shape", ())) in (1, 2) and np.asarray(each).dtype.kind in "fiu"

@@ -32,8 +32,8 @@ class Evidenced:
 
     def words_and_titles(self, first: str, second: str) -> dict[str, str]:
         return {
-            f"{first}_title": self.documents[0].title or "",
-            f"{second}_title": self.documents[1].title or "",
+            f"{first}_title": self.documents[0].shown_title,
+            f"{second}_title": self.documents[1].shown_title,
             "shared_words": described(self.links, shared=True),
             "associated_words": described(self.links, shared=False),
             "shared_links": "; ".join(self.shared_links),

@@ -18,6 +18,7 @@ from wikimatch.features.checks import checked_block
 from wikimatch.features.conditions import Condition
 from wikimatch.features.graph import GraphCondition
 from wikimatch.features.matrix import MatrixCondition
+from wikimatch.features.tables import FeatureTable
 from wikimatch.io.sources import numbered_lines
 from wikimatch.preparation.prepare import Prepared
 from wikimatch.runtime.arrays import Bools, Floats, Integers
@@ -90,6 +91,13 @@ def _read_vertices(training: GraphCondition, source: Any, name: str) -> tuple[li
 def _read_block(training: MatrixCondition, source: Any, name: str) -> tuple[list[Any], MatrixCondition]:
     """Return the rows' ids, and the rows with their columns in the training matrix's order."""
     labels, needed = training.labels, np.sort(training.rows)
+    if isinstance(source, FeatureTable):
+        if training.measured is None:
+            raise InputError(f"The model's side {training.name} was fitted on a matrix, so it needs a block.")
+        source = source.table
+    if training.measured:
+        names, block = training.measured.block(source, training.name)
+        return names or list(range(len(block))), replace(training, matrix=block, rows=np.arange(len(block)))
     table = _by_rows(as_labelled(source, training.name, labels), [labels[at] for at in needed], len(labels))
     positions = _column_positions(table.columns, labels, needed, name)
     if positions is None:

@@ -78,9 +78,7 @@ def _write_pairs(alignment: Alignment, folder: Path) -> None:
         # Files are numbered, since an id need not be a name that a file can have.
         names = [f"{subfolder}/{number:06}.txt" for subfolder in subfolders]
         for name, language, document in zip(names, alignment.languages, pair.documents, strict=True):
-            text = in_sentences(
-                document.text or "", language or "", is_split=alignment.sentence_source.has_sentence_lines
-            )
+            text = in_sentences(document.prose, language or "", is_split=alignment.sentence_source.has_sentence_lines)
             (folder / name).write_text(text, encoding="utf-8", newline="\n")
         rows.append([*names, pair.left, pair.right, round(pair.probability, 4)])
     save_table(_HEADER, rows, folder / _PAIRS_TABLE)

@@ -264,7 +264,8 @@ def _month_names(locale: Locale, width: str) -> Iterator[tuple[str, int]]:
 
 def _magnitudes(locale: Locale) -> Iterator[tuple[str, int]]:
     """Yield each word that follows a number to multiply it, with its power of ten. "00 million" is for 10,000,000."""
-    for patterns in locale.compact_decimal_formats["long"].values():
+    formats = locale.compact_decimal_formats
+    for patterns in (formats.get("long") or formats["short"]).values():
         for value, pattern in patterns.items():
             word = normalize(pattern.pattern).lstrip("0").strip(" '")
             if word and pattern.pattern.startswith("0"):

@@ -48,7 +48,7 @@ class SentenceSource:
         table, scorer = self.pairing.table, self.pairing.scorer
         encoders = [piece for piece in (scorer.evidence if scorer else ()) if isinstance(piece, EncoderEvidence)]
         return Bitext.of(
-            [[pair[side].text or "" for pair in pairs] for side in (0, 1)],
+            [[pair[side].prose for pair in pairs] for side in (0, 1)],
             self.langs,
             table.translations[0] if table else None,
             is_split=self.has_sentence_lines,

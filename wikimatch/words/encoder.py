@@ -49,6 +49,8 @@ class Encoder:
             )
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot load the encoder {name}: {str(error).partition(chr(10))[0]}") from error
+        if not hasattr(self._model[0], "config"):
+            raise InputError(f"Cannot use the encoder {name}: it is a static one, and wikimatch needs a transformer.")
         if mean_of_states:
             self._model = SentenceTransformer(modules=[self._model[0], Pooling(self._model[0].config.hidden_size)])
             self._model.max_seq_length = 128

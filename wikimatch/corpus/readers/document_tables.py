@@ -10,8 +10,8 @@ from itertools import product
 from wikimatch.corpus.documents import Document, TableRow, as_keys, canonical_lang, cell_id, is_numbered
 from wikimatch.corpus.language_tags import names_a_language
 from wikimatch.corpus.readers.columns import Columns, columns_of, header_score, how_to_name
-from wikimatch.corpus.readers.office import Workbook
 from wikimatch.corpus.readers.tables import NotText, Row, Table, chosen_sheet, read_rows, sheet_rows, under_header
+from wikimatch.corpus.readers.workbooks import Workbook
 from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.io.sources import Source
 from wikimatch.runtime.errors import InputError

@@ -8,7 +8,15 @@ from pathlib import Path
 
 from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
 from wikimatch.corpus.language_tags import looks_like_language
-from wikimatch.corpus.readers.formats import MANY_DOCUMENTS, ONE_DOCUMENT, read_document
+from wikimatch.corpus.readers.formats import (
+    CRAWL_SUFFIXES,
+    DOCUMENT_FORMATS,
+    MANY_DOCUMENTS,
+    ONE_DOCUMENT,
+    mention_unreadable,
+    read_crawl,
+    read_document,
+)
 from wikimatch.corpus.readers.page_links import with_links_resolved
 from wikimatch.io.files import format_suffix, without_suffix
 from wikimatch.io.reading_options import ReadingOptions
@@ -17,14 +25,17 @@ from wikimatch.runtime.messages import warn
 
 _CLUTTER_SUFFIXES = {".db", ".ini", ".css", ".js", ".map", ".webp", ".model", ".eot", ".otf", ".ttf", ".woff", ".woff2"}
 _ABOUT_THE_FOLDER = {"readme", "license", "licence", "notes", "source"}
-_MOST_NAMED = 20
 
 
 def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = False) -> list[Document]:
     """An id is a file's path within its folder, without the extension unless another file has taken that id."""
     files, formats = list(_files(folder, options.is_site)), {suffix: at for at, suffix in enumerate(ONE_DOCUMENT)}
+    if crawls := [path for path in files if format_suffix(path) in CRAWL_SUFFIXES]:
+        if others := [path for path in files if path not in crawls and format_suffix(path) in formats]:
+            warn(f"{folder} was read as a crawl, without its {len(others):,} other files, such as {others[0]}.")
+        return read_crawl(crawls, str(folder), options)
     if not any(format_suffix(path) in formats for path in files):
-        raise InputError(f"{folder} holds no .txt, .md, .html, .pdf or .docx files. A table is given as a file.")
+        raise InputError(f"{folder} holds no {DOCUMENT_FORMATS} files. A table is given as a file.")
     by_lang = (not options.is_site or _has_only_versions(folder, files, options.langs)) and _is_by_lang(
         folder, files, options.langs, is_corpus=is_corpus
     )
@@ -41,10 +52,7 @@ def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = Fals
             raise InputError(f"{path} would have the same id as another file. Rename or remove one.")
         documents[identifier, lang] = replace(_document(path, options, identifier, lang), path=identifier)
         by_path[path] = documents[identifier, lang]
-    reasons = [document.read_error for document in documents.values() if document.read_error]
-    more = [f"{len(reasons) - _MOST_NAMED:,} more files in {folder} cannot be read."] * (len(reasons) > _MOST_NAMED)
-    for reason in reasons[:_MOST_NAMED] + more:
-        warn(reason)
+    mention_unreadable(documents.values(), str(folder))
     return with_links_resolved(by_path)
 
 

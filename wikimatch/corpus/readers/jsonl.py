@@ -3,10 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
-from wikimatch.corpus.documents import Document, as_keys, canonical_id, canonical_lang
+from wikimatch.corpus.documents import Document, as_keys, canonical_id, canonical_lang, plain_text
 from wikimatch.corpus.readers.records import Records
 from wikimatch.io.files import compressing, format_suffix, written_whole
 from wikimatch.io.reading_options import ReadingOptions
@@ -92,8 +95,10 @@ def _is_whole(value: object) -> bool:
 def _label(value: Any, name: str) -> str:
     if _is_whole(value):
         return str(int(value))
+    if isinstance(value, date | Decimal | UUID):
+        return plain_text(value)
     if not isinstance(value, str | None):
-        raise InputError(f"{name} must be a string or a whole number, not {json.dumps(value):.40}")
+        raise InputError(f"{name} must be a string or a whole number, not {json.dumps(value, default=repr):.40}")
     if not (label := canonical_id(value or "")):
         raise InputError(f"{name} is missing or empty")
     return label

@@ -18,6 +18,8 @@ from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NAMES_OF_LABELS = {"", "subject", "participant", "patient", "sample", "name", "label", "no", "no."}
+_NAME_OF_IDS = re.compile(r"(?i:(.*[\W_]|subject|participant|patient|sample)?id)|.*[a-z]I[Dd]")
 _SUFFIXES = {".csv", ".tsv", ".xlsx", ".npy"}
 _OTHER_FORMATS = {".parquet", ".rds", ".rda", ".rdata", ".mat", ".npz", ".xls", ".ods"}
 
@@ -55,6 +57,47 @@ def as_labelled(source: Any, name: str, training_labels: Sequence[str] | None = 
         return LabelledMatrix(values, rows, columns)
     rows = list(map(cell_id, rows))
     return _with_missing_corner(values, rows, restored(columns, rows))
+
+
+def as_measurements(source: Any, name: str) -> LabelledMatrix:
+    """Return a table with a row for each subject, from a path, a data frame or an array.
+
+    The first column holds the subjects' labels if it is named like ids, or holds anything but numbers.
+    """
+    if hasattr(source, "columns"):
+        columns = {str(key): values for key, values in frame_columns(source).items()}
+        first = next(iter(columns), "")
+        labels = list(map(str, getattr(source, "index", ()))) or None
+        has_text = any(isinstance(value, str) for value in columns.get(first, ()))
+        if has_text or (columns and _is_column_of_ids(first, list(map(str, columns[first])))):
+            labels = list(map(cell_id, columns.pop(first)))
+        _check_no_ids_among(list(columns), f"The table {name}")
+        return LabelledMatrix(np.array(list(columns.values()), object).T, labels, list(columns))
+    if not isinstance(source, str | PathLike):
+        return LabelledMatrix(source)
+    path, options = Path(source), current_options(sheet=current_options().sheet or name)
+    if path.suffix.lower() in {".npy", *_OTHER_FORMATS}:
+        return read_matrix(path, options)
+    rows = _without_row_numbers(_without_margins(read_rows(Source.read(path, options))))
+    top, last = rows[0].cells, rows[-1].cells
+    is_named_id = _is_column_of_ids(top[0], [row.cells[0] for row in rows[1:]])
+    has_header = is_named_id or None in map(as_number, top[1:] or top)
+    if has_header and len(rows) == 1:
+        raise InputError(f"{path} has no rows of numbers.")
+    has_text = any(as_number(row.cells[0]) is None for row in rows[has_header:])
+    _check_no_ids_among(top[1:], str(path))
+    return _cut(path, rows, has_header, has_row_labels=is_named_id or has_text or len(top) < len(last))
+
+
+def _is_column_of_ids(name: str, cells: Sequence[str]) -> bool:
+    """A name such as "sample" or "NO" may also be that of a measurement, which has fractions."""
+    has_fractions = any((as_number(cell) or 0) % 1 > 0 for cell in cells)
+    return bool(_NAME_OF_IDS.fullmatch(name)) or (name.lower() in _NAMES_OF_LABELS and not has_fractions)
+
+
+def _check_no_ids_among(columns: Sequence[str], described: str) -> None:
+    if names := list(filter(_NAME_OF_IDS.fullmatch, columns)):
+        raise InputError(f"{described}: the column {names[0]!r} is no measurement. Make it the first, or drop it.")
 
 
 def _with_missing_corner(values: Any, rows: list[str], columns: list[str]) -> LabelledMatrix:
@@ -205,7 +248,7 @@ def _without_row_numbers(rows: list[Row]) -> list[Row]:
     header, *body = (row.cells for row in rows)
     if header[0] or not body or min(map(len, (header, *body))) < 3:
         return rows
-    has_ids = header[1].lower() == "id" or all(as_number(cells[1]) is None for cells in body)
+    has_ids = _NAME_OF_IDS.fullmatch(header[1]) or all(as_number(cells[1]) is None for cells in body)
     return [Row(line, cells[1:]) for line, cells in rows] if has_ids else rows
 
 

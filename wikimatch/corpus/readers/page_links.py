@@ -20,9 +20,10 @@ class PageLinks(NamedTuple):
     references: tuple[str, ...] | None
 
 
-def links_in(page: Any, parts: Sequence[Any], text: str) -> PageLinks:
+def links_in(page: Any, parts: Sequence[Any], text: str, served_at: str = "") -> PageLinks:
     """Return what the main `parts` of a parsed page link to, show, and cite in their `text`."""
     base = next(_attributes(page.css("base[href]"), "href"), "")
+    base = next((address.geturl() for address in _parsed([base], served_at)), "")
     own_addresses = [base, *_attributes(page.css("link[rel~=canonical i]"), "href")]
     own_hosts = {address.hostname for address in _parsed(own_addresses)}
     hrefs = []

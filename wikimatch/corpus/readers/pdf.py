@@ -1,162 +1,127 @@
-"""Reading the text of a PDF file.
-
-PDFium gives the lines of each page. Headers and footers are dropped, and the other lines are joined into paragraphs.
-"""
+"""The text of a PDF file: its lines without running heads, joined into paragraphs."""
 
 import re
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from itertools import pairwise
-from typing import Any, NamedTuple
+from statistics import median
 
-import pypdfium2
+import playa
 import regex
+from playa.exceptions import PDFEncryptionError
 
+from wikimatch.corpus.readers.pdf_lines import Line, page_lines
 from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS, Source
 from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.messages import warn
 from wikimatch.words.sentence_ends import ends_sentence
 
 # A header or a footer has at most this many lines.
 MAX_HEADER_LINES = 3
-# Two headers are alike if they begin with this many equal characters, not counting page numbers.
-HEADER_CHARACTERS_COMPARED = 12
+# A heading is larger than the body by more than this factor, and a running head is not.
+MAX_HEADER_HEIGHT_RATIO = 1.08
 
 # A *spacing* is the vertical distance from one line to the next, as a multiple of the height of a line.
 # A wider spacing than this sets a header or a footer apart from the body.
-MIN_HEADER_SPACING = 1.3
-# Two pieces of text with a smaller spacing are on one row, as after a footnote's mark or a change of font.
+MIN_HEADER_SPACING = 1.5
+# Two pieces of text with a smaller spacing are on one row.
 MIN_LINE_SPACING = 0.5
 DEFAULT_LINE_SPACING = 1.2
 # A spacing this many times the usual one divides two paragraphs.
 MIN_PARAGRAPH_SPACING_RATIO = 1.25
 # If the ratio of two lines' heights is outside this range, they are in different sizes of type.
-MIN_HEIGHT_RATIO = 0.7
-MAX_HEIGHT_RATIO = 1.4
+MIN_HEIGHT_RATIO = 0.88
+MAX_HEIGHT_RATIO = 1.14
 # The margin beside a line is judged from this many lines before it and after it.
 MARGIN_NEIGHBOURS = 2
 
-_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
-_LEFT_TO_RIGHT_RUN = regex.compile(r"[\p{bc=L}\p{N}](?:[^\p{bc=R}\p{bc=AL}]*[\p{bc=L}\p{N}])?")
-_TWO_UNSPACED_CHARACTERS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー、。，）（]{2}")
-_PAGE_NUMBER = re.compile(r"\d+|\b[ivxlc]+\b")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}\u3000-\u303f\u30fc\uff01-\uff60]"
+_TWO_UNSPACED_CHARACTERS = regex.compile(f"{_UNSPACED}{{2}}")
+_NUMBER = re.compile(r"\d{1,9}")
+_ROMAN_NUMBER = re.compile(r"\b[ivxlc]+\b")
 _LIST_ITEM = re.compile(r"[•◦▪‣—–*\uf0b7]\s")
-# This matches a closing bracket at the start of a word, or an opening bracket at the end of one.
-_BACKWARD_BRACKET = re.compile(r"(?<!\S)[)\]»](?=\w)|(?<=[\w.])[(\[«](?!\w)")
 _MIRRORED_BRACKETS = str.maketrans("()[]«»", ")(][»«")
-_ARABIC_LAM = "ل"
-# PDFium marks a hyphen that breaks a word across lines: with this character in a page's text, and with this code when
-# characters are read one by one.
-_LINE_END_HYPHEN = "\ufffe"
-_LINE_END_HYPHEN_CODE = 2
-
-
-class Line(NamedTuple):
-    """A line of text and its place, in points from the bottom left of the page.
-
-    PDFium gives lines that a hyphen joins as one line, so `row` is the vertical position of the first character and
-    `last_row` that of the last. A page that reads from right to left is mirrored, so every line ends at its `right`.
-    """
-
-    text: str
-    left: float
-    right: float
-    row: float
-    last_row: float
-    height: float
+# This matches a closing bracket at the start of a word, or an opening bracket at the end of one.
+_BACKWARD_BRACKET = re.compile(r"(?<!\S)[)\]»](?=\w)|(?<=[\w.%])[(\[«](?!\w)")
+_WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
+# Programs use these hyphens, and not the one on a keyboard, where they break a word themselves.
+_BREAKING_HYPHENS = "\u00ad\u2010"
+# A line break stands for a hyphen that may have been typed.
+_WORD_ACROSS_LINES = regex.compile(r"(\p{L}*)-\n(\p{L}*)")
 
 
 def pdf_text(source: Source) -> str:
     """Return the text of a PDF file, with an empty line between paragraphs."""
     try:
-        pages = _read_pages(source)
-    except pypdfium2.PdfiumError as error:
-        if "password" in str(error):
-            raise InputError(f"{source} is encrypted, and needs a password.") from error
+        pages, n_scanned, n_unknown = _read_pages(source)
+    except InputError:
+        raise
+    except PDFEncryptionError as error:
+        raise InputError(f"{source} is encrypted, and needs a password.") from error
+    except Exception as error:  # A damaged file can make the library raise nearly anything.
         raise InputError(f"{source} is damaged, or is not a PDF file.") from error
-    text = "\n\n".join(_paragraphs(_without_headers_and_footers(pages)))
-    if not text:
+    if not pages:
+        raise InputError(f"{source} is damaged, or is not a PDF file.")
+    paragraphs = list(_paragraphs(_without_headers_and_footers(pages)))
+    if not paragraphs:
         raise InputError(f"{source} has no text. If it is scanned, run OCR on it first.")
-    return text
+    if n_scanned:
+        warn(f"{source} has no text on {n_scanned:,} of its {len(pages):,} pages. If they are scanned, run OCR on it.")
+    if n_unknown:
+        warn(f"{source} was read without {n_unknown:,} glyphs, since its fonts do not say which characters they are.")
+    return "\n\n".join(_with_words_rejoined(paragraphs))
 
 
-def _read_pages(source: Source) -> list[list[Line]]:
-    """Return the lines of each page, or raise an error as soon as the text is over the limit for a document."""
+def _read_pages(source: Source) -> tuple[list[list[Line]], int, int]:
+    """Return the lines of each page, the number of pages that have only pictures, and that of unknown glyphs."""
     pages = []
-    n_characters = 0
-    with closing(pypdfium2.PdfDocument(source.data)) as document:
-        for page in document:
-            with closing(page), closing(page.get_textpage()) as text_page:
-                n_characters += text_page.count_chars()
-                if n_characters > MAX_DOCUMENT_CHARACTERS:
-                    raise InputError(
-                        f"{source} is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document."
-                    )
-                pages.append(list(_lines(text_page)))
-    return pages
+    n_characters = n_scanned = n_unknown = 0
+    with playa.parse(source.data, space="page") as document:
+        for page in document.pages:
+            lines, n_unknown_on_page = page_lines(page)
+            pages.append(lines)
+            n_unknown += n_unknown_on_page
+            # A scan may be stamped with a page number, or with a line that says where it came from.
+            n_scanned += len(lines) <= 1 and any(
+                _covers_most_of(page, image.bbox) or not lines for image in page.images
+            )
+            n_characters += sum(len(line.text) for line in lines)
+            if n_characters > MAX_DOCUMENT_CHARACTERS:
+                raise InputError(f"{source} is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document.")
+    return pages, n_scanned, n_unknown
 
 
-def _page_text(text_page: Any) -> str:
-    """Return a page's text, with each character at the index by which PDFium knows its box."""
-    text: str = text_page.get_text_range()
-    if len(text) == text_page.count_chars():
-        return text
-    # PDFium's text leaves some characters out and gives others two places, so read the characters one by one.
-    codes = (pypdfium2.raw.FPDFText_GetUnicode(text_page, index) for index in range(text_page.count_chars()))
-    return "".join(
-        _LINE_END_HYPHEN if code == _LINE_END_HYPHEN_CODE else chr(min(code, sys.maxunicode)) for code in codes
-    )
+def _covers_most_of(page: playa.Page, box: Sequence[float] | None) -> bool:
+    left, bottom, right, top = box or (0, 0, 0, 0)
+    return (right - left) * (top - bottom) > page.width * page.height / 2
 
 
-def _lines(text_page: Any) -> Iterator[Line]:
-    """Yield the lines of a page that are not blank, each with its place."""
-    page_text = _page_text(text_page)
-    is_right_to_left = len(_RIGHT_TO_LEFT.findall(page_text)) > sum(map(str.isalpha, page_text)) / 2
-    for match in _LINE.finditer(page_text):
-        text = match[0]
-        first_box = text_page.get_charbox(match.start(), loose=True)
-        last_box = text_page.get_charbox(match.end() - 1, loose=True)
-        boxes = [first_box, last_box]
-        if is_right_to_left and _RIGHT_TO_LEFT.search(text):
-            boxes = [text_page.get_charbox(index, loose=True) for index in range(*match.span())]
-            text = _in_reading_order(text, boxes)
-        lefts, _, rights, _ = zip(*boxes, strict=True)
-        left, right = min(lefts), max(rights)
-        if is_right_to_left:
-            left, right = -right, -left
-        _, row, _, top = first_box
-        _, last_row, _, _ = last_box
-        yield Line(_cleaned(text), left, right, row, last_row, height=max(top - row, 1))
+def _with_words_rejoined(paragraphs: Sequence[str]) -> list[str]:
+    """Remove the hyphens that only broke a word at the end of a line, and keep those that were typed.
 
-
-def _cleaned(text: str) -> str:
-    """Return a line with single spaces, without line-end hyphens, and with each surrogate pair as one character."""
-    text = text.replace(_LINE_END_HYPHEN, "")
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    return " ".join(text.split())
-
-
-def _in_reading_order(text: str, boxes: Sequence[Sequence[float]]) -> str:
-    """Return a right-to-left line in the order in which it is read, given the box of each character.
-
-    PDFium's own order reverses ligatures, and Latin words with dots between them. So the characters are sorted from
-    right to left by their place on the page, and then each run of Latin letters or digits is turned back.
+    The document's other words show which a hyphen is. Failing that, it is of the kind that most of the others are.
     """
+    words = set(_WORD.findall(_WORD_ACROSS_LINES.sub(" ", " ".join(paragraphs)).casefold()))
+    broken = [halves for text in paragraphs for halves in _WORD_ACROSS_LINES.findall(text.casefold()) if all(halves)]
+    n_whole, n_hyphenated = (sum(hyphen.join(halves) in words for halves in broken) for hyphen in ("", "-"))
 
-    def reading_position(index: int) -> tuple[float, bool, int]:
-        left, _, right, _ = boxes[index]
-        # The letters of a ligature share one box. In nearly all Arabic ligatures, lam is read first.
-        return -(left + right), text[index] != _ARABIC_LAM, -index
+    def rejoined(match: regex.Match[str]) -> str:
+        first, second = match.groups()
+        if not first or not second[:1].islower() or f"{first}-{second}".casefold() in words:
+            return f"{first}-{second}"
+        are_words = {first.casefold(), second} <= words
+        is_broken = f"{first}{second}".casefold() in words or (n_whole > n_hyphenated and not are_words)
+        return f"{first}{second}" if is_broken else f"{first}-{second}"
 
-    from_the_right = "".join(text[index] for index in sorted(range(len(text)), key=reading_position))
-    return _LEFT_TO_RIGHT_RUN.sub(lambda run: run[0][::-1], from_the_right)
+    return [_WORD_ACROSS_LINES.sub(rejoined, text) if "\n" in text else text for text in paragraphs]
 
 
 def _without_headers_and_footers(pages: Sequence[list[Line]]) -> list[list[Line]]:
     """Return the pages without their running headers and footers, unless that would leave no text at all."""
-    edge_lines_by_page = [_edge_lines(lines) for lines in pages]
+    heights = [line.height for lines in pages for line in lines for _ in line.text[::10]]
+    max_height = MAX_HEADER_HEIGHT_RATIO * median(heights or [0])
+    edge_lines_by_page = [{line for line in _edge_lines(lines) if line.height <= max_height} for lines in pages]
     header_rows = _header_rows(edge_lines_by_page)
     bodies = [
         [line for line in lines if not (line in edge_lines and round(line.row) in header_rows)]
@@ -181,20 +146,27 @@ def _lines_before_gap(lines: Sequence[Line]) -> Sequence[Line]:
 
 
 def _header_rows(edge_lines_by_page: Sequence[set[Line]]) -> set[int]:
-    """Return the vertical positions at which most lines begin like a line of another page, page numbers aside."""
-    beginnings_by_row: dict[int, Counter[str]] = defaultdict(Counter)
-    for edge_lines in edge_lines_by_page:
-        beginnings_on_page = {
-            (round(line.row), _PAGE_NUMBER.sub("", line.text)[:HEADER_CHARACTERS_COMPARED]) for line in edge_lines
-        }
-        for row, beginning in beginnings_on_page:
-            beginnings_by_row[row][beginning] += 1
+    """Return the vertical positions at which most lines repeat a line of another page, page numbers aside."""
+    lines_by_row: dict[int, list[set[str]]] = defaultdict(list)
+    for page, edge_lines in enumerate(edge_lines_by_page):
+        for row, text in {(round(line.row), line.text) for line in edge_lines}:
+            lines_by_row[row].append(_forms_on_any_page(text, page))
     header_rows = set()
-    for row, beginnings in beginnings_by_row.items():
-        n_repeated = sum(count for count in beginnings.values() if count > 1)
-        if n_repeated > beginnings.total() / 2:
+    for row, lines in lines_by_row.items():
+        counts = Counter(form for forms in lines for form in forms)
+        n_repeated = sum(any(counts[form] > 1 for form in forms) for forms in lines)
+        if n_repeated > len(lines) / 2:
             header_rows.add(row)
     return header_rows
+
+
+def _forms_on_any_page(text: str, page: int) -> set[str]:
+    """Return what a running head has in common with its repetitions: its words, and a number that counts the pages."""
+    text = _ROMAN_NUMBER.sub("", text)
+    words = _NUMBER.sub("", text).strip()
+    numbers = [int(number) for number in _NUMBER.findall(text)]
+    counting = {f"{words} {place} {number - page}" for place, number in enumerate(numbers)}
+    return {text, *counting} if words else {""}
 
 
 def _paragraphs(pages: Sequence[Sequence[Line]]) -> Iterator[str]:
@@ -208,13 +180,17 @@ def _paragraphs(pages: Sequence[Sequence[Line]]) -> Iterator[str]:
         if is_last or _ends_paragraph(line, lines[index + 1], _right_margin(lines, index), usual_spacing):
             yield _with_brackets_mended("".join(parts))
             parts = []
+        elif line.text[-1] in _BREAKING_HYPHENS:
+            parts[-1] = line.text[:-1]
+        elif line.text[-1] == "-" and line.text[-2:-1].isalnum():
+            parts.append("\n")
         elif not _TWO_UNSPACED_CHARACTERS.match(line.text[-1:] + lines[index + 1].text[:1]):
             parts.append(" ")
 
 
 def _spacing(line: Line, following: Line) -> float:
     """Return how far the following line is below this one, as a multiple of its height."""
-    return (line.last_row - following.row) / following.height
+    return (line.row - following.row) / following.height
 
 
 def _usual_spacing(pages: Sequence[Sequence[Line]]) -> float:
@@ -236,6 +212,9 @@ def _ends_paragraph(line: Line, following: Line, margin: float, usual_spacing: f
     """Return whether a paragraph ends here: at a short line, a wide gap, a change of type size or a list item."""
     spacing = _spacing(line, following)
     if abs(spacing) < MIN_LINE_SPACING:
+        # These are the cells of a table, or an item's bullet or number and its text.
+        return any(map(str.isalpha, line.text[1:]))
+    if line.text[-1] in f"-{_BREAKING_HYPHENS}" and following.text[0].isalnum() and line.text[-2:-1].isalnum():
         return False
     return (
         _stops_short(line, following, margin)

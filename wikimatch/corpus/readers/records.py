@@ -15,7 +15,7 @@ _BATCH_BYTES, _CELL_BYTES = 64_000_000, 8
 
 
 def json_records(source: Source) -> Records:
-    """One object a line, an array of objects or of texts, or one object that holds such an array."""
+    """One object a line, an array of objects or of texts, an object that holds such an array, or one of columns."""
     first = next(numbered_lines(source), (0, ""))[1]
     if first.startswith("[") or (first == "{" or _array_in(first)):
         return _whole(source)
@@ -47,10 +47,26 @@ def _array_in(line: str) -> list[Any]:
 
 def _inner_array(found: Any) -> list[Any]:
     """As in {"data": [{…}, {…}]}, unless the object is itself a document."""
+    if isinstance(found, dict) and (records := _records_of_columns(found)):
+        return records
     if not isinstance(found, dict) or {"id", "text"} & set(found):
         return []
     arrays = [each for each in found.values() if isinstance(each, list) and each and isinstance(each[0], dict)]
     return arrays[0] if len(arrays) == 1 else []
+
+
+def _records_of_columns(found: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the rows of a frame as pandas writes it by default, with an object from row to value for each column."""
+    columns = list(found.values())
+    if not columns or not all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        return []
+    if "translation" in found or "counts" in found:
+        return []
+    has_own_index = not all(map(str.isdecimal, columns[0]))
+    return [
+        ({"id": row} if has_own_index else {}) | {name: column[row] for name, column in found.items()}
+        for row in columns[0]
+    ]
 
 
 def _parsed(text: str, source: Source, line: int) -> Any:

@@ -7,8 +7,9 @@ from math import isnan
 from os import PathLike
 from typing import Any, NamedTuple
 
-from wikimatch.corpus.readers.office import Workbook
+from wikimatch.corpus.documents import plain_text
 from wikimatch.corpus.readers.records import Records, json_records, parquet_records
+from wikimatch.corpus.readers.workbooks import Workbook
 from wikimatch.io.reading_options import ReadingOptions
 from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS, Source
 from wikimatch.runtime.errors import InputError, option
@@ -169,7 +170,7 @@ def _cell(value: object) -> str:
         return cell
     if value is None or (isinstance(value, float) and isnan(value)):
         return ""
-    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value).strip()
+    return plain_text(value).strip()
 
 
 def header_names(line: str) -> list[str]:
@@ -198,7 +199,9 @@ def _delimited_rows(source: Source, score: HeaderScore | None) -> list[Row]:
         return titles + list(_parsed(source, lines, first, delimiter, csv.QUOTE_MINIMAL))
     except InputError:
         # Spreadsheets quote the cells of tab-separated files, and most other programs do not.
-        if delimiter != "\t" or not all("\t" in line for line in lines[first:] if line.strip()):
+        has_tabs = delimiter == "\t" and all("\t" in line for line in lines[first:] if line.strip())
+        is_one_column = delimiter == _NO_DELIMITER and source.suffix != ".csv"
+        if not (has_tabs or is_one_column):
             raise
         return titles + list(_parsed(source, lines, first, delimiter, csv.QUOTE_NONE))
 

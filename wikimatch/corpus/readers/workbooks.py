@@ -1,43 +1,14 @@
-"""Reading Word documents and Excel workbooks. Their libraries are slow to import, so each is loaded when needed."""
+"""Reading Excel workbooks. Their library is slow to import, so it is loaded when needed."""
 
 import re
 import warnings
-import zlib
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from zipfile import BadZipFile
 
+from wikimatch.corpus.readers.packages import reporting_damage
 from wikimatch.io.sources import Source
 from wikimatch.runtime.errors import InputError
-
-# The libraries have no error of their own for a damaged file, and raise any of these.
-_ERRORS_OF_DAMAGED_FILE = (
-    BadZipFile,
-    EOFError,
-    LookupError,
-    OSError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-    zlib.error,
-)
-# Encrypted Office files begin with these bytes, and so do the formats from before 2007.
-_COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-
-_WORD_NAMESPACE = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_COMPATIBILITY_NAMESPACE = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
-_PARAGRAPH_TAG = _WORD_NAMESPACE + "p"
-# A run is a stretch of text in one format.
-_RUN_TAG = _WORD_NAMESPACE + "r"
-# These elements repeat text that the document has elsewhere.
-_REPEATED_TEXT_TAGS = (
-    _COMPATIBILITY_NAMESPACE + "Fallback",  # a second version of a text box, for older programs
-    _WORD_NAMESPACE + "moveFrom",  # the old place of text that a tracked change has moved
-    _WORD_NAMESPACE + "rt",  # the pronunciation that is printed above a word, as in Japanese
-)
 
 # These are openpyxl's codes for the type of a cell. An empty cell has the type of a number.
 _NUMBER_TYPE = "n"
@@ -49,37 +20,9 @@ _ZERO_PADDED_FORMAT = re.compile("00+")
 
 @contextmanager
 def _reporting_damage(source: Source) -> Iterator[None]:
-    """Turn a library's failure to read the file into an `InputError` that names the file and the likely cause."""
-    if source.data.startswith(_COMPOUND_FILE_SIGNATURE):
-        raise InputError(f"{source} is encrypted, or in a format from before 2007. Save it again with no password.")
-    try:
-        # The libraries warn about styles that they do not support, which have no bearing on the text.
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except InputError:
-        raise
-    except _ERRORS_OF_DAMAGED_FILE as error:
-        raise InputError(f"{source} is damaged, or is not a {source.suffix} file.") from error
-
-
-def word_text(source: Source) -> str:
-    """Return the text of a Word document's body, with an empty line between paragraphs.
-
-    Tables and text boxes are included. Tracked changes are read as if they had been accepted.
-    """
-    import docx
-
-    with _reporting_damage(source):
-        body = docx.Document(source.zipped()).element.body
-    for element in list(body.iter(*_REPEATED_TEXT_TAGS)):
-        element.clear()
-    # The paragraphs of a text box are nested in another paragraph, so each run goes to the nearest one around it.
-    runs_by_paragraph: dict[Any, list[str]] = defaultdict(list)
-    for run in body.iter(_RUN_TAG):
-        paragraph = next(run.iterancestors(_PARAGRAPH_TAG), None)
-        runs_by_paragraph[paragraph].append(run.text)
-    texts = ("".join(runs).strip() for runs in runs_by_paragraph.values())
-    return "\n\n".join(text for text in texts if text)
+    # The library warns about styles that it does not support, which have no bearing on the text.
+    with reporting_damage(source), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 class Workbook:
