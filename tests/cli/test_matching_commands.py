@@ -114,4 +114,6 @@ def test_files_of_other_kinds_are_refused_and_not_misread(wikimatch):
     for name in ("letter.odt", "pages/a.odt"):
         Path(name).write_text("id,text\n1,one\n2,two\n")
     assert "documents come as" in wikimatch.error("align", "letter.odt", "fr")
-    assert "holds no .txt, .md, .html, .pdf or .docx files" in wikimatch.error("align", "pages", "fr")
+    assert "holds no .txt, .md, .html, .pdf, .docx, .epub, .warc or .wacz files" in wikimatch.error(
+        "align", "pages", "fr"
+    )

@@ -63,6 +63,7 @@ def written(pairs, path="pairs.html", langs=("en", "fr"), others=(), accepted=()
         documents=documents,
         **{"unpaired": unpaired} | more,
         map=SimpleNamespace(coordinates=lambda: points),
+        sentence_source=None,
     )
     write_review(alignment, path)
     return path

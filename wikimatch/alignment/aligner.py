@@ -267,6 +267,12 @@ def align(job: Job, model: PairModel | None, prior: Prior, precision: float, pro
     by_text = by_text._replace(values=judgement.probabilities)
     proposed = _between_leaders(by_text, sides)
     reasons = Reasons(proposed, judgement.reasons)
+    best = by_text.values.max(initial=0)
+    if not model and found.learned_from and 0 < best < MAX_PROBABILITY:
+        # If even the best pair is wrong, self-training learned from chance, and the others are wrong together.
+        by_text = by_text._replace(values=by_text.values * best)
+        proposed = _between_leaders(by_text, sides)
+        reasons = reasons.changed_by("no pair is sure", proposed)
     if job.uses_paths and all_text(result.candidates.conditions):
         proposed = _with_paths(by_text, judgement.log_shares, result, job, classifier)
         reasons = reasons.changed_by("paths", proposed)

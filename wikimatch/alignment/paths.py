@@ -144,10 +144,15 @@ def with_other_pairs(by_path: Pairs, others: Pairs) -> Pairs:
     n_by_path = by_path.values[by_path.values >= 0.5].sum()
     for _ in range(_EM_STEPS):
         is_free = others.values > others.best_sharing_an_object(by_path)
-        n_others = others.values[is_free & (others.values >= 0.5)].sum()
+        counted = others.values * (is_free & (others.values >= 0.5))
+        # A pair does not vouch for itself.
+        n_others = counted.sum() - counted
         share = (n_others + 1) / (n_others + n_by_path + 1)
         others = others._replace(values=share * odds / (1 + share * odds))
-    others = others.where(others.values > others.best_sharing_an_object(by_path))
+    rivals = others.best_sharing_an_object(by_path)
+    # A pair and its rival with the same path cannot both be right.
+    others = others._replace(values=others.values * (1 - rivals) / (1 - others.values * rivals))
+    others = others.where(others.values > rivals)
     return by_path.where(by_path.best_sharing_an_object(others) == 0).joined(others)
 
 

@@ -92,6 +92,8 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
         notes.append(f"At least {partners}. The evidence is weak, so there may be many more. {remedy}".strip())
     else:
         notes.append(f"About {partners}, by estimate.")
+        if not len(alignment):
+            notes.append(f"Either that is wrong, or the evidence is too weak to say which. {remedy}".strip())
     is_little = alignment.partners_at_least or not alignment.estimated_partners
     codes = [base_language(tag or "") for tag in alignment.languages]
     if is_little and len(set(codes) - {None}) == 2:

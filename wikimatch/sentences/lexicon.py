@@ -236,7 +236,8 @@ class Lexicon:
         counts = learned + sparse.diags(_PRIOR_COUNT / np.maximum(totals, 1)) @ known
         occurrences = np.asarray(counts.sum(axis=1)).ravel() + _SMOOTHING
         lifts = sparse.diags(1 / occurrences) @ counts @ sparse.diags(1 / self.frequencies[other])
-        n_known = seen[other] + _PRIOR_COUNT * known.max(axis=0).toarray().ravel()
+        strengths = known.max(axis=0).toarray().ravel() if self.n_stems else 0
+        n_known = seen[other] + _PRIOR_COUNT * strengths
         return (self.words[side].matrix(self.n_stems)[sentences] @ lifts).astype(np.float32), n_known
 
 

@@ -10,7 +10,7 @@ from wikimatch.runtime.arrays import Bools, Floats, Integers
 
 _RIVALS = 5
 _MATCHING_ROUNDS = 4
-_MIN_PROBABILITY = 0.25
+_MIN_PROBABILITY = 0.5
 _MAX_DOUBT = 5
 
 
@@ -71,8 +71,9 @@ def at_precision(pairs: Pairs, precision: float) -> Pairs:
     """Return the most pairs whose mean probability is `precision`.
 
     No pair may be over five times as doubtful as that allows on average, or sure pairs would carry in poor ones.
+    Nor may it be likelier wrong than right, unless the precision itself is that low.
     """
-    least = max(1 - _MAX_DOUBT * (1 - precision), _MIN_PROBABILITY)
+    least = max(1 - _MAX_DOUBT * (1 - precision), min(precision, _MIN_PROBABILITY))
     ordered = pairs.where(np.argsort(-pairs.values, kind="stable"))
     means = np.cumsum(ordered.values) / np.arange(1, len(ordered.left) + 1)
     return ordered.where((means >= precision) & (ordered.values >= least))

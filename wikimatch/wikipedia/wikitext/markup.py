@@ -18,13 +18,14 @@ _ENTITY_OR_SPECIAL = re.compile(r"&#?\w++;|[\[\]{}|<>'=*#:;!_]")
 
 _BOLD_OR_ITALIC = re.compile(r"''+")
 # In L'''Odyssée'' the first quote is an apostrophe, since what follows is closed as italics.
-_ELISION_BEFORE_ITALICS = re.compile(r"'''(?<=\w''')(?=[\w\[](?:[^'\n]++|'(?!'))*+''(?!'))")
+# Groups here are atomic and not possessive, since Python before 3.11.5 gets a possessive group wrong.
+_ELISION_BEFORE_ITALICS = re.compile(r"'''(?<=\w''')(?=[\w\[](?>(?:[^'\n]++|'(?!'))*)''(?!'))")
 _ADDRESS = r"(?:(?:https?|ftps?|ircs?)://|mailto:)[^\s\[\]<>|{}]*+"
-_EXTERNAL_LINK = re.compile(rf"\[(?:{_ADDRESS}|//[^\s\[\]]++)((?:[^\[\]\n]|\[\[[^\[\]\n]*+\]\])*+)\]", re.IGNORECASE)
+_EXTERNAL_LINK = re.compile(rf"\[(?:{_ADDRESS}|//[^\s\[\]]++)((?>(?:[^\[\]\n]|\[\[[^\[\]\n]*+\]\])*))\]", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"https?://[^\s\[\]<>|{}]*+")
 # In Chinese and Serbian, -{zh-hans:A;zh-hant:B}- prints one of its spellings.
 _SCRIPT_VARIANTS = re.compile(r"-\{(?:[A-Z]\|)?\s*+(?:[a-z-]++:)?([^{};]*+)[^{}]*+\}-")
-_SWITCH = re.compile(r"__([^\W\d_]++(?:_[^\W\d_]++)*+)__")
+_SWITCH = re.compile(r"__([^\W\d_]++(?>(?:_[^\W\d_]++)*))__")
 
 
 def without_hidden_parts(source: str) -> str:
