@@ -269,7 +269,8 @@ def align(job: Job, model: PairModel | None, prior: Prior, precision: float, pro
     reasons = Reasons(proposed, judgement.reasons)
     best = by_text.values.max(initial=0)
     if not model and found.learned_from and 0 < best < MAX_PROBABILITY:
-        # If even the best pair is wrong, self-training learned from chance, and the others are wrong together.
+        # If even the best pair is wrong, self-training learned only coincidences, and all the other pairs are wrong
+        # too. So each pair shares the doubt about the best one.
         by_text = by_text._replace(values=by_text.values * best)
         proposed = _between_leaders(by_text, sides)
         reasons = reasons.changed_by("no pair is sure", proposed)
@@ -287,7 +288,6 @@ def align(job: Job, model: PairModel | None, prior: Prior, precision: float, pro
         scorer=found.scorer,
         table=model.table if model else found.table,
         self_taught_on=None if model else found.learned_from,
-        n_rejected=len(job.rejected.left),
     )
 
 

@@ -145,7 +145,7 @@ def with_other_pairs(by_path: Pairs, others: Pairs) -> Pairs:
     for _ in range(_EM_STEPS):
         is_free = others.values > others.best_sharing_an_object(by_path)
         counted = others.values * (is_free & (others.values >= 0.5))
-        # A pair does not vouch for itself.
+        # Each pair is left out of its own count, or it would raise its own probability.
         n_others = counted.sum() - counted
         share = (n_others + 1) / (n_others + n_by_path + 1)
         others = others._replace(values=share * odds / (1 + share * odds))

@@ -10,7 +10,7 @@ import playa
 import regex
 from playa.exceptions import PDFEncryptionError
 
-from wikimatch.corpus.readers.pdf_lines import Line, page_lines
+from wikimatch.corpus.readers.pdf_lines import RIGHT_TO_LEFT, Line, page_lines
 from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS, Source
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.messages import warn
@@ -35,7 +35,6 @@ MAX_HEIGHT_RATIO = 1.14
 # The margin beside a line is judged from this many lines before it and after it.
 MARGIN_NEIGHBOURS = 2
 
-_RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}\u3000-\u303f\u30fc\uff01-\uff60]"
 _TWO_UNSPACED_CHARACTERS = regex.compile(f"{_UNSPACED}{{2}}")
 _NUMBER = re.compile(r"\d{1,9}")
@@ -240,6 +239,6 @@ def _with_brackets_mended(text: str) -> str:
 
     In text that reads from right to left, some programs store a bracket as it is drawn, which mirrors the typed one.
     """
-    if not _RIGHT_TO_LEFT.search(text):
+    if not RIGHT_TO_LEFT.search(text):
         return text
     return _BACKWARD_BRACKET.sub(lambda bracket: bracket[0].translate(_MIRRORED_BRACKETS), text)

@@ -27,7 +27,7 @@ _MIN_CHARACTERS_OF_COLUMN = 20
 # A font gives these for a glyph that is only a part of a letter, such as a dot.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\u30fc\uff01-\uff60]")
-_RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
+RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe30-\ufe48\ufe10-\ufe19\ufe70-\ufefc]+")
 # A letter stands for each class of Unicode's bidirectional algorithm: letters of either direction, European and
 # Arabic digits, and the signs that join two numbers, that join two European numbers, and that end one.
@@ -148,7 +148,7 @@ def _pieces(row: list[Cluster], is_right_to_left: bool) -> list[list[Cluster]]:
     """Return the parts of a row that wide gaps divide, in reading order. Each goes from left to right, with spaces."""
     # Some programs draw all of a line that is in one font, and then go back for the rest.
     goes_back = any(later.left < earlier.left - earlier.size for earlier, later in pairwise(row))
-    if goes_back or _RIGHT_TO_LEFT.search("".join(cluster.text for cluster in row)):
+    if goes_back or RIGHT_TO_LEFT.search("".join(cluster.text for cluster in row)):
         row = sorted(_with_marks_attached(row), key=lambda cluster: cluster.left + cluster.right)
     # Where the file draws its spaces, a small gap is only a badly fitting glyph.
     min_space = _MIN_SPACE_BESIDE_DRAWN_ONES if any(cluster.text == " " for cluster in row) else _MIN_SPACE
@@ -183,7 +183,7 @@ def _with_marks_attached(row: Sequence[Cluster]) -> list[Cluster]:
 def _line(piece: Sequence[Cluster], is_page_right_to_left: bool) -> Line:
     texts = [cluster.text for cluster in piece]
     text = "".join(texts)
-    if _RIGHT_TO_LEFT.search(text):
+    if RIGHT_TO_LEFT.search(text):
         text = _in_reading_order(texts, is_page_right_to_left or _is_right_to_left(text))
     left, right = min(cluster.left for cluster in piece), max(cluster.right for cluster in piece)
     if is_page_right_to_left:
@@ -195,7 +195,7 @@ def _line(piece: Sequence[Cluster], is_page_right_to_left: bool) -> Line:
 def _is_right_to_left(text: str) -> bool:
     """Return whether most words are of such a script. Words are counted, since Latin commands and names are long."""
     words = [word for word in text.split() if any(map(str.isalpha, word))]
-    return 5 * sum(bool(_RIGHT_TO_LEFT.search(word)) for word in words) > 2 * len(words)
+    return 5 * sum(bool(RIGHT_TO_LEFT.search(word)) for word in words) > 2 * len(words)
 
 
 def _in_reading_order(texts: Sequence[str], is_right_to_left: bool) -> str:
