@@ -17,6 +17,7 @@ from tests.test_matcher import ENGLISH, FRENCH
 from tests.wikis.mediawiki import free_port
 from wikimatch import InputError, Matcher, evaluate_rank, on_cluster, simulate
 from wikimatch.preparation.copies import representatives
+from wikimatch.runtime.parallel import in_parallel
 from wikimatch.words.bags import Bags
 
 REAL_ENGLISH, REAL_FRENCH = running_text("wiki-leads-en-fr", ["en", "fr"])
@@ -206,6 +207,12 @@ def test_ctrl_c_leaves_no_output_and_no_process(tmp_path):
     assert "Traceback" not in messages
     assert [child for child in psutil.wait_procs(children, timeout=10)[1] if child.status() != "zombie"] == []
     assert list(tmp_path.iterdir()) == []
+
+
+def test_worker_processes_leave_ctrl_c_to_the_command():
+    before = signal.getsignal(signal.SIGINT)
+    assert set(in_parallel(signal.getsignal, [signal.SIGINT] * 4, jobs=2)) == {signal.SIG_IGN}
+    assert signal.getsignal(signal.SIGINT) is before
 
 
 def test_crowds_of_copies_are_one_group():

@@ -1,5 +1,7 @@
 """Spreading independent tasks over processes or a Dask cluster. The code that runs is the same."""
 
+import signal
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -80,9 +82,7 @@ def in_parallel(
     elif threads:
         results = from_threads(work, tasks)
     else:
-        results = Parallel(max(min(worker_count(jobs), len(tasks)), 1), return_as="generator")(
-            map(delayed(work), tasks)
-        )
+        results = _from_processes(work, tasks, max(min(worker_count(jobs), len(tasks)), 1))
     progress(activity, 0, len(tasks))
     try:
         for done, value in enumerate(results, start=1):
@@ -91,6 +91,23 @@ def in_parallel(
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that an interruption cancels
             results.close()
+
+
+def _from_processes(work: Callable[[Task], Value], tasks: Sequence[Task], n_processes: int) -> Any:
+    """Return a generator of the values. Its processes ignore Ctrl-C, since this one stops them.
+
+    A terminal sends Ctrl-C to all of them, and each would print a traceback. A process that starts while the signal is
+    ignored here inherits that, so it is covered before it runs its initializer.
+    """
+    ignoring = (signal.SIGINT, signal.SIG_IGN)
+    pool = Parallel(n_processes, return_as="generator", initializer=signal.signal, initargs=ignoring)
+    if threading.current_thread() is not threading.main_thread():
+        return pool(map(delayed(work), tasks))
+    handler = signal.signal(*ignoring)
+    try:
+        return pool(map(delayed(work), tasks))
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _from_cluster(work: Callable[[Task], Value], tasks: Sequence[Task]) -> Generator[Value, None, None]:
