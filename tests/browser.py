@@ -21,7 +21,6 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-HOW_TO_INSTALL = "apt-get install chromium chromium-driver firefox-esr, and put geckodriver on the path"
 _FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -36,8 +35,19 @@ _FLAGS = [
 ]
 
 
-def is_installed():
-    return all(map(shutil.which, ("chromium", "chromedriver", "firefox-esr", "geckodriver")))
+class Installation:
+    """The programs that one browser's tests need, in the form that `conftest.needs` asks for."""
+
+    def __init__(self, programs, how_to_install):
+        self._programs = programs
+        self.HOW_TO_INSTALL = how_to_install
+
+    def is_installed(self):
+        return all(shutil.which(program) for program in self._programs)
+
+
+CHROMIUM = Installation(["chromium", "chromedriver"], "apt-get install chromium chromium-driver")
+FIREFOX = Installation(["firefox-esr", "geckodriver"], "apt-get install firefox-esr, and put geckodriver on the path")
 
 
 @contextmanager

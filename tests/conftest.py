@@ -89,7 +89,7 @@ def unlinked_wikis(start_wikis):
 
 @pytest.fixture(scope="module")
 def chromium(tmp_path_factory):
-    needs(browser, "Chromium")
+    needs(browser.CHROMIUM, "Chromium")
     with browser.running_chromium(tmp_path_factory.mktemp("profile")) as driver:
         yield driver
 
@@ -111,7 +111,7 @@ def page(chromium, tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory):
-    needs(browser, "Firefox")
+    needs(browser.FIREFOX, "Firefox")
     with browser.running_firefox(downloads := tmp_path_factory.mktemp("downloads")) as driver:
         yield browser.ReviewPage(driver, downloads)
 
