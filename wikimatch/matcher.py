@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast
 
 from wikimatch.alignment.aligner import Job, align, self_trained_model, with_decisions_learned
+from wikimatch.alignment.grouping import group
 from wikimatch.alignment.prior import Prior, built_in_prior
 from wikimatch.corpus.collections import ROLES, as_collections, as_texts, is_same_file, labelled_by_file_names
-from wikimatch.corpus.decisions import as_decisions
+from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.corpus.documents import Document, canonical_lang
 from wikimatch.corpus.readers.document_tables import check_paired_rows
 from wikimatch.features.conditions import Condition
 from wikimatch.features.options import ViewOptions, split_names
 from wikimatch.features.text import TextCondition, all_text, text_conditions
+from wikimatch.groups import Grouping, grouping_of
 from wikimatch.io.files import check_writable
 from wikimatch.matching.check import check_pairs, in_step
 from wikimatch.matching.dictionaries import DictionaryChoice
@@ -44,7 +46,7 @@ from wikimatch.matching.model_file import load_models, save_models
 from wikimatch.matching.results import Check, Checks, Match, Results
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
 from wikimatch.preparation.prepare import ALL_FIELDS, Fields, Prepared, prepare
-from wikimatch.preparation.sites import split_collection
+from wikimatch.preparation.sites import read_languages, split_collection
 from wikimatch.results import Alignment, alignment_of
 from wikimatch.runtime.errors import InputError, check_whole_number, option
 from wikimatch.runtime.messages import Notify, inform, sending_messages_to, warn
@@ -283,8 +285,7 @@ class Matcher:
         learn : bool
             Whether what it learned becomes its model.
         """
-        if not (isinstance(precision, int | float) and 0 < precision < 1):
-            raise InputError(f"precision must lie between 0 and 1, like 0.95, not {precision!r}.")
+        _check_precision(precision)
         left, right, others = self._split(left, right, langs)
         model: PairModel | None = None
         if self.models_:
@@ -315,6 +316,44 @@ class Matcher:
         for warning in alignment.warnings:
             warn(warning)
         return alignment
+
+    @_notifying
+    def group(
+        self, collections: Any, *, langs: Langs = None, source: str | None = None, precision: float = 0.95
+    ) -> Grouping:
+        """Group the documents of any number of languages, with at most one of each language in a group.
+
+        It learns from the collections alone.
+
+        Parameters
+        ----------
+        collections : dict, list of paths, or one collection
+            A dict has a collection for each language. One collection, such as a site, is split by its languages.
+        langs : str or list of str, optional
+            The language of each path, or those to take from the one collection. Left out, they are found.
+        source : str, optional
+            The language that the others are translated from. Left out, it is English or the largest collection's.
+        precision : float
+            The share of the pairs within groups that should be right.
+        """
+        _check_precision(precision)
+        if self.models_ or self.method != "auto" or self.landmarks:
+            warn("group uses auto and learns from the collections alone, whatever was set or fitted.")
+        self.progress("Reading", 0, None)
+        by_language, others = read_languages(collections, langs, source)
+        self.progress("Preparing", 0, None)
+        sides = prepare(by_language, fields=self._fields, to_align=True)
+        conditions = [side.condition for side in sides]
+        jobs = [
+            Job.of((sides[0], side), Decisions(), self._settings(dictionary), uses_paths="paths" in self._fields)
+            for side, dictionary in zip(
+                sides[1:], DictionaryChoice(self.dictionary).from_first(conditions), strict=True
+            )
+        ]
+        grouping = grouping_of(group(jobs, self.prior, precision, self.progress), others, self.progress)
+        for warning in grouping.warnings:
+            warn(warning)
+        return grouping
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
         """Test whether two documents, or two measurements of a subject, match. See `check_pairs`."""
@@ -385,9 +424,11 @@ class Matcher:
             raise InputError(f"An encoder is evidence for auto, and {self.method} cannot use it.")
         if DictionaryChoice(self.dictionary).is_own and self.method != "auto":
             raise InputError(f"A dictionary is evidence for auto, and {self.method} cannot use it.")
+        return make_method(self.method, self._settings(dictionary))
+
+    def _settings(self, dictionary: Dictionary | None) -> Settings:
         seed = check_whole_number(self.seed, "seed", minimum=0) % 2**32
-        settings = Settings(m=self.m, encoder=self.encoder, dictionary=dictionary, landmarks=self.landmarks, seed=seed)
-        return make_method(self.method, settings)
+        return Settings(m=self.m, encoder=self.encoder, dictionary=dictionary, landmarks=self.landmarks, seed=seed)
 
     def _useful_model(self, conditions: Sequence[Condition], method: Method) -> PairModel:
         """Fit a model, or say why none would work. Matrices and graphs also get a test of whether they are related."""
@@ -470,6 +511,11 @@ class Matcher:
         model, is_reversed = model_for(self.models_, [name, index.lang])
         index.check_built_with([model])
         return Inputs(model, (as_side_of(model, prepared, name), index.candidates), is_reversed, is_guessed)
+
+
+def _check_precision(precision: Any) -> None:
+    if not (isinstance(precision, int | float) and 0 < precision < 1):
+        raise InputError(f"precision must lie between 0 and 1, like 0.95, not {precision!r}.")
 
 
 def _fields_without(ignore: str | Sequence[str]) -> set[str]:

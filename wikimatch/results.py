@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from wikimatch.alignment.aligner import Groups, Pairing
+from wikimatch.alignment.aligner import Pairing
+from wikimatch.alignment.unpaired import NO_PARTNER, Unpaired, in_other_languages, unpaired_documents
 from wikimatch.corpus.collections import ROLES
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.corpus.documents import Document
@@ -19,7 +20,7 @@ from wikimatch.io.reading_options import current_options
 from wikimatch.matching.results import WORD_COLUMNS, Evidenced, Results, named_links
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.word_comparison import Link, PairComparer
-from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY
+from wikimatch.preparation.prepare import COPY
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
@@ -29,7 +30,6 @@ from wikimatch.sentences.splitting import sentences_by_paragraph
 from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import unit_rows
 
-NO_PARTNER = "no partner found"
 _CANDIDATES_LISTED = 5
 _REASONS_SHOWN = 4
 _MAP_ANCHORS = 300
@@ -49,18 +49,6 @@ class Pair(Evidenced):
         """The reasons that count the most, each with what it adds to the log odds."""
         largest = sorted(self.reasons, key=lambda name: -abs(self.reasons[name]))[:_REASONS_SHOWN]
         return ", ".join(f"{name} {self.reasons[name]:+.1f}" for name in largest)
-
-
-class Unpaired(NamedTuple):
-    """A document with no pair, and why. `other` is its best candidate, or the document that it is a copy of."""
-
-    side: str
-    id: Any
-    reason: str
-    other: Any
-    detail: str
-    title: str
-    url: str
 
 
 @dataclass(frozen=True)
@@ -209,14 +197,11 @@ def alignment_of(
     left, right = (groups.prepared for groups in pairing.sides)
     candidates = _best_candidates(pairing, 0), _best_candidates(pairing, 1)
     unpaired = [
-        _unpaired(pairing.sides[side], pairing.reported.side(side), ROLES[side], candidates[side]) for side in (0, 1)
+        unpaired_documents(pairing.sides[side], pairing.reported.side(side), ROLES[side], other, candidates[side])
+        for side, other in enumerate((right, left))
     ]
     copies = _copies(unpaired[0]), _copies(unpaired[1])
     warnings = [side.loss_warning(sum(map(len, own.values()))) for side, own in zip((left, right), copies, strict=True)]
-    elsewhere = [
-        Unpaired("", document.id, ANOTHER_LANGUAGE, None, document.lang, document.title or "", document.url or "")
-        for document in others
-    ]
     is_text = [isinstance(side.condition, TextCondition) for side in (left, right)]
     languages = [side.condition.language if text else None for side, text in zip((left, right), is_text, strict=True)]
     dictionary = pairing.scorer.kept_settings.get("dictionary") if pairing.scorer else None
@@ -237,7 +222,7 @@ def alignment_of(
         languages=tuple(language and language.tag for language in languages),
         guessed_languages=tuple(bool(language and language.is_guessed) for language in languages),
         warnings=[warning for warning in warnings if warning],
-        unpaired=[*unpaired[0], *unpaired[1], *elsewhere],
+        unpaired=[*unpaired[0], *unpaired[1], *in_other_languages(others)],
         suggestions=_pairs(pairing, pairing.suggestions),
         documents=(left.by_id, right.by_id),
         candidates=candidates,
@@ -292,22 +277,6 @@ def _best_candidates(pairing: Pairing, side: int) -> dict[Any, list[Any]]:
         ids[position]: [other_ids[candidate_of[pair]] for pair in best[position] if pair >= 0]
         for position in pairing.sides[side].leaders.tolist()
     }
-
-
-def _unpaired(groups: Groups, paired: Any, role: str, candidates: Mapping[Any, list[Any]]) -> list[Unpaired]:
-    """Return why each document of one side is in no pair, in the order in which they were read."""
-    side, rows = groups.prepared, []
-    for position in np.setdiff1d(np.arange(len(side)), paired).tolist():
-        identifier, document, group = side.ids[position], side.documents[position], groups.group_of[position]
-        other, detail = None, ""
-        if group < 0:
-            reason, detail = side.set_aside[position]
-        elif groups.leaders[group] == position:
-            reason, other = NO_PARTNER, next(iter(candidates[identifier]), None)
-        else:
-            reason, other = COPY, side.ids[groups.leaders[group]]
-        rows.append(Unpaired(role, identifier, reason, other, detail, document.shown_title, document.url or ""))
-    return rows
 
 
 def _with_no_partner(unpaired: Sequence[Unpaired]) -> list[Any]:

@@ -48,7 +48,8 @@ class Job:
     """Two collections to align, with a person's decisions as positions in them.
 
     `judged` has the earlier probability of each decided pair, and whether it was accepted. A dictionary in the
-    `settings` goes from the first side to the second.
+    `settings` goes from the first side to the second. `learned` is the scorer of an earlier self-training between the
+    same languages, which is then not repeated.
     """
 
     sides: tuple[Prepared, Prepared]
@@ -57,6 +58,7 @@ class Job:
     judged: Sequence[tuple[float, bool]]
     settings: Settings
     uses_paths: bool
+    learned: Scorer | None = None
 
     @classmethod
     def of(cls, sides: Sequence[Prepared], decisions: Decisions, settings: Settings, *, uses_paths: bool) -> Self:
@@ -240,6 +242,8 @@ def search(job: Job, sides: tuple[Groups, Groups], model: PairModel | None, prio
         # Under the papers' methods the scorer has no word table, so the method alone ranks the candidates.
         table = model.table if model.scorer.word_table else None
         return Search(sides, candidates, finder.found(model.scorer, table, model.reranker))
+    if job.learned:
+        return Search(sides, candidates, finder.found(job.learned, job.learned.word_table, prior.reranker))
     return Search(sides, candidates, finder.self_trained(job.settings, prior.evidence, prior.reranker))
 
 

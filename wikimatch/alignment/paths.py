@@ -59,6 +59,13 @@ def same_paths(sides: Sequence[Sequence[Document]], labels: Sequence[str]) -> Pa
     return declared.joined(equal.where(equal.best_sharing_an_object(declared) == 0))
 
 
+def without_language(address: str, label: str) -> str:
+    """Return an address as a path of its words, without those that name this language."""
+    words = _WORD_OF_ADDRESS.findall(address.lower())
+    markers = _language_markers([[words], []], [label])
+    return "/".join(word for word in words if word not in markers)
+
+
 def _declared_pairs(sides: Sequence[Sequence[Document]], labels: Sequence[str], markers: set[str]) -> Pairs:
     """Return the pairs in which either page names the other by hreflang, and neither is in another such pair.
 

@@ -52,6 +52,7 @@ def align(
     as_json: options.Json = False,
 ) -> None:
     """Pair two collections one to one, leaving alone the documents with no partner."""
+    from wikimatch.alignment.unpaired import Unpaired, to_do_list
     from wikimatch.io.files import check_location, check_outputs, check_own_format, check_suffix, written_name
     from wikimatch.matcher import Matcher
     from wikimatch.matching.training import MIN_TRAINING_PAIRS
@@ -60,7 +61,6 @@ def align(
     from wikimatch.report.review.page import write_review
     from wikimatch.report.spreadsheets import check_table_paths, save_table
     from wikimatch.report.translation_memory import check_sentences_path, moses_paths, write_moses, write_sentences
-    from wikimatch.results import Unpaired
 
     if model and seed:
         say("--seed does nothing here: a model keeps the seed that it was fitted with.")
@@ -111,8 +111,9 @@ def align(
     for note in [*alignment_notes(alignment, precision), *about_sentences]:
         say(note)
     if unmatched:
-        save_table(Unpaired._fields, alignment.unpaired, unmatched)
-        say(f"Wrote {counted(len(alignment.unpaired), 'document')} with no pair to {written_name(unmatched)}.")
+        to_do = to_do_list(alignment.unpaired)
+        save_table(Unpaired._fields, to_do, unmatched)
+        say(f"Wrote {counted(len(to_do), 'document')} with no pair to {written_name(unmatched)}.")
     if sentences:
         n_rows = write_sentences(alignment, sentences, all_sentences=all_sentences)
         say(f"Wrote {counted(n_rows, 'row' if all_sentences else 'pair')} of sentences to {written_name(sentences)}.")

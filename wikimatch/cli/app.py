@@ -13,6 +13,7 @@ from wikimatch.cli import (
     check,
     fetch,
     fit,
+    group,
     index,
     info,
     match,
@@ -30,6 +31,7 @@ from wikimatch.runtime.messages import sending_messages_to
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("align")(align.align)
+app.command("group")(group.group)
 app.command("fit")(fit.fit)
 app.command("index")(index.index)
 app.command("match")(match.match)

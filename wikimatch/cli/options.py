@@ -92,6 +92,13 @@ Stem = Annotated[
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the results in a .png, .pdf or .svg file.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file made by `wikimatch fit`.")]
 TwoLangs = Annotated[str | None, Option(metavar="A,B", help="The language of each input. Default: stated, or guessed.")]
+Inputs = Annotated[
+    list[Path], Argument(metavar="INPUT...", help="A file or folder for each language, or one that holds them all.")
+]
+AnyLangs = Annotated[
+    str | None,
+    Option(metavar="A,B,C", help="The language of each input, or those to take from the one. Default: all it finds."),
+]
 TwoSides = Annotated[
     str | None,
     Option("--langs", "--sides", metavar="A,B", help="Each input's language, matrix or graph. Default: guessed."),

@@ -1,7 +1,8 @@
 """The documents of one side, such as queries or candidates, from whatever holds them."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -45,26 +46,33 @@ def as_collection(source: Any, role: str, lang: str | None = None) -> Collection
     return in_language(whole, lang)
 
 
-def as_collections(
-    sources: Sequence[Any], roles: Sequence[str], langs: Sequence[str | None]
-) -> tuple[Collection, Collection]:
-    """Read two inputs, as `as_collection` reads one. A file that is given for both is read once."""
-    if is_same_file(*sources):
+def as_collections(sources: Sequence[Any], roles: Sequence[str], langs: Sequence[str | None]) -> list[Collection]:
+    """Read several inputs, as `as_collection` reads one. A file that is given for all of them is read once."""
+    if all(is_same_file(sources[0], source) for source in sources[1:]):
         options = current_options(langs=[lang for lang in langs if lang])
-        first = second = read_whole(sources[0], roles[0], options)
+        wholes = [read_whole(sources[0], roles[0], options)] * len(sources)
     else:
-        unmet_options: set[str] = set()
-        first, second = (
-            _read_one_of_two(source, role, current_options(langs=lang and [lang]), unmet_options)
+        n_without_column = Counter[str]()
+        wholes = [
+            _read_one_of_several(source, role, current_options(langs=lang and [lang]), n_without_column, len(sources))
             for source, role, lang in zip(sources, roles, langs, strict=True)
-        )
-    return in_language(first, langs[0]), in_language(second, langs[1])
+        ]
+    return list(map(in_language, wholes, langs))
 
 
-def labelled_by_file_names(left: Collection, right: Collection) -> list[Collection]:
+def is_by_language(source: Any) -> bool:
+    """Return whether this is a dict with a collection for each language, and not one collection as a dict."""
+    if not isinstance(source, Mapping) or "text" in source:
+        return False
+    return all(
+        is_path(value) or (isinstance(value, Iterable) and not isinstance(value, str)) for value in source.values()
+    )
+
+
+def labelled_by_file_names(*collections: Collection) -> list[Collection]:
     """Give a collection that states no language the name of its file or folder, if that is a language's."""
     labelled = []
-    for collection in (left, right):
+    for collection in collections:
         stem = canonical_lang(Path(collection.name).stem)
         if collection.lang is None and is_registered_tag(stem):
             collection = replace(collection, lang=stem)
@@ -73,7 +81,9 @@ def labelled_by_file_names(left: Collection, right: Collection) -> list[Collecti
 
 
 def side_names(collections: Sequence[Collection]) -> list[str]:
-    """Return two different names for two sides: their languages, or else left and right."""
+    """Return different names for the sides: their languages, or else left and right. Over two must have languages."""
+    if len(collections) > 2:
+        return [str(collection.lang) for collection in collections]
     names = [collection.lang or role for collection, role in zip(collections, ROLES, strict=True)]
     return list(ROLES) if same_language(*names) else names
 
@@ -82,7 +92,7 @@ def read_whole(source: Any, name: str, options: ReadingOptions) -> Collection:
     """Read all the documents of an input, in whatever languages they are."""
     if isinstance(source, Collection):
         return source
-    if _is_path(source):
+    if is_path(source):
         name = "standard input" if source == STANDARD_INPUT else str(source)
         source = Corpus(read_path(Path(source), options), name=name)
     elif isinstance(source, str | Document):
@@ -123,29 +133,31 @@ def as_texts(source: Any, role: str) -> Any:
 
 
 def is_same_file(first: Any, second: Any) -> bool:
-    return _is_path(first) and _is_path(second) and Path(first).resolve() == Path(second).resolve()
+    return is_path(first) and is_path(second) and Path(first).resolve() == Path(second).resolve()
 
 
-def _read_one_of_two(source: Any, name: str, options: ReadingOptions, unmet_options: set[str]) -> Collection:
-    """Read an input that may lack a column which the user named, as long as the other input has it.
+def _read_one_of_several(
+    source: Any, name: str, options: ReadingOptions, n_without_column: Counter[str], n_inputs: int
+) -> Collection:
+    """Read an input that may lack a column which the user named, as long as another input has it.
 
-    `unmet_options` collects the options whose column was missing. The second input to miss one raises the error.
+    `n_without_column` counts, for each option, the inputs that missed its column. The last one raises the error.
     """
     try:
         return read_whole(source, name, options)
     except NoSuchColumn as error:
         is_standard_input = isinstance(source, Path) and source == STANDARD_INPUT
-        if error.keyword in unmet_options or is_standard_input:
+        n_without_column[error.keyword] += 1
+        if n_without_column[error.keyword] >= n_inputs or is_standard_input:
             raise
-        unmet_options.add(error.keyword)
         without_option: Any = {error.keyword: None}
         try:
-            return _read_one_of_two(source, name, options._replace(**without_option), unmet_options)
+            return _read_one_of_several(source, name, options._replace(**without_option), n_without_column, n_inputs)
         except InputError:
             raise error from None
 
 
-def _is_path(source: Any) -> bool:
+def is_path(source: Any) -> bool:
     """Return whether the source names a file. So does a word that looks like a path, so that a typo is an error."""
     if not isinstance(source, str):
         return isinstance(source, os.PathLike)

@@ -64,6 +64,15 @@ class DictionaryChoice:
         own = Dictionary.of_glossary(self.name, phrases)
         return own.added_to(built_in) if built_in else own
 
+    def from_first(self, conditions: Sequence[Condition]) -> list[Dictionary | None]:
+        """Return the dictionary from the first side to each of the others. The user's need fit only one of them."""
+        first, *others = conditions
+        dictionaries: list[Dictionary | None] = []
+        for other in others:
+            is_used = any(dictionary and self.name in dictionary.name for dictionary in dictionaries)
+            dictionaries.append(self.for_sides([first, other], is_needed=other is others[-1] and not is_used))
+        return dictionaries
+
     def without_answers(self, conditions: Sequence[Condition], corpus: Corpus | None) -> Dictionary:
         """Return the user's dictionary without any row that is the title, id or opening of an evaluated document."""
         phrases, is_answer = self._phrases(conditions, is_needed=True), []

@@ -1,5 +1,6 @@
 """What `match` and `check` return. Ids are as they were given; those of a list are its positions."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -84,14 +85,11 @@ class Check:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Results(Generic[Row]):
-    """Reads like the list `results`. `unreadable` holds each side's ids that were empty or in another language."""
+class ResultList(ABC, Generic[Row]):
+    """Reads like the list `results`, and gives the rows that the command writes."""
 
     results: list[Row]
-    langs: tuple[str, str]
-    guessed_langs: bool
-    unreadable: tuple[list[Any], list[Any]]
-    has_text: bool = True
+    langs: Sequence[str]
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.results)
@@ -117,6 +115,29 @@ class Results(Generic[Row]):
             raise InputError("to_frame needs pandas: pip install pandas") from None
         return pandas.DataFrame(self.rows(), columns=self.columns)
 
+    def rows(self) -> list[list[Any]]:
+        columns = self.columns
+        return [[cells[name] for name in columns] for cells in map(self._cells, self.results)]
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """The names of the columns."""
+
+    @abstractmethod
+    def _cells(self, row: Any) -> dict[str, Any]:
+        """Return one result's cells, by the names of their columns."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Results(ResultList[Row]):
+    """Results between two sides. `unreadable` holds each side's ids that were empty or in another language."""
+
+    langs: tuple[str, str]
+    guessed_langs: bool
+    unreadable: tuple[list[Any], list[Any]]
+    has_text: bool = True
+
     @property
     def columns(self) -> list[str]:
         columns = ["query", "rank", "candidate", "score"]
@@ -128,10 +149,6 @@ class Results(Generic[Row]):
     def _link_columns(self) -> list[str]:
         """The column of shared links, which is there only if some row has any."""
         return ["shared_links"] if any(getattr(row, "shared_links", None) for row in self.results) else []
-
-    def rows(self) -> list[list[Any]]:
-        columns = self.columns
-        return [[cells[name] for name in columns] for cells in map(self._cells, self.results)]
 
     def _cells(self, row: Any) -> dict[str, Any]:
         return vars(row) | row.words_and_titles("query", "candidate")

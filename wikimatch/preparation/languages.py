@@ -6,10 +6,12 @@ document is foreign only relative to its own collection, so a language that the 
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from wikimatch.corpus.documents import Document
 from wikimatch.corpus.language_tags import base_language, closest_labels, language_tag, likely_script
 from wikimatch.features.text import Language, TextCondition
 from wikimatch.runtime.arrays import Floats, Integers
@@ -103,6 +105,15 @@ def survey(label: str, texts: TextCondition, rows: Integers) -> Survey:
     return Survey(language, common_words, identified_tag, contradicts_label or is_in_other_script)
 
 
+def identified_tag(documents: Sequence[Document]) -> str | None:
+    """Return the language that most of a sample of the documents are in, if there is one."""
+    readable = sorted(
+        (document for document in documents if document.text or document.counts), key=lambda d: d.text or ""
+    )
+    sample = readable[:: len(readable) // _DOCUMENTS_SAMPLED + 1]
+    return language_of(TextCondition.of("", sample)).tag if sample else None
+
+
 def language_of(texts: TextCondition) -> Language:
     """Return the language that `prepare` settled. Documents that did not come through it are surveyed now."""
     return texts.language or survey(texts.name, texts, np.flatnonzero(texts.bags.lengths)).language
@@ -110,13 +121,17 @@ def language_of(texts: TextCondition) -> Language:
 
 def check_labels(labels: Sequence[str], surveys: Sequence[Survey]) -> None:
     """Refuse two labels that are swapped, and warn of one that the documents plainly contradict."""
-    for side, place in enumerate(("first", "second")):
-        this, other = surveys[side], surveys[1 - side]
-        is_in_other_language = bool(this.identified_tag and closest_labels(labels[1 - side], [this.identified_tag]))
-        is_contradicted = this.contradicts_label or other.contradicts_label
-        if is_in_other_language and other.identified_tag != this.identified_tag and is_contradicted and labels[side]:
+    for side, other_side in permutations(range(len(labels)), 2):
+        this, other = surveys[side], surveys[other_side]
+        # Among many languages, a mistake of the identifier's is likely to name one of them. So both must be wrong.
+        contradictions = [this.contradicts_label, other.contradicts_label]
+        is_contradicted = any(contradictions) if len(labels) == 2 else all(contradictions)
+        if not (is_contradicted and labels[side] and this.identified_tag):
+            continue
+        if closest_labels(labels[other_side], [this.identified_tag]) and other.identified_tag != this.identified_tag:
+            place = ("the first", "the second")[side] if len(labels) == 2 else "one"
             raise InputError(
-                f"The sides are swapped: the {place} is in {this.identified_tag}, "
+                f"The sides are swapped: {place} is in {this.identified_tag}, "
                 f"and {option('langs')} says {labels[side]}."
             )
     for label, result in zip(labels, surveys, strict=True):

@@ -1,7 +1,7 @@
-"""The lines of two collections. `align` judges them one by one, to leave boilerplate and untranslated lines out."""
+"""The lines of some collections. `align` judges them one by one, to leave boilerplate and untranslated lines out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -70,10 +70,23 @@ class Lines:
             for (line_of, document_of, is_code), documents in zip(occurrences, collections, strict=True)
         ]
 
+    @classmethod
+    def narrowed(cls, collections: Sequence[Self]) -> list[Self]:
+        """Return some of the collections that were read together, without the distinct lines of the others."""
+        texts, bags = collections[0].texts, collections[0].bags
+        used = np.unique(np.concatenate([lines.line_of for lines in collections]))
+        if len(used) == len(texts):
+            return list(collections)
+        texts, bags = [texts[line] for line in used.tolist()], bags.take(used).pruned()
+        return [
+            replace(lines, texts=texts, bags=bags, line_of=np.searchsorted(used, lines.line_of))
+            for lines in collections
+        ]
+
     @cached_property
     def lengths(self) -> Integers:
         """The number of characters of each occurrence."""
-        return np.fromiter(map(len, self.texts), np.int64, len(self.texts))[self.line_of]
+        return np.array([len(self.texts[line]) for line in self.line_of.tolist()], np.int64)
 
     def characters_by_document(self, chosen: Bools) -> Floats:
         """Return how many characters each document has in the chosen occurrences."""

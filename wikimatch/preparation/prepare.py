@@ -1,4 +1,4 @@
-"""`prepare`, the one way in for the documents of `fit`, `index`, `match`, `align` and `check`."""
+"""`prepare`, the one way in for the documents of `fit`, `index`, `match`, `align`, `group` and `check`."""
 
 import unicodedata
 from collections import Counter
@@ -16,7 +16,7 @@ from wikimatch.features.text import TextCondition, all_text
 from wikimatch.preparation.copies import parted_by_links, representatives
 from wikimatch.preparation.languages import check_labels, foreign_languages, survey, suspect_rows
 from wikimatch.preparation.lines import Lines, find_boilerplate, find_placeholders
-from wikimatch.preparation.untranslated import find_untranslated
+from wikimatch.preparation.untranslated import Untranslated, find_untranslated
 from wikimatch.runtime.arrays import Bools, Integers
 from wikimatch.words.bags import Bags
 from wikimatch.words.layout import layouts
@@ -120,8 +120,9 @@ class Prepared:
 def prepare(collections: Sequence[Collection], *, fields: Fields, to_align: bool = False) -> list[Prepared]:
     """Tokenise each collection, give each document its identity, and set aside those with no words.
 
-    The two collections that are `to_align` are also judged as wholes, for their languages, boilerplate, untranslated
-    documents and copies. The other commands skip that, since there no document's result may depend on the others.
+    Collections that are `to_align` are also judged as wholes, each beside the first, for their languages, boilerplate,
+    untranslated documents and copies. The other commands skip that, since there no document's result may depend on the
+    others.
     The documents themselves are never changed, so exports have all that was read.
     """
     links = [
@@ -212,50 +213,71 @@ def _screened_together(collections: Sequence[Collection], are_names: Sequence[Bo
     labels = [collection.lang or "" for collection in collections]
     names = side_names(collections)
     lines = Lines.of([collection.documents for collection in collections])
-    identities = [_identities(collection, own) for collection, own in zip(collections, lines, strict=True)]
-    boilerplate = [find_boilerplate(lines[side], identities[side].sum(axis=1)) for side in (0, 1)]
-    is_not_judged = [boilerplate[side] | are_names[side][lines[side].document_of] for side in (0, 1)]
-    untranslated = find_untranslated(lines, is_not_judged, labels)
+    own_lines = [Lines.narrowed([of_side])[0] for of_side in lines] if len(lines) > 2 else lines
+    identities = list(map(_identities, collections, own_lines))
+    boilerplate = [find_boilerplate(own, hashes.sum(axis=1)) for own, hashes in zip(own_lines, identities, strict=True)]
+    is_not_judged = [boilerplate[side] | are_names[side][lines[side].document_of] for side in range(len(lines))]
+    untranslated = _untranslated_beside_first(lines, is_not_judged, labels)
 
-    sides = []
+    sides, surveys = [], []
     for side, collection in enumerate(collections):
-        is_evidence = ~boilerplate[side] & ~untranslated[side].lines
-        has_text = identities[side][:, 0] > 0
-        is_running_text = has_text[lines[side].document_of]
-        bags = lines[side].bags_by_document(is_evidence)
-        evidence_texts = lines[side].texts_by_document(is_evidence & is_running_text)
-        of_evidence = np.c_[_text_hashes(evidence_texts), bags.fingerprints]
-        texts = TextCondition(
-            names[side],
-            bags,
-            evidence_texts,
-            # An untranslated paragraph still has its place among the others.
-            layouts(lines[side].texts_by_document(~boilerplate[side] & is_running_text)),
-            identities=np.stack([identities[side], of_evidence], axis=1),
-        )
-        sides.append(_without_empty_documents(collection, texts))
-
-    for side in (0, 1):
-        placeholders = np.flatnonzero(find_placeholders(lines[side], lines[1 - side]) & ~are_names[side]).tolist()
+        texts = _evidence(names[side], own_lines[side], identities[side], boilerplate[side], untranslated[side].lines)
+        placeholders = find_placeholders(own_lines[side], own_lines[_counterpart(side)]) & ~are_names[side]
         notice = SetAside(UNTRANSLATED, "It has only a notice that other documents repeat.")
-        sides[side] = sides[side].setting_aside(dict.fromkeys(placeholders, notice))
-
-    is_translated = [sides[side].is_usable & ~untranslated[side].documents for side in (0, 1)]
-    surveys = [survey(labels[side], sides[side].condition, np.flatnonzero(is_translated[side])) for side in (0, 1)]
+        prepared = _without_empty_documents(collection, texts)
+        prepared = prepared.setting_aside(dict.fromkeys(np.flatnonzero(placeholders).tolist(), notice))
+        is_translated = prepared.is_usable & ~untranslated[side].documents
+        sides.append(prepared)
+        surveys.append(survey(labels[side], texts, np.flatnonzero(is_translated)))
     check_labels(labels, surveys)
+
     for side, (prepared, result) in enumerate(zip(sides, surveys, strict=True)):
-        left_in_other = SetAside(UNTRANSLATED, surveys[1 - side].language.tag or "")
+        is_judged = prepared.is_usable & ~untranslated[side].documents & ~are_names[side]
         suspects = suspect_rows(prepared.condition.bags, result.common_words)
-        foreign = foreign_languages(
-            prepared.condition, suspects[(is_translated[side] & ~are_names[side])[suspects]], result.language
-        )
+        foreign = foreign_languages(prepared.condition, suspects[is_judged[suspects]], result.language)
+        is_one_of_many = side == 0 and len(sides) > 2
+        original_language = "" if is_one_of_many else surveys[_counterpart(side)].language.tag or ""
+        left_in_original = np.flatnonzero(untranslated[side].documents).tolist()
         prepared = replace(prepared, condition=replace(prepared.condition, language=result.language))
-        prepared = prepared.setting_aside(
-            dict.fromkeys(np.flatnonzero(untranslated[side].documents).tolist(), left_in_other)
-        )
+        prepared = prepared.setting_aside(dict.fromkeys(left_in_original, SetAside(UNTRANSLATED, original_language)))
         prepared = prepared.setting_aside({row: SetAside(ANOTHER_LANGUAGE, code) for row, code in foreign.items()})
         sides[side] = _without_near_empty_documents(prepared, are_names[side])
     return sides
+
+
+def _counterpart(side: int) -> int:
+    """Return the side that this one is judged beside: the first, or for that one the second."""
+    return 0 if side else 1
+
+
+def _untranslated_beside_first(
+    lines: Sequence[Lines], is_not_judged: Sequence[Bools], labels: Sequence[str]
+) -> list[Untranslated]:
+    """Return what each side has left in the first side's language, and what the first has in that of any other."""
+    of_first, of_others = [], []
+    for side in range(1, len(lines)):
+        both = Lines.narrowed([lines[0], lines[side]])
+        first, other = find_untranslated(both, [is_not_judged[0], is_not_judged[side]], [labels[0], labels[side]])
+        of_first.append(first)
+        of_others.append(other)
+    in_any_other = Untranslated(
+        lines=np.any([found.lines for found in of_first], axis=0),
+        documents=np.any([found.documents for found in of_first], axis=0),
+    )
+    return [in_any_other, *of_others]
+
+
+def _evidence(name: str, lines: Lines, identities: Integers, boilerplate: Bools, untranslated: Bools) -> TextCondition:
+    """Return a collection's documents without the occurrences of lines that are boilerplate or untranslated."""
+    is_evidence = ~boilerplate & ~untranslated
+    has_text = identities[:, 0] > 0
+    is_running_text = has_text[lines.document_of]
+    bags = lines.bags_by_document(is_evidence)
+    texts = lines.texts_by_document(is_evidence & is_running_text)
+    of_evidence = np.c_[_text_hashes(texts), bags.fingerprints]
+    # An untranslated paragraph still has its place among the others.
+    lengths = layouts(lines.texts_by_document(~boilerplate & is_running_text))
+    return TextCondition(name, bags, texts, lengths, identities=np.stack([identities, of_evidence], axis=1))
 
 
 def _identities(collection: Collection, lines: Lines) -> Integers:

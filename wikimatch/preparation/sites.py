@@ -8,9 +8,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import combinations
+from typing import Any, NamedTuple
 
-from wikimatch.corpus.collections import Collection, in_language, read_whole
+from wikimatch.corpus.collections import (
+    Collection,
+    as_collection,
+    as_collections,
+    in_language,
+    is_by_language,
+    is_path,
+    labelled_by_file_names,
+    read_whole,
+)
 from wikimatch.corpus.documents import Document, canonical_lang
 from wikimatch.corpus.language_tags import (
     base_language,
@@ -20,9 +30,11 @@ from wikimatch.corpus.language_tags import (
     narrowed,
     same_language,
 )
+from wikimatch.features.options import split_names
 from wikimatch.io.reading_options import current_options
-from wikimatch.preparation.languages import CommonWords
+from wikimatch.preparation.languages import CommonWords, identified_tag
 from wikimatch.runtime.errors import InputError, option
+from wikimatch.runtime.messages import inform
 from wikimatch.words.bags import Bags
 from wikimatch.words.identification import chances, is_known, likeliest_language, sure_language, tag_with_script
 
@@ -51,16 +63,142 @@ def split_collection(
         wanted = sorted(stated, key=lambda lang: (lang != "en", lang))
     if len(wanted) != 2 or same_language(*wanted):
         raise InputError(f"To pair documents within {whole.name}, name two different languages with {option('langs')}.")
-    if not all(document.lang for document in whole.documents):
-        labels = versions(whole.documents, wanted)
+    (first, second), others = _split(whole, wanted, _Reading.of(whole))
+    return first, second, others
+
+
+def read_languages(inputs: Any, langs: Any, source: str | None) -> tuple[list[Collection], list[Document]]:
+    """Return the inputs of `group` as a collection for each language, and their documents in other languages.
+
+    The source language comes first. The inputs are a dict of collections, a list of paths, or one collection.
+    """
+    wanted = [canonical_lang(label) for label in split_names(langs or ())]
+    if isinstance(inputs, list | tuple) and inputs and all(map(is_path, inputs)):
+        if len(inputs) > 1:
+            return _source_first(_read_each(inputs, wanted), source), []
+        [inputs] = inputs
+    elif is_by_language(inputs):
+        by_label = {canonical_lang(str(label)): collection for label, collection in inputs.items()}
+        _check_distinct([str(label) for label in inputs])
+        if unknown := set(wanted) - set(by_label):
+            raise InputError(f"There is no collection in {min(unknown)}, only in {', '.join(by_label)}.")
+        collections = [as_collection(by_label[lang], lang, lang) for lang in wanted or by_label]
+        return _source_first(collections, source), []
+    if wanted and source and not closest_labels(canonical_lang(source), wanted):
+        wanted.insert(0, canonical_lang(source))
+    _check_distinct(wanted)
+    collections, others = _split_into_languages(inputs, wanted)
+    return _source_first(collections, source), others
+
+
+def _read_each(paths: Sequence[Any], wanted: Sequence[str]) -> list[Collection]:
+    """Read inputs of one language each. That is the wanted one, or else what they state, or else their text's."""
+    if wanted and len(wanted) != len(paths):
+        raise InputError(f"{option('langs')} names {len(wanted)} languages for {len(paths)} inputs. Name one for each.")
+    labels: Sequence[str | None] = wanted or [None] * len(paths)
+    collections = labelled_by_file_names(*as_collections(paths, list(map(str, paths)), labels))
+    for position, collection in enumerate(collections):
+        if collection.lang is None:
+            tag = identified_tag(collection.documents)
+            if tag is None:
+                raise InputError(
+                    f"Cannot tell the language of {collection.name}. Name them all with {option('langs')}."
+                )
+            inform(f"Guessed that {collection.name} is in {tag}. {option('langs')} sets the languages.")
+            collections[position] = replace(collection, lang=canonical_lang(tag))
+    _check_distinct([str(collection.lang) for collection in collections])
+    return collections
+
+
+def _check_distinct(labels: Sequence[str]) -> None:
+    for first, second in combinations(map(canonical_lang, labels), 2):
+        if same_language(first, second):
+            raise InputError(f"The language {first} comes twice. Name each language once, with {option('langs')}.")
+
+
+def _source_first(collections: Sequence[Collection], source: str | None) -> list[Collection]:
+    """Return the collections with the source language first.
+
+    If nobody names it, it is that of the largest collection. English counts double, since the dictionaries go through
+    it, and since a site's untranslated pages make its versions equally large.
+    """
+    by_label = {str(collection.lang): collection for collection in collections}
+    if len(by_label) < 2:
+        raise InputError(f"Groups need at least two languages, and there is {next(iter(by_label), 'none')} alone.")
+    if source is None:
+        first = max(sorted(by_label), key=lambda label: len(by_label[label].ids) * (1 + (base_language(label) == "en")))
+    elif len(fitting := closest_labels(canonical_lang(source), by_label)) == 1:
+        first = fitting[0]
+    else:
+        raise InputError(f"{option('source')} must be one of the languages {', '.join(by_label)}, not {source!r}.")
+    return [by_label.pop(first), *by_label.values()]
+
+
+def _split_into_languages(source: Any, wanted: Sequence[str]) -> tuple[list[Collection], list[Document]]:
+    """Return a collection for each wanted language of one input, and its other documents. No `wanted` means all."""
+    whole = read_whole(source, "the documents", current_options(langs=wanted, is_site=True))
+    reading = _Reading.of(whole)
+    wanted = wanted or _languages_of(whole, reading)
+    if len(wanted) < 2:
+        found = f"only {wanted[0]}" if wanted else "no language"
+        raise InputError(
+            f"Found {found} in {whole.name}. Give more inputs, or name its languages with {option('langs')}."
+        )
+    return _split(whole, wanted, reading)
+
+
+class _Reading(NamedTuple):
+    """The text of each page, and its language if the identifier is sure of it."""
+
+    texts: Sequence[str]
+    identified: Sequence[str | None]
+
+    @classmethod
+    def of(cls, whole: Collection) -> "_Reading | None":
+        """Return None if every document states its language."""
+        return None if all(page.lang for page in whole.documents) else cls.of_pages(whole.documents)
+
+    @classmethod
+    def of_pages(cls, pages: Sequence[Document]) -> "_Reading":
+        texts = [page.text or " ".join(page.counts or ()) for page in pages]
+        return cls(texts, [sure_language(text) for text in texts])
+
+
+def _languages_of(whole: Collection, reading: _Reading | None) -> list[str]:
+    """Return the languages that an input has versions in. A stray page in some language is no version."""
+    labels = versions(whole.documents, (), reading) if reading else [page.lang for page in whole.documents]
+    counts = Counter(map(canonical_lang, labels))
+    stated = {canonical_lang(page.lang) for page in whole.documents}
+    min_pages = min(_MIN_MIRRORED_PAGES, max(counts.values(), default=0) / 2)
+    languages: list[str] = []
+    for label, count in sorted(counts.items(), key=lambda entry: (-entry[1], entry[0])):
+        if label in stated:
+            is_version = not any(same_language(label, earlier) for earlier in languages)
+        else:
+            # Pages that only their text labels, as en, belong with a version such as en-US.
+            is_version = count >= min_pages and label != "und" and not closest_labels(label, languages)
+        if is_version:
+            languages.append(label)
+    return sorted(languages)
+
+
+def _split(
+    whole: Collection, wanted: Sequence[str], reading: _Reading | None
+) -> tuple[list[Collection], list[Document]]:
+    if reading:
+        labels = versions(whole.documents, wanted, reading)
         pages = [replace(page, lang=label) for page, label in zip(whole.documents, labels, strict=True)]
         whole = replace(whole, documents=pages)
-    first, second = (replace(in_language(whole, lang), name=f"{whole.name} ({lang})") for lang in wanted)
-    taken = [{document.lang for document in side.documents} for side in (first, second)]
-    if in_both := taken[0] & taken[1]:
-        raise InputError(f"Nothing in {whole.name} tells {' from '.join(wanted)}: its documents are in {min(in_both)}.")
-    others = [document for document in whole.documents if document.lang not in taken[0] | taken[1]]
-    return _with_inner_links_only(first), _with_inner_links_only(second), others
+    sides = [replace(in_language(whole, lang), name=f"{whole.name} ({lang})") for lang in wanted]
+    taken_by: dict[str, str] = {}
+    for lang, side in zip(wanted, sides, strict=True):
+        for label in sorted({document.lang for document in side.documents}):
+            if taken_by.setdefault(label, lang) != lang:
+                raise InputError(
+                    f"Nothing in {whole.name} tells {taken_by[label]} from {lang}: its documents are in {label}."
+                )
+    others = [document for document in whole.documents if document.lang not in taken_by]
+    return list(map(_with_inner_links_only, sides)), others
 
 
 def _with_inner_links_only(side: Collection) -> Collection:
@@ -73,10 +211,9 @@ def _with_inner_links_only(side: Collection) -> Collection:
     return replace(side, documents=pages)
 
 
-def versions(pages: Sequence[Document], wanted: Sequence[str] = ()) -> list[str]:
+def versions(pages: Sequence[Document], wanted: Sequence[str] = (), reading: _Reading | None = None) -> list[str]:
     """Return the language of each page's version of the site. The `wanted` labels are used wherever they fit."""
-    texts = [page.text or " ".join(page.counts or ()) for page in pages]
-    identified = [sure_language(text) for text in texts]
+    texts, identified = reading or _Reading.of_pages(pages)
     labels: list[str | None] = [page.lang or None for page in pages]
     in_addresses = [
         mark and (mark if mark in wanted else narrowed(mark, page.declared_lang))
@@ -129,8 +266,8 @@ def _filled_in(labels: Sequence[str | None], marks: Sequence[str | None], wanted
             raise InputError(f"The site has pages in {', '.join(candidates)}. Say which to use with {option('langs')}.")
         names |= dict.fromkeys(candidates, lang)
     # A bare zh fits both zh-Hans and zh-Hant. Such pages stay unlabelled, so that their menus or text decide.
-    if len(wanted) == 2 and (shared_base := base_language(wanted[0])) == base_language(wanted[1]):
-        names |= {mark: None for mark in distinct_marks if mark == shared_base and mark not in wanted}
+    n_variants = Counter(map(base_language, wanted))
+    names |= {mark: None for mark in distinct_marks if n_variants[mark] > 1 and mark not in wanted}
     return [label or (mark and names[mark]) for label, mark in zip(labels, marks, strict=True)]
 
 

@@ -1,14 +1,16 @@
-"""The results of `match` and `align` as rows and sentences."""
+"""The results of `match`, `align` and `group` as rows and sentences."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from math import isnan
 from typing import Any
 
+from wikimatch.alignment.unpaired import NO_PARTNER
 from wikimatch.corpus.language_tags import base_language
-from wikimatch.matching.results import Results
+from wikimatch.groups import Grouping
+from wikimatch.matching.results import ResultList, Results
 from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY, UNREADABLE, UNTRANSLATED
 from wikimatch.report.terminal import counted
 from wikimatch.results import Alignment
@@ -32,7 +34,7 @@ _COUNTED = {
 }
 
 
-def result_table(results: Results[Any], *, rounded: Sequence[str] = ()) -> Table:
+def result_table(results: ResultList[Any], *, rounded: Sequence[str] = ()) -> Table:
     """Scores and probabilities get three decimals, and the `rounded` columns three significant digits."""
 
     def shown(name: str, cell: Any) -> Any:
@@ -110,6 +112,30 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
         f"{counted(len(alignment), 'pair')} {basis}. Unmatched: {left:,} left and {right:,} right."
         + "".join(f" {kind}: {counts[0]:,} left and {counts[1]:,} right." for kind, counts in others if any(counts)),
     ]
+
+
+def grouping_notes(grouping: Grouping, precision: float) -> list[str]:
+    """Return what became of each language's documents, and the cause if a language has none in a group."""
+    reasons = {NO_PARTNER: "with no partner found", COPY: "left out as copies"}
+    reasons |= {reason: f"left out {phrase}" for reason, phrase in _LEFT_OUT.items()}
+    counts = Counter((row.side, row.reason) for row in grouping.unpaired)
+    n_grouped = Counter(lang for group in grouping for lang in group.ids)
+    notes = []
+    for lang in grouping.langs:
+        rest = "".join(f", {counts[lang, key]:,} {phrase}" for key, phrase in reasons.items() if counts[lang, key])
+        notes.append(
+            f"{lang}: {n_grouped[lang]:,} of {counted(len(grouping.documents[lang]), 'document')} in groups{rest}."
+        )
+    if elsewhere := Counter(row.detail for row in grouping.unpaired if not row.side):
+        notes.append(f"Left out, as in other languages: {elsewhere.total():,} ({_some(sorted(elsewhere))}).")
+    if ungrouped := [lang for lang in grouping.langs if not n_grouped[lang] and counts[lang, NO_PARTNER]]:
+        notes.append(
+            f"No pair stands out from chance in {', '.join(ungrouped)}. Either few documents have a partner, or the "
+            f"evidence is too weak. A dictionary would help: give it to {option('dictionary')}."
+        )
+    without_source = sum(grouping.source not in group.ids for group in grouping)
+    summary = f"{counted(len(grouping), 'group')} at precision {precision:g}, with {grouping.source} as the source."
+    return [*notes, summary + f" Groups with no document in it: {without_source:,}." * bool(without_source)]
 
 
 def sentence_notes(alignment: Alignment) -> list[str]:

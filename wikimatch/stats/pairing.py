@@ -67,16 +67,20 @@ class Pairs(NamedTuple):
         return best
 
 
-def at_precision(pairs: Pairs, precision: float) -> Pairs:
-    """Return the most pairs whose mean probability is `precision`.
+def least_probability(precision: float) -> float:
+    """Return the lowest probability of a pair that may be reported at this precision.
 
     No pair may be over five times as doubtful as that allows on average, or sure pairs would carry in poor ones.
     Nor may it be likelier wrong than right, unless the precision itself is that low.
     """
-    least = max(1 - _MAX_DOUBT * (1 - precision), min(precision, _MIN_PROBABILITY))
+    return max(1 - _MAX_DOUBT * (1 - precision), min(precision, _MIN_PROBABILITY))
+
+
+def at_precision(pairs: Pairs, precision: float) -> Pairs:
+    """Return the most pairs whose mean probability is `precision`."""
     ordered = pairs.where(np.argsort(-pairs.values, kind="stable"))
     means = np.cumsum(ordered.values) / np.arange(1, len(ordered.left) + 1)
-    return ordered.where((means >= precision) & (ordered.values >= least))
+    return ordered.where((means >= precision) & (ordered.values >= least_probability(precision)))
 
 
 def one_to_one(candidates: Pairs, sizes: tuple[int, int]) -> Integers:
