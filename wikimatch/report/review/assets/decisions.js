@@ -10,6 +10,12 @@ const HISTORY = "wm2-history";
 const BY_LETTER = { a: "accepted", r: "rejected", u: "undecided" };
 const MOST_CHANGES_REMEMBERED = 30_000;
 
+// In Chromium, a local file that uses localStorage as soon as it loads sometimes gets an empty storage that saves
+// nothing, with no error. Reading the cookies waits for an answer from the browser's main process, and prevents that.
+function waitUntilBrowserKnowsPage() {
+  void document.cookie;
+}
+
 class Decisions {
   #collection;
   #round;
@@ -21,6 +27,7 @@ class Decisions {
   constructor(collection, { round, decidedAt }, onChangeElsewhere) {
     [this.#collection, this.#round, this.#decidedAt] = [collection, round, decidedAt];
     this.#withStorage(() => {
+      waitUntilBrowserKnowsPage();
       localStorage.setItem("wikimatch", "");
       localStorage.removeItem("wikimatch");
       const saved = JSON.parse(localStorage.getItem(HISTORY));
