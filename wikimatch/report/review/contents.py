@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 from wikimatch.corpus.documents import Document
 from wikimatch.io.cells import as_cell, printable
-from wikimatch.report.review.excerpts import Excerpt, displayable, excerpt, longest_excerpt, marks_in
+from wikimatch.report.review.excerpts import Excerpt, excerpt, longest_excerpt, marks_in
+from wikimatch.report.web.assembly import displayable
 from wikimatch.results import Alignment, Pair, Unpaired
 
 MOST_UNPAIRED = 20_000

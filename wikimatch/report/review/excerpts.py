@@ -10,14 +10,12 @@ import regex
 from wikimatch.corpus.documents import Document
 from wikimatch.features.text import word_counts
 from wikimatch.report.review.marks import evidence_spans
+from wikimatch.report.web.assembly import displayable
 
 _MOST_CHARACTERS_IN_ALL = 24_000_000
 _SHORTEST_LIMIT, _LONGEST_LIMIT = 300, 20_000
 _CHARACTERS_A_WORD = 9
 
-_LINE_BREAK = regex.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
-_UNSHOWABLE = regex.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-_DIRECTION_OVERRIDE = regex.compile(r"[\u202d\u202e]")
 _LAST_WORD = regex.compile(r"(?r)\s\S{0,40}\Z")
 
 
@@ -42,10 +40,6 @@ def excerpt(document: Document, limit: int) -> Excerpt:
         words = " ".join(word for word, _ in word_counts(document).most_common())
         return Excerpt("words", _shortened(words, limit), len(words) > limit)
     return Excerpt("text", displayable(_shortened(whole, limit)), len(whole) > limit)
-
-
-def displayable(text: str) -> str:
-    return _DIRECTION_OVERRIDE.sub("", _UNSHOWABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text)))
 
 
 def _shortened(text: str, limit: int) -> str:

@@ -9,9 +9,7 @@ const KEY_ACTIONS = {
 
 function actionOf(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.target.matches("input")) return;
-  // A Latin layout goes by the letter, wherever it is. Another script goes by the place of the key.
-  const isLatin = /^[ -~]+$|\p{Script=Latin}/u.test(event.key);
-  const key = (isLatin ? event.key : event.code.replace("Key", "").replace("Slash", "/")).toLowerCase();
+  const key = keyName(event);
   const scrollsText = event.target.matches(".text") && ["arrowup", "arrowdown"].includes(key);
   const selectsText = event.shiftKey && key.startsWith("arrow");
   if (scrollsText || selectsText) return;

@@ -44,15 +44,7 @@ class PairView {
   }
 }
 
-const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 const kindOf = ([, , shared]) => (shared ? "shared" : "associated");
-
-// A side may be called "fa", or just "left".
-function languageOf(label) {
-  const isCode = /^[a-z]{2,3}(-[a-z]{2})?$/i.test(label);
-  const name = isCode && new Intl.DisplayNames("en", { type: "language", fallback: "none" }).of(label);
-  return name ? { code: label, name } : { code: "", name: capitalised(label) };
-}
 
 function linkLabel(link) {
   const [first, second, shared] = link;

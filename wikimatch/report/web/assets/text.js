@@ -8,6 +8,7 @@ const byId = (id) => document.getElementById(id);
 const fromTemplate = (id) => byId(id).content.firstElementChild.cloneNode(true);
 const numeral = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${numeral(count)} ${noun}${count === 1 ? "" : "s"}`;
+const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 const nameOf = (side) => side.title || side.id;
 // The isolates keep a Persian name from reordering the sentence around it.
 const quotedName = (side) => `“\u2068${nameOf(side).slice(0, 60)}\u2069”`;
@@ -20,6 +21,19 @@ function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
+}
+
+// A side may be called "fa", or just "left".
+function languageOf(label) {
+  const isCode = /^[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?$/i.test(label);
+  const name = isCode && new Intl.DisplayNames("en", { type: "language", fallback: "none" }).of(label);
+  return name ? { code: label, name } : { code: "", name: capitalised(label) };
+}
+
+// A Latin layout goes by the letter, wherever it is. Another script goes by the place of the key.
+function keyName(event) {
+  const isLatin = /^[ -~]+$|\p{Script=Latin}/u.test(event.key);
+  return (isLatin ? event.key : event.code.replace("Key", "").replace("Slash", "/")).toLowerCase();
 }
 
 function rightToLeftShare(text) {

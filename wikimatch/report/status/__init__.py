@@ -1,0 +1,1 @@
+"""The page that shows which translations are missing, untranslated or out of date."""
