@@ -195,6 +195,7 @@ def test_a_small_window_has_room_for_the_grid_and_the_texts(page, width, height)
     open_cell(page, 2, 10)
     assert page.each("#texts", "scrollWidth") == page.each("#texts", "clientWidth")
     assert page.find("#texts").rect["height"] > 0.7 * height
+    assert page.find("#comparison").rect["width"] <= page.each("html", "clientWidth")[0]
     page.press("j")
     flag_top = "return document.querySelector('.flag').getBoundingClientRect().top"
     page.wait_until(lambda: page.find("#bar").rect["height"] < page.run(flag_top) < height - 20)
