@@ -53,6 +53,7 @@ from wikimatch.runtime.messages import Notify, inform, sending_messages_to, warn
 from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.p_values import checked_adjustment
 from wikimatch.stats.power import checked_alpha
+from wikimatch.status import Status, read_memory, status_of
 from wikimatch.words.dictionary import Dictionary
 
 Call = TypeVar("Call", bound=Callable[..., Any])
@@ -354,6 +355,29 @@ class Matcher:
         for warning in grouping.warnings:
             warn(warning)
         return grouping
+
+    @_notifying
+    def status(
+        self,
+        inputs: Any,
+        *,
+        source: str,
+        langs: Langs = None,
+        since: str | PathLike[str] | None = None,
+        precision: float = 0.95,
+    ) -> Status:
+        """Report which translations are missing, untranslated, partly translated, out of date or current.
+
+        Parameters
+        ----------
+        inputs, source, langs, precision
+            As for `group`.
+        since : path, optional
+            An earlier translation memory in TMX. It shows the source sentences that changed while their translation
+            did not.
+        """
+        memory = read_memory(since)
+        return status_of(self.group(inputs, langs=langs, source=source, precision=precision), memory)
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
         """Test whether two documents, or two measurements of a subject, match. See `check_pairs`."""

@@ -1,26 +1,64 @@
 """The state of each translation of a site: what is missing, untranslated or out of date."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, overload
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, overload
 
-STATES = "missing", "untranslated", "partly translated", "out of date", "current"
+import regex
 
+from wikimatch.alignment.unpaired import NO_PARTNER, Unpaired
+from wikimatch.groups import Grouping
+from wikimatch.io.cells import printable
+from wikimatch.preparation.prepare import COPY
+from wikimatch.preparation.prepare import UNTRANSLATED as SET_ASIDE_AS_UNTRANSLATED
+from wikimatch.runtime.errors import InputError, option
+from wikimatch.runtime.messages import warn
+from wikimatch.sentences.changes import compared_with_history
+from wikimatch.sentences.memory import History, Memory, fingerprint, read_memory
+from wikimatch.sentences.passages import (
+    FLAGS,
+    NO_TRANSLATION,
+    SOURCE_GONE,
+    Judge,
+    PagePair,
+    Passage,
+    is_prose,
+)
+from wikimatch.sentences.rows import SentencePair
+from wikimatch.sentences.splitting import sentences_by_paragraph
 
-class Passage(NamedTuple):
-    """A sentence of a page, or a few, beside its translation."""
+__all__ = ["STATES", "PageStatus", "Passage", "Status", "read_memory", "status_of"]
 
-    kind: str
-    source_text: str
-    text: str
-    old_source_text: str = ""
-    source_sentences: tuple[int, ...] = ()
-    sentences: tuple[int, ...] = ()
+MISSING = "missing"
+UNTRANSLATED = "untranslated"
+PARTLY_TRANSLATED = "partly translated"
+OUT_OF_DATE = "out of date"
+CURRENT = "current"
+STATES = MISSING, UNTRANSLATED, PARTLY_TRANSLATED, OUT_OF_DATE, CURRENT
+
+PAGE_COLUMNS = "page", "title", "lang", "translation", "state", "share"
+PASSAGE_COLUMNS = "kind", "source_text", "text", "old_source_text", "source_sentences", "sentences"
+
+# A page in the source language stays untranslated if only its menus and a notice or two are translated.
+_MIN_SHARE_OF_PARTLY_TRANSLATED = 0.2
+# A memory is probably of another site if it has less than this share of the translations.
+_MIN_SHARE_IN_MEMORY = 0.2
 
 
 @dataclass(frozen=True)
 class PageStatus:
-    """The state of one page in one language."""
+    """The state of one page in one language.
+
+    Attributes
+    ----------
+    page : the id of the source page, or None for a translation whose source page is gone
+    translation : the id of the page in `lang`, or None if it is missing
+    state : the first of `STATES` that applies
+    share : the share of the source's characters that have a translation, whether or not it is out of date
+    passages : the whole page in order. Every sentence of the source and of the translation is in exactly one.
+    """
 
     page: Any
     title: str
@@ -28,18 +66,42 @@ class PageStatus:
     translation: Any
     state: str
     share: float
-    passages: list[Passage]
+    passages: list[Passage] = field(repr=False)
+
+    @property
+    def states(self) -> set[str]:
+        """All the states that apply, since a partly translated page can also be out of date."""
+        is_out_of_date = any(passage.kind != NO_TRANSLATION for passage in self.flagged)
+        return {self.state, OUT_OF_DATE} if is_out_of_date else {self.state}
+
+    @property
+    def flagged(self) -> list[Passage]:
+        """The passages that need work. None are singled out where that is the whole page."""
+        if self.state in (MISSING, UNTRANSLATED):
+            return []
+        return [passage for passage in self.passages if passage.kind in FLAGS]
 
 
 @dataclass(frozen=True)
 class Status(Sequence[PageStatus]):
-    """The state of each page in each language, the worst first."""
+    """The state of each page in each language, the worst first.
 
-    pages: list[PageStatus]
+    Attributes
+    ----------
+    langs : the languages of the translations
+    tags : the BCP 47 tag of each language, and of the source, if it has one
+    has_since : whether the pages were compared with an earlier translation memory
+    left_out : the documents that have no state, such as copies and unreadable files, with the reason
+    source_sentences : the sentences of each source page, by its id
+    """
+
+    pages: list[PageStatus] = field(repr=False)
     source: str
     langs: list[str]
     tags: dict[str, str | None]
     has_since: bool = False
+    left_out: list[Unpaired] = field(default_factory=list, repr=False)
+    source_sentences: dict[Any, list[str]] = field(default_factory=dict, repr=False)
 
     @overload
     def __getitem__(self, index: int) -> PageStatus: ...
@@ -48,8 +110,221 @@ class Status(Sequence[PageStatus]):
     def __getitem__(self, index: int | slice) -> PageStatus | list[PageStatus]:
         return self.pages[index]
 
-    def __iter__(self) -> Iterator[PageStatus]:
-        return iter(self.pages)
-
     def __len__(self) -> int:
         return len(self.pages)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*PAGE_COLUMNS, *PASSAGE_COLUMNS]
+
+    def rows(self) -> list[list[Any]]:
+        """Return a row with no `kind` for each page and language, followed by one for each flagged passage."""
+        rows = []
+        for page in self:
+            page_cells = [getattr(page, name) for name in PAGE_COLUMNS]
+            rows.append(page_cells + [None] * len(PASSAGE_COLUMNS))
+            for passage in page.flagged:
+                texts = passage.source_text, passage.text, passage.old_source_text
+                positions = list(passage.source_sentences), list(passage.sentences)
+                rows.append([*page_cells, passage.kind, *texts, *positions])
+        return rows
+
+    def to_frame(self) -> Any:
+        """Return a pandas data frame with the columns of the command's CSV file, unrounded. It needs pandas."""
+        try:
+            import pandas
+        except ImportError:
+            raise InputError("to_frame needs pandas: pip install pandas") from None
+        return pandas.DataFrame(self.rows(), columns=self.columns)
+
+
+def status_of(grouping: Grouping, memory: Memory | None = None) -> Status:
+    """Return the state of each page in each language. An earlier `memory` also shows which source sentences changed."""
+    histories = _histories(grouping, memory) if memory else {}
+    left_out = [row for row in grouping.unpaired if not _has_state(row, grouping.source)]
+    left_out_ids = {row.id for row in left_out if row.side == grouping.source}
+    source_sentences = {
+        identifier: grouping.source_sentences(identifier)
+        for identifier in sorted(grouping.documents[grouping.source], key=str)
+        if identifier not in left_out_ids
+    }
+    pages = []
+    for lang in grouping.langs[1:]:
+        translations = _Translations(grouping, lang, source_sentences, histories.get(lang)).pages()
+        if memory and lang in histories:
+            _warn_if_unrelated(translations, histories[lang], memory.name, lang)
+        pages += translations
+    pages.sort(key=lambda page: (STATES.index(page.state), page.share, -len(page.flagged)))
+    has_since = memory is not None
+    return Status(pages, grouping.source, grouping.langs[1:], grouping.tags, has_since, left_out, source_sentences)
+
+
+def memory_tag(lang: str, tags: Mapping[str, str | None]) -> str:
+    """Return a language's tag in a memory. A label that names no language gets a private tag, to keep it apart."""
+    return tags[lang] or f"und-x-{regex.sub(r'[^a-z0-9]', '', lang.lower())[:8] or fingerprint(lang)[:8]}"
+
+
+def page_name(identifier: Any) -> str:
+    """Return a page's id as a memory spells it."""
+    return printable(str(identifier)).strip()
+
+
+def _has_state(unpaired: Unpaired, source: str) -> bool:
+    if unpaired.reason == SET_ASIDE_AS_UNTRANSLATED:
+        return unpaired.side != source
+    return unpaired.reason == NO_PARTNER
+
+
+def _histories(grouping: Grouping, memory: Memory) -> dict[str, History]:
+    """Return what the memory says about each language that it has."""
+    tags = {lang: memory.tag_for(memory_tag(lang, grouping.tags)) for lang in grouping.langs}
+    source_tag = tags.pop(grouping.source)
+    contents = f"{memory.name} has text in {', '.join(memory.langs) or 'no language'}"
+    if source_tag is None:
+        raise InputError(f"{contents}, and none in the source language, {grouping.source}.")
+    histories = {lang: memory.history(source_tag, tag) for lang, tag in tags.items() if tag and tag != source_tag}
+    lacking = ", ".join(lang for lang in tags if lang not in histories)
+    if not histories:
+        raise InputError(f"{contents}, and none in {lacking}.")
+    if lacking:
+        warn(f"{contents}. So {option('since')} shows no changes for {lacking}.")
+    return histories
+
+
+def _warn_if_unrelated(pages: Sequence[PageStatus], history: History, name: str, lang: str) -> None:
+    texts = [passage.text for page in pages for passage in page.passages if passage.score]
+    n_known = sum(fingerprint(text) in history.by_translation for text in texts)
+    if n_known < _MIN_SHARE_IN_MEMORY * len(texts):
+        warn(f"{name} has only {n_known:,} of the {len(texts):,} translations in {lang}. Only those can show a change.")
+
+
+@dataclass(frozen=True)
+class _Translations:
+    """The pages of one language, beside the source pages that have a state."""
+
+    grouping: Grouping
+    lang: str
+    source_sentences: Mapping[Any, list[str]]
+    history: History | None
+
+    def pages(self) -> list[PageStatus]:
+        """Return the state of every source page in this language, and of every page of it that has no source."""
+        source, lang = self.grouping.source, self.lang
+        groups = [group.ids for group in self.grouping if lang in group.ids]
+        translated = {ids[source]: ids[lang] for ids in groups if source in ids}
+        untranslated = self._untranslated_by_original(taken=translated)
+        grouped_rows = self.grouping.sentence_rows(lang)
+        rows = _by_source_page([*grouped_rows, *self._aligned(untranslated)])
+        judge = Judge.of(grouped_rows, *self.grouping.sentence_sources[lang].langs)
+
+        pages = []
+        for page in self.source_sentences:
+            if page in translated:
+                pages.append(self._translated(page, translated[page], rows[page], judge))
+            elif page in untranslated:
+                pages.append(self._untranslated(page, untranslated[page], rows[page], judge))
+            else:
+                pages.append(self._missing(page))
+
+        pages += [self._without_source(ids[lang], OUT_OF_DATE) for ids in groups if source not in ids]
+        placed = set(untranslated.values())
+        for row in self.grouping.unpaired:
+            if row.side == lang and _has_state(row, source) and row.id not in placed:
+                pages.append(self._without_source(row.id, OUT_OF_DATE if row.reason == NO_PARTNER else UNTRANSLATED))
+        return pages
+
+    def _untranslated_by_original(self, taken: Mapping[Any, Any]) -> dict[Any, Any]:
+        """Return the id of the page that was left in the source language, for each source page that has one."""
+        unpaired = self.grouping.unpaired
+        copied_pages = {
+            row.id: row.other for row in unpaired if row.side == self.grouping.source and row.reason == COPY
+        }
+        by_original: dict[Any, Any] = {}
+        for row in sorted(unpaired, key=lambda row: (row.original in copied_pages, str(row.id))):
+            original = copied_pages.get(row.original, row.original)
+            if row.side == self.lang and original in self.source_sentences and original not in taken:
+                by_original.setdefault(original, row.id)
+        return by_original
+
+    def _aligned(self, translations: Mapping[Any, Any]) -> list[SentencePair]:
+        """Return the rows of pairs of pages that are in no group."""
+        if not translations:
+            return []
+        originals, documents = self.grouping.documents[self.grouping.source], self.grouping.documents[self.lang]
+        pairs = [(originals[page], documents[translation]) for page, translation in translations.items()]
+        bitext = self.grouping.sentence_sources[self.lang].bitext(pairs)
+        return bitext.rows(list(translations.items()), [1.0] * len(pairs))
+
+    def _sentences(self, translation: Any) -> list[str]:
+        settings = self.grouping.sentence_sources[self.lang]
+        text = self.grouping.documents[self.lang][translation].prose
+        paragraphs = sentences_by_paragraph(text, settings.langs[1], is_split=settings.has_sentence_lines)
+        return list(chain.from_iterable(paragraphs))
+
+    def _translated(self, page: Any, translation: Any, rows: Sequence[SentencePair], judge: Judge) -> PageStatus:
+        pair = PagePair(self.source_sentences[page], self._sentences(translation))
+        return self._judged(page, translation, pair, judge.passages(pair, rows))
+
+    def _untranslated(self, page: Any, translation: Any, rows: Sequence[SentencePair], judge: Judge) -> PageStatus:
+        """Return the state of a page that is mostly in the source language. Its translation may have been begun."""
+        pair = PagePair(self.source_sentences[page], self._sentences(translation))
+        passages = [
+            _as_untranslated(passage) if passage.score and judge.is_in_source_language(passage.text) else passage
+            for passage in judge.passages(pair, rows)
+        ]
+        translated = [passage for passage in passages if passage.score and is_prose(passage.text)]
+        if translated and _length(translated) >= _MIN_SHARE_OF_PARTLY_TRANSLATED * _length(passages):
+            return self._judged(page, translation, pair, passages)
+        return self._status(page, translation, UNTRANSLATED, 0.0, list(map(_as_untranslated, passages)))
+
+    def _judged(self, page: Any, translation: Any, pair: PagePair, passages: list[Passage]) -> PageStatus:
+        if self.history:
+            passages = compared_with_history(pair, passages, self.history, page_name(page))
+        return self._status(page, translation, _state(passages), _share_translated(passages), passages)
+
+    def _missing(self, page: Any) -> PageStatus:
+        sentences = enumerate(self.source_sentences[page])
+        passages = [Passage(NO_TRANSLATION, text, "", source_sentences=(position,)) for position, text in sentences]
+        return self._status(page, None, MISSING, 0.0, passages)
+
+    def _without_source(self, translation: Any, state: str) -> PageStatus:
+        sentences = enumerate(self._sentences(translation))
+        passages = [Passage(SOURCE_GONE, "", text, sentences=(position,)) for position, text in sentences]
+        title = self.grouping.documents[self.lang][translation].shown_title
+        return PageStatus(None, title, self.lang, translation, state, 0.0, passages)
+
+    def _status(self, page: Any, translation: Any, state: str, share: float, passages: list[Passage]) -> PageStatus:
+        title = self.grouping.documents[self.grouping.source][page].shown_title
+        return PageStatus(page, title, self.lang, translation, state, share, passages)
+
+
+def _by_source_page(rows: Iterable[SentencePair]) -> dict[Any, list[SentencePair]]:
+    by_page = defaultdict(list)
+    for row in rows:
+        by_page[row.left].append(row)
+    return by_page
+
+
+def _as_untranslated(passage: Passage) -> Passage:
+    return passage._replace(kind=NO_TRANSLATION, score=0.0) if passage.source_text else passage
+
+
+def _state(passages: Sequence[Passage]) -> str:
+    kinds = {passage.kind for passage in passages}
+    if NO_TRANSLATION in kinds:
+        return PARTLY_TRANSLATED
+    return CURRENT if kinds.isdisjoint(FLAGS) else OUT_OF_DATE
+
+
+def _share_translated(passages: Sequence[Passage]) -> float:
+    """Return the share of the source that is translated. Names and numbers that stay as they are do not count."""
+    untranslated = _length(passage for passage in passages if passage.kind == NO_TRANSLATION)
+    translated = _length(
+        passage for passage in passages if passage.kind != NO_TRANSLATION and passage.text != passage.source_text
+    )
+    return translated / (translated + untranslated) if untranslated else 1.0
+
+
+def _length(passages: Iterable[Passage]) -> int:
+    """Return the number of characters that the passages have in the source."""
+    return sum(len(passage.source_text) for passage in passages)

@@ -21,6 +21,7 @@ from wikimatch.cli import (
     rank,
     related,
     simulate,
+    status,
     test,
     upgrade,
 )
@@ -32,6 +33,7 @@ from wikimatch.runtime.messages import sending_messages_to
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("align")(align.align)
 app.command("group")(group.group)
+app.command("status")(status.status)
 app.command("fit")(fit.fit)
 app.command("index")(index.index)
 app.command("match")(match.match)
@@ -83,8 +85,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with on_command_line(), sending_messages_to(say), protecting_outputs():
-            status = _run_command()
+            exit_status = _run_command()
     except (InputError, OSError, MemoryError) as error:
         say("Error: out of memory. Use less input." if isinstance(error, MemoryError) else f"Error: {error}")
-        status = 2
-    sys.exit(status)
+        exit_status = 2
+    sys.exit(exit_status)

@@ -1,0 +1,245 @@
+"""What a page and its translation show by themselves: which passages lack a counterpart, and which conflict.
+
+A flag is work for someone. So names, numbers and code are never flagged for having no translation, and neither is a
+sentence that the aligner may only have failed to place.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import regex
+
+from wikimatch.corpus.language_tags import base_language
+from wikimatch.sentences.figures import figures_conflict
+from wikimatch.sentences.rows import OUT_OF_DATE, PAIRED, REPEATED, UNTRANSLATED, SentencePair
+from wikimatch.sentences.splitting import joined
+from wikimatch.sentences.word_links import WordLinks, words_of
+from wikimatch.words.identification import chances, family, is_known
+from wikimatch.words.sentence_ends import ends_sentence
+
+TRANSLATED = "translated"
+NO_TRANSLATION = "no translation"
+SOURCE_GONE = "source gone"
+CONFLICT = "conflict"
+SOURCE_CHANGED = "source changed"
+UNCHECKED = "unchecked"
+FLAGS = NO_TRANSLATION, SOURCE_GONE, CONFLICT, SOURCE_CHANGED
+KINDS = TRANSLATED, *FLAGS, UNCHECKED
+
+# A word stands between spaces, with nothing but punctuation around it. That leaves out paths, calls and formulas.
+_WORD = regex.compile(r"(?<!\S)[\p{Pi}\p{Ps}\"'¿¡]*(\p{L}[\p{Ll}\p{Lo}\p{Lm}\p{M}\p{Cf}'’-]*)\p{P}*(?!\S)")
+_UNSPACED_LETTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")
+_UNSPACED_LETTERS_IN_WORD = 3
+_MIN_COMMON_WORDS_WITHOUT_FULL_STOP = 3
+# Text that both pages have is untranslated if the identifier gives the source language this probability.
+_MIN_PROBABILITY_OF_SOURCE_LANGUAGE = 0.5
+# Another text may translate a sentence if it has partners for this share of the sentence's words, by weight.
+_MIN_SHARE_FOUND = 0.5
+# A sentence was wrongly joined to its neighbour if it has this many known words, and under this share is found.
+_MIN_KNOWN_WORDS = 3
+_MAX_SHARE_FOUND_OF_INTRUDER = 0.25
+
+
+class Passage(NamedTuple):
+    """A sentence of a page, or a few, beside its translation.
+
+    `kind` is one of `KINDS`. `old_source_text` is what the source said when it was translated, if a memory shows that.
+    `source_sentences` and `sentences` are positions in the two pages, from 0. `score` is the probability that the two
+    texts translate each other. It is 0 for text that needs no translation, such as a name.
+    """
+
+    kind: str
+    source_text: str
+    text: str
+    old_source_text: str = ""
+    source_sentences: tuple[int, ...] = ()
+    sentences: tuple[int, ...] = ()
+    score: float = 0.0
+
+
+@dataclass(frozen=True)
+class PagePair:
+    """The sentences of a source page and of its translation."""
+
+    source_sentences: Sequence[str]
+    sentences: Sequence[str]
+
+    def passage(self, kind: str, source_positions: Iterable[int], positions: Iterable[int]) -> Passage:
+        """Return a passage of the sentences at these positions."""
+        source_positions, positions = tuple(source_positions), tuple(positions)
+        source_text = joined([self.source_sentences[position] for position in source_positions])
+        text = joined([self.sentences[position] for position in positions])
+        return Passage(kind, source_text, text, "", source_positions, positions)
+
+
+def is_prose(text: str) -> bool:
+    """Return whether a text reads as a sentence or a phrase, and not as a name, a number or code."""
+    n_unspaced_letters = len(_UNSPACED_LETTER.findall(text))
+    if n_unspaced_letters >= _UNSPACED_LETTERS_IN_WORD:
+        n_words = n_common_words = n_unspaced_letters // _UNSPACED_LETTERS_IN_WORD
+    else:
+        words = _WORD.findall(text)
+        if 2 * len(words) <= len(text.split()):
+            return False
+        n_words = len(words)
+        n_common_words = sum(not word[0].isupper() for word in words)
+    is_sentence = n_words > 1 and n_common_words > 0 and ends_sentence(text)
+    return is_sentence or n_common_words >= _MIN_COMMON_WORDS_WITHOUT_FULL_STOP
+
+
+def in_page_order(passages: Iterable[Passage]) -> list[Passage]:
+    """Return the passages in the order of the source. One with no source follows the sentence that it follows."""
+    passages = list(passages)
+    places = {}
+    source_position = -1
+    for passage in sorted((passage for passage in passages if passage.sentences), key=lambda p: p.sentences):
+        if passage.source_sentences:
+            source_position = passage.source_sentences[0]
+        else:
+            places[passage.sentences] = source_position, passage.sentences[0]
+
+    def place(passage: Passage) -> tuple[int, int]:
+        return (passage.source_sentences[0], -1) if passage.source_sentences else places[passage.sentences]
+
+    return sorted(passages, key=place)
+
+
+@dataclass(frozen=True)
+class Judge:
+    """It turns the aligner's rows into passages, for one pair of languages. The source is on the left."""
+
+    source_lang: str
+    lang: str
+    forward: WordLinks
+    backward: WordLinks
+
+    @classmethod
+    def of(cls, rows: Iterable[SentencePair], source_lang: str, lang: str) -> Self:
+        """Learn from the rows of a whole site."""
+        pairs = ((row.left_text, row.right_text) for row in rows if row.status == PAIRED)
+        return cls(source_lang, lang, *WordLinks.both_ways(pairs))
+
+    def passages(self, page: PagePair, rows: Sequence[SentencePair]) -> list[Passage]:
+        """Return the passages of one page, in which every sentence of either side stands once."""
+        passages = []
+        for row in rows:
+            texts = row.left_text, row.right_text
+            passage = Passage(self._kind(row), *texts, "", row.left_sentences, row.right_sentences, row.score)
+            passages += self._without_intruder(page, passage)
+        return in_page_order(self._with_lone_sentences_judged(passages))
+
+    def is_in_source_language(self, text: str) -> bool:
+        """Return whether the identifier takes a text for the source language. It cannot tell close languages apart."""
+        source_language, language = base_language(self.source_lang), base_language(self.lang)
+        if source_language is None or not is_known(source_language) or family(source_language) == family(language):
+            return False
+        return chances(text)[source_language] >= _MIN_PROBABILITY_OF_SOURCE_LANGUAGE
+
+    def _kind(self, row: SentencePair) -> str:
+        if row.status in (PAIRED, REPEATED):
+            return TRANSLATED
+        if row.status == OUT_OF_DATE:
+            return CONFLICT
+        if row.status != UNTRANSLATED:
+            return UNCHECKED
+        if is_prose(row.left_text) and is_prose(row.right_text) and self.is_in_source_language(row.right_text):
+            return NO_TRANSLATION
+        if row.left_text == row.right_text:
+            return TRANSLATED
+        # Bare numbers are left out, because nothing shows that the aligner has put the right ones together.
+        has_words = any(map(str.isalpha, row.left_text)) and any(map(str.isalpha, row.right_text))
+        if has_words and figures_conflict(row.left_text, row.right_text, self.source_lang, self.lang):
+            return CONFLICT
+        return UNCHECKED
+
+    def _without_intruder(self, page: PagePair, passage: Passage) -> list[Passage]:
+        """Split off a first or last sentence that the other side's text shows no trace of.
+
+        The aligner sometimes joins a sentence that was added, or whose source was deleted, to its neighbour.
+        """
+        if passage.kind not in (TRANSLATED, CONFLICT) or not passage.score:
+            return [passage]
+        source_positions, positions = passage.source_sentences, passage.sentences
+        intruder = _intruder(page.source_sentences, source_positions, passage.text, self.forward, self.backward)
+        if intruder is not None:
+            rest = page.passage(TRANSLATED, (p for p in source_positions if p != intruder), positions)
+            alone = page.passage(UNCHECKED, [intruder], [])
+        else:
+            intruder = _intruder(page.sentences, positions, passage.source_text, self.backward, self.forward)
+            if intruder is None:
+                return [passage]
+            rest = page.passage(TRANSLATED, source_positions, (p for p in positions if p != intruder))
+            alone = page.passage(UNCHECKED, [], [intruder])
+        if figures_conflict(rest.source_text, rest.text, self.source_lang, self.lang):
+            rest = rest._replace(kind=CONFLICT)
+        return in_page_order([rest._replace(score=passage.score), alone])
+
+    def _with_lone_sentences_judged(self, passages: Sequence[Passage]) -> list[Passage]:
+        """Flag each sentence that is alone, unless some text of the other page may be its counterpart."""
+        if all(passage.source_text and passage.text for passage in passages):
+            return list(passages)
+        are_unsure = [passage.kind == UNCHECKED for passage in passages]
+        source_texts = [passage.source_text for passage in passages]
+        texts = [passage.text for passage in passages]
+        untranslated = _without_counterpart(source_texts, texts, are_unsure, self.forward, self.backward)
+        without_source = _without_counterpart(texts, source_texts, are_unsure, self.backward, self.forward)
+        kinds = dict.fromkeys(untranslated, NO_TRANSLATION) | dict.fromkeys(without_source, SOURCE_GONE)
+        return [passage._replace(kind=kinds.get(number, passage.kind)) for number, passage in enumerate(passages)]
+
+
+def _spare_words(text: str, partner_text: str, links: WordLinks) -> set[str]:
+    """Return the words of a text that nothing in its partner accounts for."""
+    words = words_of(text)
+    return words - links.found(words, words_of(partner_text))
+
+
+def _intruder(
+    sentences: Sequence[str], run: Sequence[int], other_text: str, links: WordLinks, back_links: WordLinks
+) -> int | None:
+    """Return the position of the first or last sentence of a run, if the other text does not translate it."""
+    if len(run) < 2:
+        return None
+    for position in (run[0], run[-1]):
+        rest = joined([sentences[other] for other in run if other != position])
+        known_words = links.known(words_of(sentences[position]) - words_of(rest))
+        if len(known_words) < _MIN_KNOWN_WORDS or not is_prose(sentences[position]):
+            continue
+        found_words = links.found(known_words, _spare_words(other_text, rest, back_links))
+        if links.weight(found_words) < _MAX_SHARE_FOUND_OF_INTRUDER * links.weight(known_words):
+            return position
+    return None
+
+
+def _without_counterpart(
+    texts: Sequence[str],
+    other_texts: Sequence[str],
+    are_unsure: Sequence[bool],
+    links: WordLinks,
+    back_links: WordLinks,
+) -> set[int]:
+    """Return the numbers of the passages whose text on one side surely has no counterpart on the other.
+
+    A counterpart may be a text that has no sure partner, or what a neighbouring passage says beyond its own partner.
+    """
+    unplaced = [words_of(text) for text, is_unsure in zip(other_texts, are_unsure, strict=True) if is_unsure and text]
+    alone = [number for number, text in enumerate(other_texts) if not text]
+    flagged = set()
+    for number in alone:
+        if not is_prose(texts[number]):
+            continue
+        neighbours = [other for other in (number - 1, number + 1) if 0 <= other < len(texts)]
+        spare = [_spare_words(other_texts[other], texts[other], back_links) for other in neighbours]
+        words = words_of(texts[number])
+        if not any(_may_translate(candidate, words, links) for candidate in [*spare, *unplaced]):
+            flagged.add(number)
+    # A heading or a label is flagged with the sentences that follow it, if the other page has nothing to spare.
+    if not unplaced:
+        for number in reversed(alone):
+            if number + 1 in flagged and _WORD.search(texts[number]):
+                flagged.add(number)
+    return flagged
+
+
+def _may_translate(candidate_words: set[str], words: set[str], links: WordLinks) -> bool:
+    return links.weight(links.found(words, candidate_words)) >= _MIN_SHARE_FOUND * links.weight(words)
