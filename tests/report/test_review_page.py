@@ -14,12 +14,13 @@ from selenium.webdriver import ActionChains, Keys
 from tests.cli.test_matching_commands import rows_of, write_folder
 from tests.test_matcher import ENGLISH, FRENCH
 from wikimatch import Document, InputError, tokenize, write_review
+from wikimatch.alignment.unpaired import Unpaired
 from wikimatch.corpus.decisions import Decisions, Entry, as_decisions
 from wikimatch.io.cells import as_cell
 from wikimatch.matching.word_comparison import Link
 from wikimatch.report.review.excerpts import excerpt, longest_excerpt, marks_in
 from wikimatch.report.review.marks import evidence_spans
-from wikimatch.results import Alignment, Pair, Unpaired
+from wikimatch.results import Alignment, Pair
 
 
 def pair_of(left, right, probability=0.9, links=()):

@@ -12,7 +12,7 @@ from tests.cli.test_matching_commands import rows_of, write_folder
 from tests.report.test_review_page import numbered_pairs, pair_of, verdicts, written
 from tests.test_matcher import ENGLISH, FRENCH
 from wikimatch import Document
-from wikimatch.results import Unpaired
+from wikimatch.alignment.unpaired import Unpaired
 
 PRONOUN, VERB, NOUN = (Document(name, "en", f"About the {name}.", title=name) for name in ("Pronoun", "Verb", "Noun"))
 ADPOSITION, VERBE, PRONOM, NOM = (

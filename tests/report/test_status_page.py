@@ -1,5 +1,8 @@
 """The status page, in Chromium and in Firefox."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,7 +101,7 @@ def test_the_grid_names_each_state_and_puts_the_worst_page_first(any_page):
     assert [text.split() for text in any_page.each("#rows td", "innerText")] == [
         ["○Untranslated", "0%"],
         ["✕Missing"],
-        ["◐Partly", "translated", "80%"],
+        ["◐Partly", "translated", "▲Out", "of", "date", "80%"],
         ["✓Current", "100%"],
         ["✓Current", "100%"],
         ["▲Out", "of", "date", "100%"],
@@ -110,7 +113,7 @@ def test_the_grid_names_each_state_and_puts_the_worst_page_first(any_page):
 
 def test_state_language_and_search_narrow_the_grid_together(any_page):
     any_page.open(written())
-    assert any_page.each("#states b") == ["7", "1", "1", "1", "2", "2"]
+    assert any_page.each("#states b") == ["7", "1", "1", "1", "3", "2"]
     Select(any_page.find("#language")).select_by_visible_text("Persian")
     assert any_page.each("#columns th") == ["Page", "Persian"]
     assert names(any_page) == ["Compost", "Linux", "GNU چیست", "Beans"]
@@ -130,7 +133,7 @@ def test_a_cell_opens_both_texts_with_each_difference_marked(any_page):
     assert any_page.each(".sentences mark") == ["5", "2"]
     assert (any_page.each(".sentences del"), any_page.each(".sentences ins")) == (["evening"], ["morning"])
     any_page.find("#only-differences").click()
-    assert [height > 0 for height in any_page.each(".sentence-row", "offsetHeight")] == [False, *[True] * 5]
+    assert [height > 0 for height in any_page.each(".sentence-row", "offsetHeight")] == [False, *[True] * 4, False]
     any_page.find("#close").click()
     open_cell(any_page, 2, 2)
     assert any_page.find(".sentence-row").is_displayed()
@@ -146,9 +149,9 @@ def test_the_keyboard_alone_reaches_a_cell_and_its_differences(any_page):
     any_page.press("jjj")
     assert "Pick them young." in focused_text(any_page)
     any_page.press("kkk")
-    assert "Enjoy." in focused_text(any_page)
+    assert "pesticides" in focused_text(any_page)
     any_page.press(Keys.ESCAPE)
-    assert focused_text(any_page) == "French◐Partly translated80%"
+    assert focused_text(any_page) == "French◐Partly translated▲Out of date80%"
     any_page.press(Keys.DOWN + Keys.DOWN)
     assert focused_text(any_page) == "Persian▲Out of date"
     assert any_page.each("#rows button", "tabIndex").count(0) == 1
@@ -217,6 +220,22 @@ def test_a_large_site_is_shown_a_batch_at_a_time_and_searched_whole(page):
     assert len(names(page)) == 300
     assert search(page, "2499") == ["Page 2499"]
     assert not page.find("#more").is_displayed()
+
+
+def test_the_command_writes_a_page_that_shows_what_changed_in_the_source(page, wikimatch):
+    shutil.copytree(Path(__file__).parents[2] / "examples" / "site", "site")
+    wikimatch("status", "site", "--source", "en", "-o", "before.csv", "--sentences", "before.tmx")
+    beans = Path("site/en/beans.html")
+    edited = beans.read_text(encoding="utf-8").replace("48 hours", "72 hours").replace("warm soil", "loose soil")
+    beans.write_text(edited, encoding="utf-8")
+    wikimatch("status", "site", "--source", "en", "--since", "before.tmx", "-o", "status.html")
+    page.open("status.html")
+    Select(page.find("#language")).select_by_visible_text("French")
+    page.find("[value='out of date']").click()
+    open_cell(page, names(page).index("Beans") + 1, 1)
+    assert page.each(".sentences del") == ["warm", "48"]
+    assert page.each(".sentences ins") == ["loose", "72"]
+    assert "pendant 48 heures" in page.each("[data-tone] p[lang=fr]")[1]
 
 
 def test_a_site_with_no_pages_says_so(page):

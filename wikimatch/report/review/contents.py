@@ -6,11 +6,12 @@ from time import time
 from typing import Any
 from urllib.parse import unquote
 
+from wikimatch.alignment.unpaired import Unpaired
 from wikimatch.corpus.documents import Document
 from wikimatch.io.cells import as_cell, printable
 from wikimatch.report.review.excerpts import Excerpt, excerpt, longest_excerpt, marks_in
 from wikimatch.report.web.assembly import displayable
-from wikimatch.results import Alignment, Pair, Unpaired
+from wikimatch.results import Alignment, Pair
 
 MOST_UNPAIRED = 20_000
 _SIDES = "left", "right"

@@ -10,7 +10,8 @@ from typing import Any
 from wikimatch.io.files import check_writable
 from wikimatch.report.web.assembly import compact_json, displayable, write_page
 from wikimatch.report.web.differences import changed_words, unshared_numbers
-from wikimatch.status import STATES, PageStatus, Passage, Status
+from wikimatch.sentences.passages import CONFLICT, Passage
+from wikimatch.status import STATES, PageStatus, Status
 
 
 def write_status_page(status: Status, path: str | PathLike[str]) -> None:
@@ -64,7 +65,12 @@ def _row(pages: Sequence[PageStatus], langs: Sequence[str]) -> dict[str, Any]:
     passages: list[list[dict[str, Any]]] = [[] for _ in langs]
     for page in pages:
         column = langs.index(page.lang)
-        cells[column] = {"state": page.state, "share": round(page.share, 6), "id": _shown_id(page.translation)}
+        cells[column] = {
+            "state": page.state,
+            "otherStates": sorted(page.states - {page.state}),
+            "share": round(page.share, 6),
+            "id": _shown_id(page.translation),
+        }
         passages[column] = [_passage(passage, source_positions[passage.source_text]) for passage in page.passages]
     first = pages[0]
     return {
@@ -81,7 +87,7 @@ def _passage(passage: Passage, source_position: int) -> dict[str, Any]:
     """Return a passage for the script. It has the pieces of a text only if some may be marked."""
     text = displayable(passage.text)
     entry: dict[str, Any] = {"kind": passage.kind, "source": source_position, "text": text}
-    if passage.kind == "conflict":
+    if passage.kind == CONFLICT:
         source_text = displayable(passage.source_text)
         entry["sourcePieces"] = unshared_numbers(source_text, text)
         entry["pieces"] = unshared_numbers(text, source_text)

@@ -5,7 +5,7 @@ const FLAGS = {
   "source gone": { label: "Source gone", tone: "bad" },
   conflict: { label: "Numbers or dates differ", tone: "doubtful" },
   "source changed": { label: "Source changed", tone: "doubtful" },
-  unchecked: { label: "Not checked", tone: "doubtful" },
+  unchecked: { label: "Not checked" },
 };
 
 class Comparison {
@@ -37,11 +37,11 @@ class Comparison {
     this.#applyOnlyDifferences();
 
     showName(byId("title"), row);
-    const facts = [stateLabel(cell.state)];
+    const facts = statesOf(cell).map(stateLabel);
     if (!row.isSourceGone) facts.push(element("span", {}, `${percentage(cell.share)} translated`));
     if (passages.length) facts.push(element("span", {}, counted(this.#view.differenceCount, "difference")));
     byId("facts").replaceChildren(...facts);
-    byId("explanation").replaceChildren(...this.#explanation(row, cell, language, passages));
+    byId("explanation").replaceChildren(...this.#explanation(row, cell, language));
     byId("sentences").hidden = !passages.length;
     byId("tools").hidden = !this.#view.differenceCount;
     if (!this.isOpen) this.#dialog.showModal();
@@ -53,12 +53,13 @@ class Comparison {
     this.#view.showOnlyDifferences(byId("only-differences").checked && this.#view.differenceCount > 0);
   }
 
-  #explanation(row, cell, language, passages) {
+  #explanation(row, cell, language) {
     const isolated = (text) => element("bdi", {}, text);
     if (row.isSourceGone) return ["No page in ", isolated(this.#source.name), " was found for ", isolated(cell.id), "."];
     if (cell.state === "missing") return ["No page in ", isolated(language.name), " was found for ", isolated(row.id), "."];
-    const parts = [isolated(row.id), " is compared with ", isolated(cell.id), "."];
-    if (passages.some(({ sourcePieces = [] }) => sourcePieces.some(([, mark]) => ["added", "removed"].includes(mark)))) {
+    const parts = [isolated(this.#source.name), ": ", isolated(row.id), ". "];
+    parts.push(isolated(language.name), ": ", isolated(cell.id), ".");
+    if (byId("sentences").querySelector("ins, del")) {
       parts.push(" Words that the source has lost are struck out, and its new words are underlined.");
     }
     return parts;

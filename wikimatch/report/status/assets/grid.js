@@ -4,6 +4,11 @@ const ROWS_IN_BATCH = 100;
 const STATE_SIGNS = { missing: "✕", untranslated: "○", "partly translated": "◐", "out of date": "▲", current: "✓" };
 const ARROW_STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
+// A partly translated page can be out of date as well.
+function statesOf(cell) {
+  return [cell.state, ...cell.otherStates];
+}
+
 function stateLabel(state) {
   const sign = element("span", { className: "sign", ariaHidden: "true" }, STATE_SIGNS[state]);
   const label = element("span", { className: "state" }, sign, capitalised(state));
@@ -66,7 +71,7 @@ class Grid {
     const cell = row.cells[language.column];
     if (!cell) return element("td", {});
     const languageName = element("bdi", { className: "language" }, language.name);
-    const button = element("button", { tabIndex: -1 }, languageName, stateLabel(cell.state));
+    const button = element("button", { tabIndex: -1 }, languageName, ...statesOf(cell).map(stateLabel));
     if (cell.state !== "missing" && !row.isSourceGone) {
       button.append(element("span", { className: "share" }, percentage(cell.share)));
     }

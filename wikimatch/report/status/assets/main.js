@@ -24,9 +24,14 @@ const search = new Search(contents.rows);
 let chosenState = "all";
 let found = null;
 
+function cellsOf(row, languages) {
+  return languages.map(({ column }) => row.cells[column]).filter(Boolean);
+}
+
 // Returns how many of the row's cells in these languages are in each state, from the worst state to the best.
 function stateCounts(row, languages) {
-  return contents.states.map((state) => languages.filter(({ column }) => row.cells[column]?.state === state).length);
+  const cells = cellsOf(row, languages);
+  return contents.states.map((state) => cells.filter((cell) => statesOf(cell).includes(state)).length);
 }
 
 // The row with more cells in the worst state comes first. Rows that tie keep the order in which they came.
@@ -36,8 +41,8 @@ function worstFirst(left, right) {
 }
 
 // Returns how many of the row's cells are in this state, which may be "all".
-function countIn({ counts }, state) {
-  return state === "all" ? sum(counts) : counts[contents.states.indexOf(state)];
+function countIn({ counts, total }, state) {
+  return state === "all" ? total : counts[contents.states.indexOf(state)];
 }
 
 function sum(numbers) {
@@ -48,7 +53,11 @@ function render() {
   const chosenColumn = byId("language").value;
   const languages = chosenColumn ? [targets[chosenColumn]] : targets;
   const foundRows = contents.rows.filter((row) => !found || found.has(row));
-  const tallies = foundRows.map((row) => ({ row, counts: stateCounts(row, languages) }));
+  const tallies = foundRows.map((row) => ({
+    row,
+    counts: stateCounts(row, languages),
+    total: cellsOf(row, languages).length,
+  }));
   for (const button of byId("states").children) {
     button.ariaPressed = button.value === chosenState;
     button.querySelector("b").textContent = numeral(sum(tallies.map((tally) => countIn(tally, button.value))));

@@ -3,7 +3,8 @@
 // A column is { name, code, text }: its heading, its language tag, and enough of its text to tell its direction.
 // A row is { cells, flag }. Each of its two cells is a list of pieces, which is empty where that side has a gap.
 // A piece is [text, mark], where the mark is "" or a key of MARK_TAGS.
-// A flag is { label, tone }, where the tone is "bad" or "doubtful". A row that is in order has none.
+// A flag is { label, tone }, and a row that is in order has none.
+// The tone of a difference is "bad" or "doubtful". A flag with no tone is only a remark.
 
 const MARK_TAGS = { added: "ins", removed: "del", conflict: "mark" };
 
@@ -52,9 +53,12 @@ function sentenceRow({ cells, flag }, columns) {
   const shownCells = cells.map((pieces, side) => sentenceCell(pieces, columns[side]));
   const row = element("div", { className: "sentence-row", role: "row" }, ...shownCells);
   if (flag) {
+    row.classList.add("flagged");
+    shownCells[0].prepend(element("b", { className: "flag" }, flag.label));
+  }
+  if (flag?.tone) {
     row.dataset.tone = flag.tone;
     row.tabIndex = -1;
-    shownCells[0].prepend(element("b", { className: "flag" }, flag.label));
   }
   return row;
 }
