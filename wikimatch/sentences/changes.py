@@ -215,14 +215,17 @@ class _Comparison:
         most_similar = max(candidates, key=similarity, default=())
         if most_similar and similarity(most_similar) >= _MIN_SIMILARITY:
             return most_similar
-        if aligned in candidates:
-            return aligned
         # A sentence that was written anew stands where the old one stood.
-        place = 0
-        for passage in self._settled:
-            if run[0] - 1 in passage.sentences:
-                place = passage.source_sentences[-1] + 1 if passage.source_sentences else -1
-        return (place,) if place in self._free_source else ()
+        place = self._place_in_source(run)
+        return next((candidate for candidate in candidates if candidate[0] == place), ())
+
+    def _place_in_source(self, run: Run) -> int:
+        """Return the position in the source that follows the last settled pair before a run of the translation."""
+        pairs = [passage for passage in self._settled if passage.source_sentences and passage.sentences]
+        earlier = [passage for passage in pairs if passage.sentences < run]
+        if not earlier:
+            return 0
+        return max(earlier, key=lambda passage: passage.sentences).source_sentences[-1] + 1
 
     def _settle_the_rest(self, has_new_translations: bool) -> None:
         """Settle what the memory does not have: new sentences, and those whose partner went to another passage."""
