@@ -68,8 +68,10 @@ def test_one_command_from_a_site_to_a_translation_memory(wikimatch, layout):
     assert {(row["left"], row["right"]) for row in rows_in("p.csv")} == expected
     reasons = {(row["side"], row["id"]): row["reason"] for row in rows_in("todo.csv")}
     assert {reasons["right", id_of("fr", at)] for at in UNTRANSLATED} == {"untranslated"}
-    assert reasons["right", id_of("fr", 6)] == reasons["left", id_of("en", 31)] == "no partner found"
-    assert (reasons["", id_of("fa", 31)], len(reasons)) == ("another language", 118 - 2 * len(expected))
+    assert reasons["right", id_of("fr", 6)] == reasons["left", id_of("en", 5)] == "no partner found"
+    assert len(reasons) == len(UNTRANSLATED) + 2
+    untranslated = {row["id"]: (row["original"], row["other"]) for row in rows_in("todo.csv") if row["original"]}
+    assert untranslated == {id_of("fr", at): (id_of("en", at), "") for at in UNTRANSLATED}
     sentences = rows_in("m.tsv")
     assert len(sentences) > 200
     assert all(row["left_text"] != row["right_text"] for row in sentences)
