@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, overload
 
@@ -18,8 +18,10 @@ from wikimatch.runtime.messages import warn
 from wikimatch.sentences.changes import compared_with_history
 from wikimatch.sentences.memory import History, Memory, fingerprint, read_memory
 from wikimatch.sentences.passages import (
+    CONFLICT,
     FLAGS,
     NO_TRANSLATION,
+    SOURCE_CHANGED,
     SOURCE_GONE,
     Judge,
     PagePair,
@@ -76,10 +78,9 @@ class PageStatus:
 
     @property
     def flagged(self) -> list[Passage]:
-        """The passages that need work. None are singled out where that is the whole page."""
-        if self.state in (MISSING, UNTRANSLATED):
-            return []
-        return [passage for passage in self.passages if passage.kind in FLAGS]
+        """The passages that need work. Those with no translation are not singled out where that is the whole page."""
+        kinds = (CONFLICT, SOURCE_CHANGED) if self.state in (MISSING, UNTRANSLATED) else FLAGS
+        return [passage for passage in self.passages if passage.kind in kinds]
 
 
 @dataclass(frozen=True)
@@ -275,7 +276,8 @@ class _Translations:
         translated = [passage for passage in passages if passage.score and is_prose(passage.text)]
         if translated and _length(translated) >= _MIN_SHARE_OF_PARTLY_TRANSLATED * _length(passages):
             return self._judged(page, translation, pair, passages)
-        return self._status(page, translation, UNTRANSLATED, 0.0, list(map(_as_untranslated, passages)))
+        passages = [passage if passage in translated else _as_untranslated(passage) for passage in passages]
+        return replace(self._judged(page, translation, pair, passages), state=UNTRANSLATED)
 
     def _judged(self, page: Any, translation: Any, pair: PagePair, passages: list[Passage]) -> PageStatus:
         if self.history:

@@ -70,8 +70,8 @@ def status(
         say(f"Wrote {written_name(page_path)}. Open it in a browser.")
     if as_json or not page_path:
         left_out = [{"lang": row.side, "id": row.id, "reason": row.reason} for row in result.left_out]
-        details = {"source": result.source, "langs": result.langs, "left_out": left_out}
-        deliver(*status_table(result), table_path, as_json=as_json, **details)
+        header, rows = status_table(result)
+        deliver(header, rows, table_path, as_json=as_json, source=result.source, langs=result.langs, left_out=left_out)
     if sentences:
         n_units = write_sentences(result, sentences)
         say(f"Wrote {counted(n_units, 'unit')} to {written_name(sentences)}.")

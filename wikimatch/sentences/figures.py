@@ -22,6 +22,7 @@ from wikimatch.words.tokens import normalize, tokenize
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d{1,3}(?: \d{3})+(?!\d)(?:[.,٫]\d+)?|\d+(?:[.,٫٬'’]\d+)*")
 _DIGITS = re.compile(r"\d+")
+_SEPARATOR = re.compile(r"(?<=\d)[.,٫ ](?=\d)")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?")
 # A time such as 9.30, or a list such as 1,2,3, may be written as separate numbers in the other text.
 _MAY_BE_SEVERAL = re.compile(r"\d\d?\.[0-5]\d|\d+(,\d+){2,}")
@@ -163,6 +164,22 @@ class Figures:
         has_magnitude = self.has_any(_phrases(word for word in self.conventions.magnitudes if len(word) > 1))
         return len(whole) == 1 and not has_magnitude and not other.mentions(whole[0])
 
+    def has_one_number_replaced(self, other: "Figures") -> bool:
+        """Return whether the numbers of the two texts pair off one to one, but for one on each side."""
+        unpaired, others = [], list(other.numbers)
+        for number in self.numbers:
+            partner = next(filter(number.equals, others), None)
+            if partner is None:
+                unpaired.append(number)
+            else:
+                others.remove(partner)
+        if len(unpaired) != 1 or len(others) != 1 or self.has_other_months(other) or other.has_other_months(self):
+            return False
+        [number], [theirs] = unpaired, others
+        # Each may stand for a word of the other text, as 3 for March.
+        are_both_words = self._is_word_in(number, other) and other._is_word_in(theirs, self)
+        return not (are_both_words or self._corresponds(number, other, theirs))
+
     def has_other_months(self, other: "Figures") -> bool:
         """Return whether it has a date of a calendar whose months and days are not those of the other text."""
         language, theirs = self.conventions.language, {number.parts[0] for number in other.numbers}
@@ -173,14 +190,18 @@ class Figures:
     def _is_written_otherwise(self, number: Number, other: "Figures") -> bool:
         if _MAY_BE_SEVERAL.fullmatch(number.written) and all(map(other.mentions, filter(None, number.parts))):
             return True
-        whole_values = [int(value) for value in number.scaled or number.values if value == int(value)]
-        is_plain = not number.scaled
-        if any(
-            other.has_any(other.conventions.spellings(value)) or (is_plain and other.has_month(value))
-            for value in whole_values
-        ):
+        if self._is_word_in(number, other):
             return True
-        return is_plain and any(self._corresponds(number, other, theirs) for theirs in other.numbers)
+        return not number.scaled and any(self._corresponds(number, other, theirs) for theirs in other.numbers)
+
+    @staticmethod
+    def _is_word_in(number: Number, other: "Figures") -> bool:
+        """Return whether the other text spells the number out, or names the month that it stands for."""
+        whole_values = [int(value) for value in number.scaled or number.values if value == int(value)]
+        return any(
+            other.has_any(other.conventions.spellings(value)) or (not number.scaled and other.has_month(value))
+            for value in whole_values
+        )
 
     def _corresponds(self, number: Number, other: "Figures", theirs: Number) -> bool:
         """Return whether two unequal numbers may still mean the same."""
@@ -218,6 +239,20 @@ def figures_conflict(left_text: str, right_text: str, left_lang: str, right_lang
     return (in_left and (in_right or right.has_unaccounted_words(left))) or (
         in_right and left.has_unaccounted_words(right)
     )
+
+
+def figures_disagree(left_text: str, right_text: str, left_lang: str, right_lang: str) -> bool:
+    """Return whether a translation needs correcting in a figure. This looks more closely than `figures_conflict`.
+
+    It notices a number that changed while its old value still stands elsewhere in the sentence. And it passes the same
+    digits with other separators, as when the list "1, 2" is typed like the decimal "1,2".
+    """
+    left_digits, right_digits = (_DIGITS.findall(normalize(text)) for text in (left_text, right_text))
+    if left_digits == right_digits:
+        left_text, right_text = (_SEPARATOR.sub("; ", text) for text in (left_text, right_text))
+        return figures_conflict(left_text, right_text, left_lang, right_lang)
+    left, right = Figures(left_text, _conventions(left_lang)), Figures(right_text, _conventions(right_lang))
+    return figures_conflict(left_text, right_text, left_lang, right_lang) or left.has_one_number_replaced(right)
 
 
 def _any_of(words: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import regex
 
 from wikimatch.corpus.language_tags import base_language
-from wikimatch.sentences.figures import figures_conflict
+from wikimatch.sentences.figures import figures_disagree
 from wikimatch.sentences.rows import OUT_OF_DATE, PAIRED, REPEATED, UNTRANSLATED, SentencePair
 from wikimatch.sentences.splitting import joined
 from wikimatch.sentences.word_links import WordLinks, words_of
@@ -29,6 +29,7 @@ KINDS = TRANSLATED, *FLAGS, UNCHECKED
 
 # A word stands between spaces, with nothing but punctuation around it. That leaves out paths, calls and formulas.
 _WORD = regex.compile(r"(?<!\S)[\p{Pi}\p{Ps}\"'¿¡]*(\p{L}[\p{Ll}\p{Lo}\p{Lm}\p{M}\p{Cf}'’-]*)\p{P}*(?!\S)")
+_CALL_OR_ASSIGNMENT = regex.compile(r"\w\(|=")
 _UNSPACED_LETTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")
 _UNSPACED_LETTERS_IN_WORD = 3
 _MIN_COMMON_WORDS_WITHOUT_FULL_STOP = 3
@@ -36,6 +37,9 @@ _MIN_COMMON_WORDS_WITHOUT_FULL_STOP = 3
 _MIN_PROBABILITY_OF_SOURCE_LANGUAGE = 0.5
 # Another text may translate a sentence if it has partners for this share of the sentence's words, by weight.
 _MIN_SHARE_FOUND = 0.5
+# Where this many sentences have moved, as in a list that each language sorts, any other may have, so less will do.
+_MIN_MOVED_OF_REORDERED_PAGE = 3
+_MIN_SHARE_FOUND_IF_REORDERED = 0.25
 # A sentence was wrongly joined to its neighbour if it has this many known words, and under this share is found.
 _MIN_KNOWN_WORDS = 3
 _MAX_SHARE_FOUND_OF_INTRUDER = 0.25
@@ -84,8 +88,9 @@ def is_prose(text: str) -> bool:
             return False
         n_words = len(words)
         n_common_words = sum(not word[0].isupper() for word in words)
-    is_sentence = n_words > 1 and n_common_words > 0 and ends_sentence(text)
-    return is_sentence or n_common_words >= _MIN_COMMON_WORDS_WITHOUT_FULL_STOP
+    if ends_sentence(text):
+        return n_words > 1 and n_common_words > 0
+    return n_common_words >= _MIN_COMMON_WORDS_WITHOUT_FULL_STOP and not _CALL_OR_ASSIGNMENT.search(text)
 
 
 def in_page_order(passages: Iterable[Passage]) -> list[Passage]:
@@ -137,10 +142,8 @@ class Judge:
         return chances(text)[source_language] >= _MIN_PROBABILITY_OF_SOURCE_LANGUAGE
 
     def _kind(self, row: SentencePair) -> str:
-        if row.status in (PAIRED, REPEATED):
-            return TRANSLATED
-        if row.status == OUT_OF_DATE:
-            return CONFLICT
+        if row.status in (PAIRED, REPEATED, OUT_OF_DATE):
+            return self._kind_of_translation(row.left_text, row.right_text)
         if row.status != UNTRANSLATED:
             return UNCHECKED
         if is_prose(row.left_text) and is_prose(row.right_text) and self.is_in_source_language(row.right_text):
@@ -149,9 +152,12 @@ class Judge:
             return TRANSLATED
         # Bare numbers are left out, because nothing shows that the aligner has put the right ones together.
         has_words = any(map(str.isalpha, row.left_text)) and any(map(str.isalpha, row.right_text))
-        if has_words and figures_conflict(row.left_text, row.right_text, self.source_lang, self.lang):
+        if has_words and self._kind_of_translation(row.left_text, row.right_text) == CONFLICT:
             return CONFLICT
         return UNCHECKED
+
+    def _kind_of_translation(self, source_text: str, text: str) -> str:
+        return CONFLICT if figures_disagree(source_text, text, self.source_lang, self.lang) else TRANSLATED
 
     def _without_intruder(self, page: PagePair, passage: Passage) -> list[Passage]:
         """Split off a first or last sentence that the other side's text shows no trace of.
@@ -171,9 +177,28 @@ class Judge:
                 return [passage]
             rest = page.passage(TRANSLATED, source_positions, (p for p in positions if p != intruder))
             alone = page.passage(UNCHECKED, [], [intruder])
-        if figures_conflict(rest.source_text, rest.text, self.source_lang, self.lang):
-            rest = rest._replace(kind=CONFLICT)
-        return in_page_order([rest._replace(score=passage.score), alone])
+        rest = rest._replace(kind=self._kind_of_translation(rest.source_text, rest.text), score=passage.score)
+        return in_page_order([rest, alone])
+
+    def _moved_sentences(self, passages: Sequence[Passage]) -> dict[int, int]:
+        """Return, by their numbers, the lone translation whose words best fit each lone source sentence, if any do."""
+        lone_sources = {number: words_of(p.source_text) for number, p in enumerate(passages) if not p.text}
+        lone_translations = {number: words_of(p.text) for number, p in enumerate(passages) if not p.source_text}
+        candidates = []
+        for source_number, source_words in lone_sources.items():
+            for number, words in lone_translations.items():
+                share = self.forward.share_found(source_words, words)
+                if share >= _MIN_SHARE_FOUND:
+                    candidates.append(
+                        (min(share, self.backward.share_found(words, source_words)), source_number, number)
+                    )
+        partners: dict[int, int] = {}
+        taken = set()
+        for share, source_number, number in sorted(candidates, key=lambda candidate: -candidate[0]):
+            if share >= _MIN_SHARE_FOUND and source_number not in partners and number not in taken:
+                partners[source_number] = number
+                taken.add(number)
+        return partners
 
     def _with_lone_sentences_judged(self, passages: Sequence[Passage]) -> list[Passage]:
         """Flag each sentence that is alone, unless some text of the other page may be its counterpart."""
@@ -182,10 +207,20 @@ class Judge:
         are_unsure = [passage.kind == UNCHECKED for passage in passages]
         source_texts = [passage.source_text for passage in passages]
         texts = [passage.text for passage in passages]
-        untranslated = _without_counterpart(source_texts, texts, are_unsure, self.forward, self.backward)
-        without_source = _without_counterpart(texts, source_texts, are_unsure, self.backward, self.forward)
+        moved = self._moved_sentences(passages)
+        min_share = _MIN_SHARE_FOUND if len(moved) < _MIN_MOVED_OF_REORDERED_PAGE else _MIN_SHARE_FOUND_IF_REORDERED
+        untranslated = _without_counterpart(source_texts, texts, are_unsure, self.forward, self.backward, min_share)
+        without_source = _without_counterpart(texts, source_texts, are_unsure, self.backward, self.forward, min_share)
         kinds = dict.fromkeys(untranslated, NO_TRANSLATION) | dict.fromkeys(without_source, SOURCE_GONE)
-        return [passage._replace(kind=kinds.get(number, passage.kind)) for number, passage in enumerate(passages)]
+        judged = {number: p._replace(kind=kinds.get(number, p.kind)) for number, p in enumerate(passages)}
+        # Such a pair is too unsure to reuse or to flag, but a memory can later show that its source has changed.
+        for source_number, number in moved.items():
+            translation = judged.pop(number)
+            source = judged[source_number]
+            judged[source_number] = source._replace(
+                kind=UNCHECKED, text=translation.text, sentences=translation.sentences
+            )
+        return list(judged.values())
 
 
 def _spare_words(text: str, partner_text: str, links: WordLinks) -> set[str]:
@@ -205,8 +240,8 @@ def _intruder(
         known_words = links.known(words_of(sentences[position]) - words_of(rest))
         if len(known_words) < _MIN_KNOWN_WORDS or not is_prose(sentences[position]):
             continue
-        found_words = links.found(known_words, _spare_words(other_text, rest, back_links))
-        if links.weight(found_words) < _MAX_SHARE_FOUND_OF_INTRUDER * links.weight(known_words):
+        spare_words = _spare_words(other_text, rest, back_links)
+        if links.share_found(known_words, spare_words) < _MAX_SHARE_FOUND_OF_INTRUDER:
             return position
     return None
 
@@ -217,6 +252,7 @@ def _without_counterpart(
     are_unsure: Sequence[bool],
     links: WordLinks,
     back_links: WordLinks,
+    min_share: float,
 ) -> set[int]:
     """Return the numbers of the passages whose text on one side surely has no counterpart on the other.
 
@@ -231,7 +267,7 @@ def _without_counterpart(
         neighbours = [other for other in (number - 1, number + 1) if 0 <= other < len(texts)]
         spare = [_spare_words(other_texts[other], texts[other], back_links) for other in neighbours]
         words = words_of(texts[number])
-        if not any(_may_translate(candidate, words, links) for candidate in [*spare, *unplaced]):
+        if all(links.share_found(words, candidate) < min_share for candidate in [*spare, *unplaced]):
             flagged.add(number)
     # A heading or a label is flagged with the sentences that follow it, if the other page has nothing to spare.
     if not unplaced:
@@ -239,7 +275,3 @@ def _without_counterpart(
             if number + 1 in flagged and _WORD.search(texts[number]):
                 flagged.add(number)
     return flagged
-
-
-def _may_translate(candidate_words: set[str], words: set[str], links: WordLinks) -> bool:
-    return links.weight(links.found(words, candidate_words)) >= _MIN_SHARE_FOUND * links.weight(words)

@@ -7,7 +7,7 @@ give a second opinion on a sentence that it left alone.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import log
+from math import fsum, log
 from typing import Self
 
 from sklearn.feature_extraction.text import CountVectorizer
@@ -59,9 +59,14 @@ class WordLinks:
         """Return the words that have a partner, so that it means something if none is found."""
         return {word for word in words if word in self.partners}
 
-    def weight(self, words: set[str]) -> float:
+    def share_found(self, words: set[str], other_words: set[str]) -> float:
+        """Return the share of the words that have a partner among `other_words`. Rare words count for more."""
+        found = self.found(words, other_words)
+        return self._weight(found) / self._weight(words) if found else 0.0
+
+    def _weight(self, words: set[str]) -> float:
         """Return the sum of the words' inverse document frequencies."""
-        return sum(log((self.n_pairs + 2) / (self.frequencies[word] + 1)) for word in sorted(words))
+        return fsum(log((self.n_pairs + 2) / (self.frequencies[word] + 1)) for word in words)
 
 
 def _frequencies(sentences: Sequence[set[str]]) -> Counter[str]:
