@@ -35,7 +35,8 @@ Pair = tuple[tuple[str, str], tuple[str, str]]
 def disguised(name: str, *, has_gaps: bool = False) -> tuple[Collections, dict[str, str]]:
     """Return each language's documents under random ids, and the true id of each."""
     corpus = load_corpus(data_folder(name) / "docs.jsonl.xz")
-    collections, true_ids = {}, {}
+    collections: Collections = {}
+    true_ids: dict[str, str] = {}
     for lang in CORPORA[name] or corpus.langs:
         documents = list(corpus.in_lang(lang).values())
         if has_gaps and lang == "en":

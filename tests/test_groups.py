@@ -62,7 +62,9 @@ def test_two_languages_give_the_pairs_of_align():
 
 def test_each_collection_is_tokenised_once(monkeypatch):
     calls, lines_of = [], prepare.Lines.of
-    monkeypatch.setattr(prepare.Lines, "of", lambda collections: calls.append(len(collections)) or lines_of(collections))
+    monkeypatch.setattr(
+        prepare.Lines, "of", lambda collections: calls.append(len(collections)) or lines_of(collections)
+    )
     Matcher().group(handbook(en=range(12), fr=range(12), fa=range(12)))
     assert calls == [3]
 
@@ -90,7 +92,9 @@ def test_folders_of_unnamed_languages_become_a_corpus_for_rank(wikimatch):
     ids = corpus.matched_ids(["en", "fr", "fa"])
     assert len(ids) >= 55
     for lang in HANDBOOK:
-        assert all(corpus.in_lang(lang)[key].text.split() == HANDBOOK[lang][int(key.split("-")[2])].split() for key in ids)
+        assert all(
+            corpus.in_lang(lang)[key].text.split() == HANDBOOK[lang][int(key.split("-")[2])].split() for key in ids
+        )
     wikimatch("rank", "c.jsonl.gz", "--langs", "fr,fa", "--method", "auto")
 
 

@@ -77,6 +77,7 @@ class Job:
             accepted=self.accepted.swapped(),
             rejected=self.rejected.swapped(),
             settings=replace(self.settings, dictionary=dictionary and dictionary.reversed()),
+            learned=self.learned and self.learned.reversed(),
         )
 
     @property

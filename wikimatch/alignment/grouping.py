@@ -14,7 +14,9 @@ import numpy as np
 
 from wikimatch.alignment.aligner import Job, Pairing, align
 from wikimatch.alignment.prior import Prior
-from wikimatch.alignment.stand_ins import glossed, joined
+from wikimatch.alignment.stand_ins import glossed, joined, pooled
+from wikimatch.matching.evidence.encoder import EncoderEvidence
+from wikimatch.matching.scorer import Scorer
 from wikimatch.preparation.prepare import Prepared
 from wikimatch.runtime.arrays import Integers
 from wikimatch.runtime.parallel import from_threads
@@ -22,6 +24,7 @@ from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.pairing import Pairs, least_probability
 
 _LIKELY = 0.5
+_LANGUAGES_POOLED = 2
 # Leftovers are aligned beside this many known pairs, which show the classifier what a true pair is like.
 _MAX_KNOWN_PAIRS = 300
 
@@ -49,20 +52,36 @@ class Grouped:
     members: Sequence[Member]
 
 
+class _Known(NamedTuple):
+    """A language that has been aligned, and its likely pairs with the source."""
+
+    side: Prepared
+    pairs: Pairs
+
+
 def group(jobs: Sequence[Job], prior: Prior, precision: float, progress: Progress) -> Grouped:
-    """Group the documents of some jobs, which all have the source language on their first side."""
-    pairings: list[Pairing] = []
+    """Group the documents of some jobs, which all have the source language on their first side.
+
+    The largest languages come first, since they are the best help to the others.
+    """
+    order = sorted(range(len(jobs)), key=lambda number: _size_and_name(jobs[number].sides[1]))
+    results = from_threads(lambda number: _aligned(jobs[number], prior, precision), order)
+    pairings: dict[int, Pairing] = {}
+    earlier: list[_Known] = []
+    members: list[Member] = []
+    leftovers = _Leftovers(prior)
     progress("Aligning languages", 0, len(jobs))
-    for pairing in from_threads(lambda job: _aligned(job, prior, precision), jobs):
-        pairings.append(pairing)
+    for number, pairing in zip(order, results, strict=True):
+        job, side = jobs[number], number + 1
+        if earlier and not len(pairing.reported.left):
+            job, pairing = _with_members_pooled(job, pairing, earlier, prior)
+        known = _likely(pairing)
+        members += [Member(Place(0, left), Place(side, right), value) for left, right, value in _listed(known)]
+        members += leftovers.add(side, job, pairing)
+        earlier.append(_Known(job.sides[1], known))
+        pairings[number] = _for_sentences_only(pairing)
         progress("Aligning languages", len(pairings), len(jobs))
-    members = [
-        Member(Place(0, left), Place(side, right), probability)
-        for side, pairing in enumerate(pairings, start=1)
-        for left, right, probability in _listed(_likely(pairing, precision))
-    ]
-    members += _among_leftovers(jobs, pairings, prior, precision, progress)
-    return Grouped(pairings, members_at_precision(members, precision))
+    return Grouped([pairings[number] for number in range(len(jobs))], members_at_precision(members, precision))
 
 
 def members_at_precision(members: Sequence[Member], precision: float) -> list[Member]:
@@ -71,7 +90,8 @@ def members_at_precision(members: Sequence[Member], precision: float) -> list[Me
     Two members match if both match their founder. So a doubtful member of a large group costs more than one of a pair.
     """
     least = least_probability(precision)
-    ordered = sorted((member for member in members if member.probability >= least), key=lambda m: -m.probability)
+    likely = [member for member in members if member.probability >= least]
+    ordered = sorted(likely, key=lambda member: -member.probability)
     sizes: dict[Place, int] = defaultdict(lambda: 1)
     expected_sizes: dict[Place, float] = defaultdict(lambda: 1.0)
     chosen = []
@@ -88,75 +108,97 @@ def members_at_precision(members: Sequence[Member], precision: float) -> list[Me
 
 
 def _aligned(job: Job, prior: Prior, precision: float) -> Pairing:
-    """Return just what `align` finds between the two sides, which it takes in the order that their words give."""
-    if job.is_in_own_order:
-        return align(job, None, prior, precision, silent)
-    return align(job.swapped(), None, prior, precision, silent).swapped()
+    """Return just what `align` finds between the two sides, which it takes in the order that their words give.
+
+    A scorer that is `learned` keeps the order that it was learned in.
+    """
+    is_turned = job.learned.sides[0] == 1 if job.learned else not job.is_in_own_order
+    if is_turned:
+        return align(job.swapped(), None, prior, precision, silent).swapped()
+    return align(job, None, prior, precision, silent)
 
 
-def _among_leftovers(
-    jobs: Sequence[Job], pairings: Sequence[Pairing], prior: Prior, precision: float, progress: Progress
-) -> list[Member]:
-    """Return the members of groups with no source document. The largest languages found them."""
-    members: list[Member] = []
-    founders: list[Place] = []
-    stand_ins: Prepared | None = None
-    sides = sorted(range(1, len(jobs) + 1), key=lambda side: _size_and_name(pairings[side - 1]))
-    for n_done, side in enumerate(sides):
-        progress("Grouping the rest", n_done, len(sides))
-        job, pairing = jobs[side - 1], pairings[side - 1]
-        known = _likely(pairing, precision)
+def _with_members_pooled(job: Job, alone: Pairing, earlier: Sequence[_Known], prior: Prior) -> tuple[Job, Pairing]:
+    """Align a language again, with each source document's words pooled with those of its known members.
+
+    A small language with no dictionary may share too little with the source to start learning, and much with a related
+    language. The members are taken from the languages that share most words with it. Where the source alone gives
+    pairs, pooling loses as many as it gains, so it is kept for the languages that have none.
+    """
+    source, side = job.sides
+    own_words = side.condition.bags.vocabulary.hashes
+    closest = sorted(earlier, key=lambda known: -np.isin(own_words, known.side.condition.bags.vocabulary.hashes).sum())
+    members = [(known.side.condition.bags, known.pairs) for known in closest[:_LANGUAGES_POOLED]]
+    pooled_job = replace(job, sides=(pooled(source, members), side))
+    pairing = _aligned(pooled_job, prior, alone.precision)
+    return (pooled_job, replace(pairing, sides=alone.sides)) if len(pairing.reported.left) else (job, alone)
+
+
+class _Leftovers:
+    """The documents with no partner in the source language, each of which has a stand-in and may found a group."""
+
+    def __init__(self, prior: Prior) -> None:
+        self._prior = prior
+        self._founders: list[Place] = []
+        self._stand_ins: Prepared | None = None
+
+    def add(self, side: int, job: Job, pairing: Pairing) -> list[Member]:
+        """Return those of a language's leftovers that join an earlier one's group, and give the rest stand-ins."""
+        known = _likely(pairing)
         leaders = pairing.sides[1].leaders
         leftovers = leaders[~np.isin(leaders, known.right)]
         if not len(leftovers) or pairing.table is None:
-            continue
-        if stand_ins:
-            found = _with_stand_ins(job, pairing, known, leftovers, stand_ins, prior)
-            members += [Member(founders[left], Place(side, right), value) for left, right, value in _listed(found)]
-            leftovers = leftovers[~np.isin(leftovers, found.right)]
-        if len(leftovers) and side != sides[-1]:
-            more = glossed(job.sides[1], leftovers, job.sides[0], known, pairing.table)
-            stand_ins = joined(stand_ins, more) if stand_ins else more
-            founders += [Place(side, position) for position in leftovers.tolist()]
-    return members
+            return []
+        found = self._pairs_with(leftovers, job, pairing)
+        rest = leftovers[~np.isin(leftovers, found.right)]
+        if len(rest):
+            stand_ins = glossed(job.sides[1], rest, job.sides[0], known, pairing.table)
+            self._stand_ins = joined(self._stand_ins, stand_ins) if self._stand_ins else stand_ins
+            self._founders += [Place(side, position) for position in rest.tolist()]
+        return [Member(self._founders[left], Place(side, right), value) for left, right, value in _listed(found)]
+
+    def _pairs_with(self, leftovers: Integers, job: Job, pairing: Pairing) -> Pairs:
+        """Return the likely pairs of a stand-in and a leftover.
+
+        The leftovers' candidates in the source take part as rivals, so that a missed original is not passed over.
+        """
+        if not self._stand_ins:
+            return Pairs.of([])
+        source, side = job.sides
+        known = _likely(pairing)
+        known = known.where(np.argsort(side.condition.bags.fingerprints[known.right], kind="stable")[:_MAX_KNOWN_PAIRS])
+        rivals = pairing.candidates.left[np.isin(pairing.candidates.right, leftovers)]
+        originals = np.r_[known.left, np.setdiff1d(rivals, known.left)]
+        documents = np.r_[known.right, leftovers]
+        second_job = replace(
+            job,
+            sides=(joined(_taken(source, originals), self._stand_ins), _taken(side, documents)),
+            accepted=Pairs.of([(number, number) for number in range(len(known.left))]),
+            learned=pairing.scorer,
+        )
+        found = _likely(_aligned(second_job, self._prior, pairing.precision))
+        found = found.where((found.left >= len(originals)) & (found.right >= len(known.right)))
+        return Pairs(found.left - len(originals), documents[found.right], found.values)
 
 
-def _with_stand_ins(
-    job: Job, pairing: Pairing, known: Pairs, leftovers: Integers, stand_ins: Prepared, prior: Prior
-) -> Pairs:
-    """Return the likely pairs of a stand-in and one of a language's leftovers.
-
-    The leftovers' candidates in the source take part as rivals, so that a missed original is not passed over.
-    """
-    source, side = job.sides
-    known = known.where(np.argsort(side.condition.bags.fingerprints[known.right], kind="stable")[:_MAX_KNOWN_PAIRS])
-    rivals = pairing.candidates.left[np.isin(pairing.candidates.right, leftovers)]
-    originals = np.r_[known.left, np.setdiff1d(rivals, known.left)]
-    documents = np.r_[known.right, leftovers]
-    sides = joined(_taken(source, originals), stand_ins), _taken(side, documents)
-    accepted = Pairs.of([(number, number) for number in range(len(known.left))])
-    second_job = replace(job, sides=sides, accepted=accepted, learned=pairing.scorer)
-    if job.is_in_own_order:
-        second = align(second_job, None, prior, pairing.precision, silent)
-    else:
-        assert pairing.scorer
-        second_job = replace(second_job.swapped(), learned=pairing.scorer.reversed())
-        second = align(second_job, None, prior, pairing.precision, silent).swapped()
-    found = _likely(second, pairing.precision)
-    found = found.where((found.left >= len(originals)) & (found.right >= len(known.right)))
-    return Pairs(found.left - len(originals), documents[found.right], found.values)
+def _for_sentences_only(pairing: Pairing) -> Pairing:
+    """Return a pairing without most of what it learned, which takes over 100 MB for each language."""
+    evidence = pairing.scorer.evidence if pairing.scorer else []
+    encoders = [piece for piece in evidence if isinstance(piece, EncoderEvidence)]
+    table = pairing.table and replace(pairing.table, translations=pairing.table.translations[:1])
+    return replace(pairing, scorer=Scorer.plain_sum(encoders), table=table)
 
 
 def _taken(side: Prepared, positions: Integers) -> Prepared:
     return replace(side.take(positions), set_aside={}, originals=None)
 
 
-def _likely(pairing: Pairing, precision: float) -> Pairs:
-    return pairing.proposed.where(pairing.proposed.values >= min(_LIKELY, precision))
+def _likely(pairing: Pairing) -> Pairs:
+    return pairing.proposed.where(pairing.proposed.values >= min(_LIKELY, pairing.precision))
 
 
-def _size_and_name(pairing: Pairing) -> tuple[int, str]:
-    return -len(pairing.sides[1].leaders), pairing.sides[1].prepared.condition.name
+def _size_and_name(side: Prepared) -> tuple[int, str]:
+    return -int(side.is_usable.sum()), side.condition.name
 
 
 def _listed(pairs: Pairs) -> list[tuple[int, int, float]]:

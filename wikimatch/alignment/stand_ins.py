@@ -1,8 +1,7 @@
-"""Stand-ins, through which `group` joins documents that have no partner in the source language.
+"""Documents that stand for a whole group, so that `group` compares each language with only one collection.
 
-Such a document is glossed word by word into the source language, with what was learned between the two. The gloss then
-stands in for the missing original. So each further language is compared with one collection, and not with all the
-earlier languages.
+A document with no partner in the source language is glossed word by word into that language, with what was learned
+between the two. The gloss stands in for the missing original. A source document can also be pooled with its members.
 """
 
 from collections.abc import Mapping, Sequence
@@ -45,6 +44,15 @@ def glossed(side: Prepared, positions: Integers, source: Prepared, pairs: Pairs,
     return Prepared(source.name, [document.id for document in documents], documents, texts)
 
 
+def pooled(source: Prepared, members: Sequence[tuple[Bags, Pairs]]) -> Prepared:
+    """Return the source with each document's words followed by those of its partners among some other bags."""
+    parts = [source.condition.bags, *(bags.take(pairs.right) for bags, pairs in members)]
+    owners = np.concatenate([np.arange(len(source)), *(pairs.left for _, pairs in members)])
+    by_owner = np.argsort(owners, kind="stable")
+    bags = Bags.joined(parts).merged(by_owner, np.searchsorted(owners[by_owner], np.arange(len(source) + 1)))
+    return replace(source, condition=replace(source.condition, bags=bags))
+
+
 def joined(first: Prepared, second: Prepared) -> Prepared:
     """Return the documents of two collections as one, which is like the first. They must all be usable."""
     parts: list[TextCondition] = [first.condition, second.condition]
@@ -71,10 +79,7 @@ def _commonest_words(bags: Bags) -> dict[int, str]:
     vocabulary = bags.vocabulary
     stems = vocabulary.derived(word_columns, STEMS)
     rarest_first = np.lexsort((vocabulary.hashes, bags.document_frequencies()))
-    return {
-        stem: vocabulary.words[word]
-        for stem, word in zip(stems[rarest_first].tolist(), rarest_first.tolist(), strict=True)
-    }
+    return {int(stems[word]): vocabulary.words[word] for word in rarest_first.tolist()}
 
 
 def _gloss(bags: Bags, translations: sparse.csr_matrix, word_of_stem: Mapping[int, str]) -> Bags:
