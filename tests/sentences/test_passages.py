@@ -54,6 +54,12 @@ def test_an_added_sentence_that_was_joined_to_its_neighbour_is_split_off():
     assert [kind for kind, *_ in kinds(([DRY, WASH], [f"{SECHEZ[:-1]} et {LAVEZ}"], "paired"))] == ["translated"]
 
 
+def test_a_doubtful_pair_conflicts_only_if_its_words_agree():
+    source = ["Dry 14 beans slowly."]
+    assert kinds((source, ["Séchez 10 haricots lentement."], "doubtful"))[0][0] == "conflict"
+    assert kinds((source, ["Lavez 10 racines aujourdhui."], "doubtful"))[0][0] == "unchecked"
+
+
 def test_a_heading_is_flagged_only_with_its_section():
     heading = ["Harvest"], [], "alone"
     assert kinds(heading, ([DRY], [SECHEZ], "paired"))[0][0] == "unchecked"
@@ -95,6 +101,7 @@ def test_prose_in_any_script(text, expected):
         ("It makes a 1:6 copy.", "Il crée une copie 1:1.", "fr", True),
         ("Use 1, 2 and 4 for three results.", "Utilisez 1, 2 et 3 pour trois résultats.", "fr", True),
         ("It costs 1.5 million.", "Il coûte 1,5 milliard.", "fr", True),
+        ("It costs 8,000.00 euros.", "Il coûte 8\u00a0000,00 euros.", "fr", False),
         ("Choose 1, 2 or 4.", "Choisissez 1,2 ou 4.", "fr", False),
         ("Bring 3 bags at 2 pm.", "Apportez 3 sacs à 14 h.", "fr", False),
         ("Take two bags for 3 days.", "Prenez 2 sacs pour trois jours.", "fr", False),

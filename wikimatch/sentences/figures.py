@@ -22,7 +22,7 @@ from wikimatch.words.tokens import normalize, tokenize
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d{1,3}(?: \d{3})+(?!\d)(?:[.,٫]\d+)?|\d+(?:[.,٫٬'’]\d+)*")
 _DIGITS = re.compile(r"\d+")
-_SEPARATOR = re.compile(r"(?<=\d)[.,٫ ](?=\d)")
+_SEPARATOR = re.compile(r"(?<=\d)[.,٫٬\s](?=\d)")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?")
 # A time such as 9.30, or a list such as 1,2,3, may be written as separate numbers in the other text.
 _MAY_BE_SEVERAL = re.compile(r"\d\d?\.[0-5]\d|\d+(,\d+){2,}")
@@ -248,11 +248,12 @@ def figures_disagree(left_text: str, right_text: str, left_lang: str, right_lang
     digits with other separators, as when the list "1, 2" is typed like the decimal "1,2".
     """
     left_digits, right_digits = (_DIGITS.findall(normalize(text)) for text in (left_text, right_text))
+    has_conflict = figures_conflict(left_text, right_text, left_lang, right_lang)
     if left_digits == right_digits:
         left_text, right_text = (_SEPARATOR.sub("; ", text) for text in (left_text, right_text))
-        return figures_conflict(left_text, right_text, left_lang, right_lang)
+        return has_conflict and figures_conflict(left_text, right_text, left_lang, right_lang)
     left, right = Figures(left_text, _conventions(left_lang)), Figures(right_text, _conventions(right_lang))
-    return figures_conflict(left_text, right_text, left_lang, right_lang) or left.has_one_number_replaced(right)
+    return has_conflict or left.has_one_number_replaced(right)
 
 
 def _any_of(words: Iterable[str]) -> str:

@@ -132,7 +132,8 @@ class Judge:
             texts = row.left_text, row.right_text
             passage = Passage(self._kind(row), *texts, "", row.left_sentences, row.right_sentences, row.score)
             passages += self._without_intruder(page, passage)
-        return in_page_order(self._with_lone_sentences_judged(passages))
+        passages = self._with_lone_sentences_judged(passages)
+        return in_page_order(p._replace(kind=CONFLICT) if self._is_doubted_for_figures(p) else p for p in passages)
 
     def is_in_source_language(self, text: str) -> bool:
         """Return whether the identifier takes a text for the source language. It cannot tell close languages apart."""
@@ -158,6 +159,14 @@ class Judge:
 
     def _kind_of_translation(self, source_text: str, text: str) -> str:
         return CONFLICT if figures_disagree(source_text, text, self.source_lang, self.lang) else TRANSLATED
+
+    def _is_doubted_for_figures(self, passage: Passage) -> bool:
+        """Return whether an unsure pair agrees in its words and not in its figures, which is what made it unsure."""
+        if passage.kind != UNCHECKED or not is_prose(passage.source_text) or not is_prose(passage.text):
+            return False
+        source_words, words = (set(filter(str.isalpha, words_of(text))) for text in (passage.source_text, passage.text))
+        share = min(self.forward.share_found(source_words, words), self.backward.share_found(words, source_words))
+        return share >= _MIN_SHARE_FOUND and self._kind_of_translation(passage.source_text, passage.text) == CONFLICT
 
     def _without_intruder(self, page: PagePair, passage: Passage) -> list[Passage]:
         """Split off a first or last sentence that the other side's text shows no trace of.
@@ -213,7 +222,7 @@ class Judge:
         without_source = _without_counterpart(texts, source_texts, are_unsure, self.backward, self.forward, min_share)
         kinds = dict.fromkeys(untranslated, NO_TRANSLATION) | dict.fromkeys(without_source, SOURCE_GONE)
         judged = {number: p._replace(kind=kinds.get(number, p.kind)) for number, p in enumerate(passages)}
-        # Such a pair is too unsure to reuse or to flag, but a memory can later show that its source has changed.
+        # Such a pair is too unsure to reuse, but a memory can later show that its source has changed.
         for source_number, number in moved.items():
             translation = judged.pop(number)
             source = judged[source_number]
