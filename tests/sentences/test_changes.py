@@ -99,3 +99,12 @@ def test_a_change_that_was_undone_is_no_longer_flagged():
     page = PagePair(OLD, TRANSLATIONS)
     passages = compared_with_history(page, aligned(page, []), history_of(records, [ADDED, *OLD[1:]]), "page")
     assert {passage.kind for passage in passages} == {"translated"}
+
+
+def test_a_memory_of_pairs_alone_shows_no_change_in_a_passage_that_it_never_had():
+    history = History()
+    history.add(Record("another page", "translated", OLD[0], fingerprint(TRANSLATIONS[0])))
+    page = PagePair([OLD[1]], [TRANSLATIONS[0]])
+    unsure, sure = (page.passage(kind, [0], [0]) for kind in ("unchecked", "translated"))
+    assert compared_with_history(page, [unsure], history, "page") == [unsure]
+    assert compared_with_history(page, [sure], history, "page")[0].kind == "source changed"

@@ -74,7 +74,11 @@ def _records_by_text(page: PagePair, passages: Sequence[Passage], history: Histo
             of_this_page = [record for record in candidates if record.page == name]
             # A label such as "Options" translates different words on different pages, so only prose is trusted.
             of_any_page = candidates if is_prose(page.sentences[runs[0][0]]) else []
-            if fitting := still_there or of_this_page or of_any_page:
+            fitting = still_there or of_this_page or of_any_page
+            # Such a memory never had the unsure passages, so the absence of one shows no change.
+            if passage.kind == UNCHECKED or passage.text == passage.source_text:
+                fitting = [] if still_there else of_this_page
+            if fitting:
                 records.append(max(fitting, key=lambda record: fuzz.ratio(record.source_text, passage.source_text)))
     return records
 
