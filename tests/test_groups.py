@@ -60,6 +60,11 @@ def test_two_languages_give_the_pairs_of_align():
     assert {tuple(group.ids.values()) for group in Matcher().group(collections)} == {(p.left, p.right) for p in pairs}
 
 
+def test_a_list_of_lists_is_one_collection_for_each_language():
+    grouping = Matcher().group([HANDBOOK["fr"][:12], HANDBOOK["en"][:12][::-1]])
+    assert sorted((group.ids["fr"], group.ids["en"]) for group in grouping) == [(at, 11 - at) for at in range(12)]
+
+
 def test_each_collection_is_tokenised_once(monkeypatch):
     calls, lines_of = [], prepare.Lines.of
     monkeypatch.setattr(

@@ -45,8 +45,9 @@ from wikimatch.matching.model import PairModel, fit_model
 from wikimatch.matching.model_file import load_models, save_models
 from wikimatch.matching.results import Check, Checks, Match, Results
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
+from wikimatch.preparation.group_inputs import read_languages
 from wikimatch.preparation.prepare import ALL_FIELDS, Fields, Prepared, prepare
-from wikimatch.preparation.sites import read_languages, split_collection
+from wikimatch.preparation.sites import split_collection
 from wikimatch.results import Alignment, alignment_of
 from wikimatch.runtime.errors import InputError, check_whole_number, option
 from wikimatch.runtime.messages import Notify, inform, sending_messages_to, warn
@@ -328,10 +329,10 @@ class Matcher:
 
         Parameters
         ----------
-        collections : dict, list of paths, or one collection
+        collections : dict or list of collections, or one collection
             A dict has a collection for each language. One collection, such as a site, is split by its languages.
         langs : str or list of str, optional
-            The language of each path, or those to take from the one collection. Left out, they are found.
+            The language of each in a list, or those to take from the one collection. Left out, they are found.
         source : str, optional
             The language that the others are translated from. Left out, it is English or the largest collection's.
         precision : float

@@ -62,11 +62,13 @@ def as_collections(sources: Sequence[Any], roles: Sequence[str], langs: Sequence
 
 def is_by_language(source: Any) -> bool:
     """Return whether this is a dict with a collection for each language, and not one collection as a dict."""
-    if not isinstance(source, Mapping) or "text" in source:
-        return False
-    return all(
-        is_path(value) or (isinstance(value, Iterable) and not isinstance(value, str)) for value in source.values()
-    )
+    return isinstance(source, Mapping) and "text" not in source and all(map(is_collection, source.values()))
+
+
+def is_collection(source: Any) -> bool:
+    """Return whether this holds documents, and is not itself one, as a text or a record is."""
+    is_record = isinstance(source, Mapping) and "text" in source
+    return is_path(source) or (isinstance(source, Iterable) and not isinstance(source, str) and not is_record)
 
 
 def labelled_by_file_names(*collections: Collection) -> list[Collection]:

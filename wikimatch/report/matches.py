@@ -135,7 +135,7 @@ def grouping_notes(grouping: Grouping, precision: float) -> list[str]:
         )
     without_source = sum(grouping.source not in group.ids for group in grouping)
     summary = f"{counted(len(grouping), 'group')} at precision {precision:g}, with {grouping.source} as the source."
-    return [*notes, summary + f" Groups with no document in it: {without_source:,}." * bool(without_source)]
+    return [*notes, summary + f" Groups with no {grouping.source} document: {without_source:,}." * bool(without_source)]
 
 
 def sentence_notes(alignment: Alignment) -> list[str]:

@@ -35,7 +35,9 @@ def documents_with_ids(source: Any, role: str, options: ReadingOptions) -> list[
         )
         return [(key, as_document(key, each)) for key, each in sorted(pairs, key=lambda item: str(item[0]))]
     if not isinstance(source, Iterable):
-        raise InputError(f"The {role} must be a path, a list, a dict or a data frame, not {type(source).__name__}.")
+        raise InputError(
+            f"A collection must be a path, a list, a dict or a data frame, not {type(source).__name__} ({role})."
+        )
     items = list(source)
     if items and all(isinstance(each, str) and os.path.isfile(each) for each in items):  # noqa: PTH113 (pathlib's raises on a long text)
         raise InputError(f"{items[0]!r} in the {role} is the name of a file. Give the texts, or their folder.")
