@@ -211,4 +211,4 @@ def main(lang: str, seed: int, *, with_flags: bool) -> None:
 
 if __name__ == "__main__":
     arguments = [argument for argument in sys.argv[1:] if argument != "flags"]
-    main(arguments[0] if arguments else "de", int(arguments[1]) if arguments[1:] else 1, with_flags="flags" in sys.argv)
+    main(arguments[0] if arguments else "es", int(arguments[1]) if arguments[1:] else 2, with_flags="flags" in sys.argv)

@@ -10,7 +10,7 @@ VERBS = {"Dry": "Séchez", "Wash": "Lavez", "Count": "Comptez", "Cut": "Coupez"}
 ADVERBS = {"slowly": "lentement", "today": "aujourdhui", "outside": "dehors", "often": "souvent"}
 # Each word stands in two pairs of sentences, with nothing but its translation.
 PAIRS = [(word + mark, mot + mark) for word, mot in (NOUNS | VERBS | ADVERBS).items() for mark in ".!"]
-JUDGE = Judge("en", "fr", *WordLinks.both_ways(PAIRS))
+JUDGE = Judge("en", "fr", *WordLinks.both_ways(PAIRS), length_ratio=1.4)
 
 
 def kinds(*rows):
@@ -47,6 +47,12 @@ def test_a_sentence_that_moved_is_not_flagged():
 
 def test_a_sentence_that_its_neighbours_translation_covers_is_not_flagged():
     assert kinds(([DRY], [f"{SECHEZ[:-1]} et {LAVEZ}"], "paired"), ([WASH], [], "alone"))[1] == ("unchecked", WASH, "")
+
+
+def test_a_sentence_that_a_free_translation_has_room_for_is_not_flagged():
+    free = "Séchez haricots lentement, et nettoyez vos légumes."
+    assert kinds(([DRY], [free], "paired"), ([WASH], [], "alone"))[1] == ("unchecked", WASH, "")
+    assert kinds(([DRY, WASH], [free], "paired")) == [("translated", f"{DRY} {WASH}", free)]
 
 
 def test_an_added_sentence_that_was_joined_to_its_neighbour_is_split_off():

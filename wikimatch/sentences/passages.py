@@ -6,6 +6,7 @@ sentence that the aligner may only have failed to place.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import log
 from typing import NamedTuple, Self
 
 import regex
@@ -37,12 +38,14 @@ _MIN_COMMON_WORDS_WITHOUT_FULL_STOP = 3
 _MIN_PROBABILITY_OF_SOURCE_LANGUAGE = 0.5
 # Another text may translate a sentence if it has partners for this share of the sentence's words, by weight.
 _MIN_SHARE_FOUND = 0.5
-# Where this many sentences have moved, as in a list that each language sorts, any other may have, so less will do.
+# This share is only a trace, which needs other evidence beside it.
+_SHARE_OF_TRACE = 0.25
+# Lengths alone show that a text translates two sentences if its log length fits both this much better than one.
+_CLEAR_GAIN_IN_FIT = 0.25
+# Where this many sentences have moved, as in a list that each language sorts, any other may have, so a trace will do.
 _MIN_MOVED_OF_REORDERED_PAGE = 3
-_MIN_SHARE_FOUND_IF_REORDERED = 0.25
-# A sentence was wrongly joined to its neighbour if it has this many known words, and under this share is found.
+# It takes this many known words to tell that a sentence was wrongly joined to its neighbour.
 _MIN_KNOWN_WORDS = 3
-_MAX_SHARE_FOUND_OF_INTRUDER = 0.25
 
 
 class Passage(NamedTuple):
@@ -118,12 +121,24 @@ class Judge:
     lang: str
     forward: WordLinks
     backward: WordLinks
+    # The usual length of a translation, divided by that of its source.
+    length_ratio: float = 1.0
 
     @classmethod
     def of(cls, rows: Iterable[SentencePair], source_lang: str, lang: str) -> Self:
         """Learn from the rows of a whole site."""
-        pairs = ((row.left_text, row.right_text) for row in rows if row.status == PAIRED)
-        return cls(source_lang, lang, *WordLinks.both_ways(pairs))
+        pairs = [(row.left_text, row.right_text) for row in rows if row.status == PAIRED]
+        source_length = sum(len(source_text) for source_text, _ in pairs)
+        length_ratio = sum(len(text) for _, text in pairs) / source_length if pairs else 1.0
+        return cls(source_lang, lang, *WordLinks.both_ways(pairs), length_ratio)
+
+    @property
+    def _from_source(self) -> "_Direction":
+        return _Direction(self.forward, self.backward, self.length_ratio)
+
+    @property
+    def _from_translation(self) -> "_Direction":
+        return _Direction(self.backward, self.forward, 1 / self.length_ratio)
 
     def passages(self, page: PagePair, rows: Sequence[SentencePair]) -> list[Passage]:
         """Return the passages of one page, in which every sentence of either side stands once."""
@@ -176,12 +191,12 @@ class Judge:
         if passage.kind not in (TRANSLATED, CONFLICT) or not passage.score:
             return [passage]
         source_positions, positions = passage.source_sentences, passage.sentences
-        intruder = _intruder(page.source_sentences, source_positions, passage.text, self.forward, self.backward)
+        intruder = self._from_source.intruder(page.source_sentences, source_positions, passage.text)
         if intruder is not None:
             rest = page.passage(TRANSLATED, (p for p in source_positions if p != intruder), positions)
             alone = page.passage(UNCHECKED, [intruder], [])
         else:
-            intruder = _intruder(page.sentences, positions, passage.source_text, self.backward, self.forward)
+            intruder = self._from_translation.intruder(page.sentences, positions, passage.source_text)
             if intruder is None:
                 return [passage]
             rest = page.passage(TRANSLATED, source_positions, (p for p in positions if p != intruder))
@@ -217,9 +232,9 @@ class Judge:
         source_texts = [passage.source_text for passage in passages]
         texts = [passage.text for passage in passages]
         moved = self._moved_sentences(passages)
-        min_share = _MIN_SHARE_FOUND if len(moved) < _MIN_MOVED_OF_REORDERED_PAGE else _MIN_SHARE_FOUND_IF_REORDERED
-        untranslated = _without_counterpart(source_texts, texts, are_unsure, self.forward, self.backward, min_share)
-        without_source = _without_counterpart(texts, source_texts, are_unsure, self.backward, self.forward, min_share)
+        is_reordered = len(moved) >= _MIN_MOVED_OF_REORDERED_PAGE
+        untranslated = self._from_source.without_counterpart(source_texts, texts, are_unsure, is_reordered)
+        without_source = self._from_translation.without_counterpart(texts, source_texts, are_unsure, is_reordered)
         kinds = dict.fromkeys(untranslated, NO_TRANSLATION) | dict.fromkeys(without_source, SOURCE_GONE)
         judged = {number: p._replace(kind=kinds.get(number, p.kind)) for number, p in enumerate(passages)}
         # Such a pair is too unsure to reuse, but a memory can later show that its source has changed.
@@ -232,55 +247,72 @@ class Judge:
         return list(judged.values())
 
 
-def _spare_words(text: str, partner_text: str, links: WordLinks) -> set[str]:
-    """Return the words of a text that nothing in its partner accounts for."""
-    words = words_of(text)
-    return words - links.found(words, words_of(partner_text))
+@dataclass(frozen=True)
+class _Direction:
+    """It looks for the counterparts of one side's sentences on the other side.
 
-
-def _intruder(
-    sentences: Sequence[str], run: Sequence[int], other_text: str, links: WordLinks, back_links: WordLinks
-) -> int | None:
-    """Return the position of the first or last sentence of a run, if the other text does not translate it."""
-    if len(run) < 2:
-        return None
-    for position in (run[0], run[-1]):
-        rest = joined([sentences[other] for other in run if other != position])
-        known_words = links.known(words_of(sentences[position]) - words_of(rest))
-        if len(known_words) < _MIN_KNOWN_WORDS or not is_prose(sentences[position]):
-            continue
-        spare_words = _spare_words(other_text, rest, back_links)
-        if links.share_found(known_words, spare_words) < _MAX_SHARE_FOUND_OF_INTRUDER:
-            return position
-    return None
-
-
-def _without_counterpart(
-    texts: Sequence[str],
-    other_texts: Sequence[str],
-    are_unsure: Sequence[bool],
-    links: WordLinks,
-    back_links: WordLinks,
-    min_share: float,
-) -> set[int]:
-    """Return the numbers of the passages whose text on one side surely has no counterpart on the other.
-
-    A counterpart may be a text that has no sure partner, or what a neighbouring passage says beyond its own partner.
+    `length_ratio` is the usual length of the other side's text, divided by that of this side's.
     """
-    unplaced = [words_of(text) for text, is_unsure in zip(other_texts, are_unsure, strict=True) if is_unsure and text]
-    alone = [number for number, text in enumerate(other_texts) if not text]
-    flagged = set()
-    for number in alone:
-        if not is_prose(texts[number]):
-            continue
-        neighbours = [other for other in (number - 1, number + 1) if 0 <= other < len(texts)]
-        spare = [_spare_words(other_texts[other], texts[other], back_links) for other in neighbours]
-        words = words_of(texts[number])
-        if all(links.share_found(words, candidate) < min_share for candidate in [*spare, *unplaced]):
-            flagged.add(number)
-    # A heading or a label is flagged with the sentences that follow it, if the other page has nothing to spare.
-    if not unplaced:
-        for number in reversed(alone):
-            if number + 1 in flagged and _WORD.search(texts[number]):
+
+    links: WordLinks
+    back_links: WordLinks
+    length_ratio: float
+
+    def intruder(self, sentences: Sequence[str], run: Sequence[int], other_text: str) -> int | None:
+        """Return the position of the first or last sentence of a run, if the other text does not translate it."""
+        if len(run) < 2:
+            return None
+        for position in (run[0], run[-1]):
+            sentence = sentences[position]
+            rest = joined([sentences[other] for other in run if other != position])
+            known_words = self.links.known(words_of(sentence) - words_of(rest))
+            if len(known_words) < _MIN_KNOWN_WORDS or not is_prose(sentence):
+                continue
+            share = self.links.share_found(known_words, self._spare_words(other_text, rest))
+            if share < _SHARE_OF_TRACE and self._gain_in_fit(sentence, rest, other_text) < 0:
+                return position
+        return None
+
+    def without_counterpart(
+        self, texts: Sequence[str], other_texts: Sequence[str], are_unsure: Sequence[bool], is_reordered: bool
+    ) -> set[int]:
+        """Return the numbers of the passages whose text on this side surely has no counterpart on the other.
+
+        A counterpart may be a text that has no sure partner, or a part of a neighbouring passage.
+        """
+        unplaced = [words_of(text) for text, unsure in zip(other_texts, are_unsure, strict=True) if unsure and text]
+        min_share = _SHARE_OF_TRACE if is_reordered else _MIN_SHARE_FOUND
+        alone = [number for number, text in enumerate(other_texts) if not text]
+        flagged = set()
+        for number in alone:
+            sentence = texts[number]
+            neighbours = [other for other in (number - 1, number + 1) if 0 <= other < len(texts) and texts[other]]
+            if not is_prose(sentence) or any(self._covers(sentence, texts[n], other_texts[n]) for n in neighbours):
+                continue
+            words = words_of(sentence)
+            if all(self.links.share_found(words, candidate) < min_share for candidate in unplaced):
                 flagged.add(number)
-    return flagged
+        # A heading or a label is flagged with the sentences that follow it, if the other page has nothing to spare.
+        if not unplaced:
+            for number in reversed(alone):
+                if number + 1 in flagged and _WORD.search(texts[number]):
+                    flagged.add(number)
+        return flagged
+
+    def _covers(self, sentence: str, neighbour: str, other_text: str) -> bool:
+        """Return whether the counterpart of a sentence's neighbour may translate both, by its words or its length."""
+        if not other_text:
+            return False
+        share = self.links.share_found(words_of(sentence), self._spare_words(other_text, neighbour))
+        gain = self._gain_in_fit(sentence, neighbour, other_text)
+        return share >= _MIN_SHARE_FOUND or gain >= _CLEAR_GAIN_IN_FIT or (share >= _SHARE_OF_TRACE and gain > 0)
+
+    def _spare_words(self, other_text: str, text: str) -> set[str]:
+        """Return the words of the other side's text that nothing in this side's accounts for."""
+        words = words_of(other_text)
+        return words - self.back_links.found(words, words_of(text))
+
+    def _gain_in_fit(self, sentence: str, rest: str, other_text: str) -> float:
+        """Return how much nearer the log length of `rest` comes to what the other text suggests, with the sentence."""
+        expected = log(len(other_text) / self.length_ratio)
+        return abs(log(len(rest)) - expected) - abs(log(len(rest) + len(sentence)) - expected)
