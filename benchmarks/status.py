@@ -159,7 +159,7 @@ def report(name: str, status: Status, changes: Sequence[Change]) -> None:
     for change in changes:
         changes_by_page[change.place.page].append(change)
     found = set()
-    n_other_flags = n_passages = 0
+    n_other_flags = n_left_in_english = n_passages = 0
     for page in status:
         if page.page is None or page.state in ("missing", "untranslated"):
             continue
@@ -168,10 +168,12 @@ def report(name: str, status: Status, changes: Sequence[Change]) -> None:
             shown = {change for change in changes_by_page[page.page] if shows(passage, change)}
             found |= shown
             n_other_flags += not shown
+            n_left_in_english += not shown and passage.text == passage.source_text
     counts = Counter(change.kind for change in found)
     shares = [f"{counts[kind] / CHANGES_OF_EACH_KIND:.2f}" if changes else "" for kind in KINDS]
     n_others = n_passages - len(changes)
-    print(f"| {name} | {' | '.join(shares)} | {n_other_flags / n_others:.2%} of {n_others:,} |", flush=True)
+    others = f"{n_other_flags / n_others:.2%} of {n_others:,} | {(n_other_flags - n_left_in_english) / n_others:.2%}"
+    print(f"| {name} | {' | '.join(shares)} | {others} |", flush=True)
 
 
 def check_memory(path: Path, n_units: int) -> None:
@@ -203,7 +205,7 @@ def main(lang: str, seed: int, *, with_flags: bool) -> None:
         for change in changes:
             apply(change, english, random)
         grouping = Matcher().group(site, source="en")
-        print("| Run | Numbers | Reworded | Added | Deleted | Other passages flagged |")
+        print("| Run | Numbers | Reworded | Added | Deleted | Other passages flagged | Without those left in English |")
         report("Untouched", untouched, [])
         report("Changed", status_of(grouping), changes)
         report("Changed, with `--since`", status_of(grouping, read_memory(memory)), changes)
@@ -211,4 +213,8 @@ def main(lang: str, seed: int, *, with_flags: bool) -> None:
 
 if __name__ == "__main__":
     arguments = [argument for argument in sys.argv[1:] if argument != "flags"]
-    main(arguments[0] if arguments else "es", int(arguments[1]) if arguments[1:] else 2, with_flags="flags" in sys.argv)
+    main(
+        arguments[0] if arguments else "pt-BR",
+        int(arguments[1]) if arguments[1:] else 2,
+        with_flags="flags" in sys.argv,
+    )

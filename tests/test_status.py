@@ -209,6 +209,12 @@ def test_a_page_whose_translation_was_only_begun_is_partly_translated(site):
     assert "Leave the last pods to dry on the plant." in [passage.source_text for passage in page.flagged]
 
 
+def test_two_single_documents_are_compared_by_their_sentences():
+    status = Matcher().status([EXAMPLE / "en/storage.html", EXAMPLE / "fa/storage.html"], source="en", langs="en,fa")
+    assert [page.state for page in status] == ["out of date"]
+    assert flags(status, "fa") == {("conflict", "Dry the seeds for 14 days in the shade.", "")}
+
+
 def test_the_table_and_the_json_have_the_same_rows_and_text_stays_text(wikimatch, site):
     edit(site / "en/tomatoes.html", "Take the seeds", "- Take the seeds")
     output = wikimatch("status", site, "--source", "en", "-o", "status.csv", "--json")

@@ -213,9 +213,11 @@ class _Translations:
         source, lang = self.grouping.source, self.lang
         groups = [group.ids for group in self.grouping if lang in group.ids]
         translated = {ids[source]: ids[lang] for ids in groups if source in ids}
+        single_pair = {} if translated else self._single_pair()
+        translated |= single_pair
         untranslated = self._untranslated_by_original(taken=translated)
         grouped_rows = self.grouping.sentence_rows(lang)
-        rows = _by_source_page([*grouped_rows, *self._aligned(untranslated)])
+        rows = _by_source_page([*grouped_rows, *self._aligned(untranslated | single_pair)])
         judge = Judge.of(grouped_rows, *self.grouping.sentence_sources[lang].langs)
 
         pages = []
@@ -228,11 +230,19 @@ class _Translations:
                 pages.append(self._missing(page))
 
         pages += [self._without_source(ids[lang], OUT_OF_DATE) for ids in groups if source not in ids]
-        placed = set(untranslated.values())
+        placed = {*untranslated.values(), *single_pair.values()}
         for row in self.grouping.unpaired:
             if row.side == lang and _has_state(row, source) and row.id not in placed:
                 pages.append(self._without_source(row.id, OUT_OF_DATE if row.reason == NO_PARTNER else UNTRANSLATED))
         return pages
+
+    def _single_pair(self) -> dict[Any, Any]:
+        """Return the pair of a book and its translation, which no other documents can show to be one."""
+        settings = self.grouping.sentence_sources[self.lang]
+        if not settings.single_pair or not len(settings.with_single_pair_judged().reported.left):
+            return {}
+        page, translation = settings.single_pair
+        return {page: translation}
 
     def _untranslated_by_original(self, taken: Mapping[Any, Any]) -> dict[Any, Any]:
         """Return the id of the page that was left in the source language, for each source page that has one."""
