@@ -214,7 +214,7 @@ def main(lang: str, seed: int, *, with_flags: bool) -> None:
 if __name__ == "__main__":
     arguments = [argument for argument in sys.argv[1:] if argument != "flags"]
     main(
-        arguments[0] if arguments else "pt-BR",
-        int(arguments[1]) if arguments[1:] else 2,
+        arguments[0] if arguments else "nl",
+        int(arguments[1]) if arguments[1:] else 3,
         with_flags="flags" in sys.argv,
     )

@@ -66,6 +66,12 @@ def test_a_doubtful_pair_conflicts_only_if_its_words_agree():
     assert kinds((source, ["Lavez 10 racines aujourdhui."], "doubtful"))[0][0] == "unchecked"
 
 
+def test_a_conflict_is_withdrawn_if_the_right_numbers_stand_in_another_unsure_translation():
+    mispaired = ["=ODD(1) returns 1."], ["=PAIR(2) renvoie 2."], "out of date"
+    assert kinds(mispaired)[0][0] == "conflict"
+    assert kinds(mispaired, ([DRY], [SECHEZ], "paired"), ([], ["=IMPAIR(1) renvoie 1."], "alone"))[0][0] == "unchecked"
+
+
 def test_a_heading_is_flagged_only_with_its_section():
     heading = ["Harvest"], [], "alone"
     assert kinds(heading, ([DRY], [SECHEZ], "paired"))[0][0] == "unchecked"

@@ -256,6 +256,11 @@ def figures_disagree(left_text: str, right_text: str, left_lang: str, right_lang
     return has_conflict or left.has_one_number_replaced(right)
 
 
+def digit_runs(text: str) -> tuple[str, ...]:
+    """Return a text's runs of digits, sorted, so that neither separators nor the order of a date matter."""
+    return tuple(sorted(_DIGITS.findall(normalize(text))))
+
+
 def _any_of(words: Iterable[str]) -> str:
     return f"(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True))) or '(?!)'})"
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import regex
 
 from wikimatch.corpus.language_tags import base_language
-from wikimatch.sentences.figures import figures_disagree
+from wikimatch.sentences.figures import digit_runs, figures_disagree
 from wikimatch.sentences.rows import OUT_OF_DATE, PAIRED, REPEATED, UNTRANSLATED, SentencePair
 from wikimatch.sentences.splitting import joined
 from wikimatch.sentences.word_links import WordLinks, words_of
@@ -148,7 +148,8 @@ class Judge:
             passage = Passage(self._kind(row), *texts, "", row.left_sentences, row.right_sentences, row.score)
             passages += self._without_intruder(page, passage)
         passages = self._with_lone_sentences_judged(passages)
-        return in_page_order(p._replace(kind=CONFLICT) if self._is_doubted_for_figures(p) else p for p in passages)
+        passages = [p._replace(kind=CONFLICT) if self._is_doubted_for_figures(p) else p for p in passages]
+        return in_page_order(_without_mispaired_conflicts(passages))
 
     def is_in_source_language(self, text: str) -> bool:
         """Return whether the identifier takes a text for the source language. It cannot tell close languages apart."""
@@ -245,6 +246,21 @@ class Judge:
                 kind=UNCHECKED, text=translation.text, sentences=translation.sentences
             )
         return list(judged.values())
+
+
+def _without_mispaired_conflicts(passages: Sequence[Passage]) -> list[Passage]:
+    """Withdraw a conflict if another translation on the page, with no sure source, has just the source's numbers.
+
+    Worked examples differ in little but their numbers, so where their order differs the aligner pairs the wrong ones.
+    """
+    unsure = [passage for passage in passages if passage.kind in (UNCHECKED, CONFLICT, SOURCE_GONE)]
+    unsure_numbers = {digit_runs(passage.text) for passage in unsure}
+    checked = []
+    for passage in passages:
+        numbers = digit_runs(passage.source_text) if passage.kind == CONFLICT else ()
+        is_elsewhere = len(numbers) > 1 and numbers in unsure_numbers and numbers != digit_runs(passage.text)
+        checked.append(passage._replace(kind=UNCHECKED) if is_elsewhere else passage)
+    return checked
 
 
 @dataclass(frozen=True)
