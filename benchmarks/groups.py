@@ -24,7 +24,6 @@ CORPORA = {
     "tldr-pages": ["en", "fr", "fa", "es", "zh"],
     "stories-african": None,
     "gnome-help": None,
-    "wiki-leads-en-ko-sk-vi": None,
 }
 _TIMED = ["opensource-guide", "cncf-glossary", "gnome-help"]
 

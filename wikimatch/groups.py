@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from wikimatch.alignment.grouping import Grouped, Place
+from wikimatch.alignment.paths import labels_of, same_paths
 from wikimatch.alignment.unpaired import Unpaired, in_other_languages, unpaired_documents
 from wikimatch.corpus.documents import Corpus, Document
 from wikimatch.io.reading_options import current_options
@@ -88,6 +89,12 @@ class Grouping(ResultList[Group]):
             return replace(document, links=document.links and [group_ids[key] for key in targets if key in group_ids])
 
         return Corpus(map(with_links_renamed, members), name="the groups")
+
+    def sources_by_path(self, lang: str) -> dict[Any, Any]:
+        """Return the id of the source document with the same path, for each document in `lang` that has one."""
+        source, side = (groups.prepared for groups in self.sentence_sources[lang].pairing.sides)
+        pairs = same_paths([source.documents, side.documents], labels_of([source.condition, side.condition]))
+        return {side.ids[right]: source.ids[left] for left, right in zip(pairs.left, pairs.right, strict=True)}
 
     def sentence_rows(self, lang: str) -> list[SentencePair]:
         """Return a row for every sentence of the documents that are grouped in the source language and in `lang`."""

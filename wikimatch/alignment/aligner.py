@@ -14,7 +14,7 @@ from scipy.special import logit
 from wikimatch.alignment.candidates import CandidateSearch
 from wikimatch.alignment.classifier import MAX_PROBABILITY, Classifier, Judgement, recalibrated
 from wikimatch.alignment.measurements import Measurements, measure
-from wikimatch.alignment.paths import measure_paths, same_paths, with_other_pairs
+from wikimatch.alignment.paths import labels_of, measure_paths, same_paths, with_other_pairs
 from wikimatch.alignment.prior import Prior
 from wikimatch.alignment.self_training import Found, PairFinder
 from wikimatch.corpus.decisions import Decisions
@@ -301,10 +301,8 @@ def _with_paths(by_text: Pairs, log_shares: Floats, result: Search, job: Job, cl
 
     Each of a group of copies can have a partner of its own by its path.
     """
-    sides, conditions = result.sides, result.candidates.conditions
-    labels = [condition.name for condition in conditions]
-    labels += [condition.language.tag or "" for condition in conditions if condition.language]
-    by_path = same_paths([side.prepared.documents for side in sides], labels)
+    sides = result.sides
+    by_path = same_paths([side.prepared.documents for side in sides], labels_of(result.candidates.conditions))
     is_free = by_path.best_sharing_an_object(job.accepted) == 0
     takes_part = (sides[0].group_of[by_path.left] >= 0) & (sides[1].group_of[by_path.right] >= 0)
     is_allowed = (is_free | np.isin(by_path.keys, job.accepted.keys)) & ~np.isin(by_path.keys, job.rejected.keys)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 import numpy as np
@@ -57,6 +58,12 @@ def same_paths(sides: Sequence[Sequence[Document]], labels: Sequence[str]) -> Pa
     equal = Pairs.of([(left, positions[1][key]) for key, left in positions[0].items() if key in positions[1]])
     declared = _declared_pairs(sides, labels, markers)
     return declared.joined(equal.where(equal.best_sharing_an_object(declared) == 0))
+
+
+def labels_of(conditions: Sequence[Any]) -> list[str]:
+    """Return the `labels` of two sides of text, for `same_paths`: their names, and then their languages' tags."""
+    names = [condition.name for condition in conditions]
+    return names + [condition.language.tag or "" for condition in conditions if condition.language]
 
 
 def without_language(address: str, label: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wikimatch.alignment.aligner import Groups
-from wikimatch.alignment.paths import same_paths
+from wikimatch.alignment.paths import labels_of, same_paths
 from wikimatch.corpus.documents import Document
 from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY, UNTRANSLATED, Prepared
 from wikimatch.runtime.arrays import Integers
@@ -78,10 +78,7 @@ def _originals_of_untranslated(side: Prepared, other_side: Prepared) -> dict[int
     untranslated = [position for position, entry in side.set_aside.items() if entry.reason == UNTRANSLATED]
     if not untranslated or other_side is side:
         return {}
-    conditions = side.condition, other_side.condition
-    labels = [condition.name for condition in conditions]
-    labels += [condition.language.tag or "" for condition in conditions if condition.language]
-    by_path = same_paths([side.documents, other_side.documents], labels)
+    by_path = same_paths([side.documents, other_side.documents], labels_of([side.condition, other_side.condition]))
     originals = dict(zip(by_path.left.tolist(), by_path.right.tolist(), strict=True))
     if pathless := [position for position in untranslated if position not in originals]:
         originals |= _by_shared_lines({position: side.documents[position] for position in pathless}, other_side)
