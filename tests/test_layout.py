@@ -7,7 +7,17 @@ import wikimatch
 PACKAGE = Path(wikimatch.__file__).parent
 LAYERS = [
     *("runtime", "io", "stats", "words", "corpus", "wikipedia", "features"),
-    *("embedding", "preparation", "matching", "alignment", "sentences", "results.py", "groups.py", "status.py", "matcher.py"),
+    *(
+        "embedding",
+        "preparation",
+        "matching",
+        "alignment",
+        "sentences",
+        "results.py",
+        "groups.py",
+        "status.py",
+        "matcher.py",
+    ),
     *("experiments", "report", "cli"),
 ]
 

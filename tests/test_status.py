@@ -259,3 +259,46 @@ def test_only_the_named_states_fail(wikimatch, site):
 def test_bad_options_fail_before_the_site_is_read(wikimatch, arguments, message):
     Path("old.tmx").write_text("en,fr\n")
     assert message in wikimatch.error("status", "no-such-site", "--source", "en", *arguments.split())
+
+
+def states(status, page):
+    return {row.lang: row.state for row in status if row.page == page}
+
+
+def test_a_flag_outlives_a_month_in_which_its_page_is_missing(site, january, tmp_path):
+    edit(site / "en" / "index.html", FREE, FREE_FOR_CHILDREN)
+    (site / "fr" / "index.html").rename(tmp_path / "index.html")
+    february = Matcher().status(site, source="en", since=january)
+    assert states(february, "index")["fr"] == "missing"
+    write_sentences(february, tmp_path / "february.tmx")
+    (tmp_path / "index.html").rename(site / "fr" / "index.html")
+    march = Matcher().status(site, source="en", since=tmp_path / "february.tmx")
+    assert FREE in {old_source_text for _, _, old_source_text in flags(march, "fr")}
+
+
+def test_a_language_that_has_vanished_is_missing(site, january):
+    shutil.rmtree(site / "fr")
+    status = Matcher().status(site, source="en", since=january)
+    assert [page.state for page in status if page.lang == "fr"] == ["missing"] * 6
+
+
+def test_a_language_that_is_not_asked_for_is_not_missing(january):
+    with pytest.warns(UserWarning, match="also has fr"):
+        assert Matcher().status(EXAMPLE, source="en", langs="fa", since=january).langs == ["fa"]
+
+
+def test_a_source_page_that_is_written_anew_keeps_its_translations(site):
+    text = "Our volunteers meet at the old mill every Sunday. Bring gloves and a hat. Children are always welcome."
+    (site / "en" / "storage.html").write_text(f"<html><body><p>{text}</p></body></html>", encoding="utf-8")
+    status = Matcher().status(site, source="en")
+    assert [(page.translation, page.state) for page in status if page.page == "storage"] == [
+        ("storage", "partly translated")
+    ] * 2
+    assert all(page.page is not None for page in status)
+
+
+def test_the_translations_of_an_unreadable_source_are_not_judged(site):
+    (site / "en" / "storage.html").write_text("")
+    status = Matcher().status(site, source="en")
+    assert "storage" not in {page.translation for page in status}
+    assert {row.side for row in status.left_out if row.id == "storage"} == {"en", "fr", "fa"}

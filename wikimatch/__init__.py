@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from wikimatch.report.power_plots import plot_power as plot_power
     from wikimatch.report.rank_plots import plot_ranks as plot_ranks
     from wikimatch.report.review.page import write_review as write_review
+    from wikimatch.report.status.page import write_status_page as write_status_page
     from wikimatch.report.translation_memory import write_moses as write_moses
     from wikimatch.report.translation_memory import write_sentences as write_sentences
     from wikimatch.runtime.errors import InputError as InputError
@@ -79,6 +80,7 @@ _MODULES = {
     "write_moses": "report.translation_memory",
     "write_review": "report.review.page",
     "write_sentences": "report.translation_memory",
+    "write_status_page": "report.status.page",
 }
 __all__ = list(_MODULES)
 

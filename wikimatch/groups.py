@@ -57,6 +57,7 @@ class Grouping(ResultList[Group]):
     documents: dict[str, Mapping[Any, Document]]
     unpaired: list[Unpaired]
     warnings: list[str]
+    uses_paths: bool
     sentence_sources: dict[str, SentenceSource] = field(compare=False)
     _sentence_rows: dict[str, list[SentencePair]] = field(default_factory=dict, init=False, compare=False)
 
@@ -91,10 +92,16 @@ class Grouping(ResultList[Group]):
         return Corpus(map(with_links_renamed, members), name="the groups")
 
     def sources_by_path(self, lang: str) -> dict[Any, Any]:
-        """Return the id of the source document with the same path, for each document in `lang` that has one."""
+        """Return the id of the source document with the same path, for each document in `lang` that has one.
+
+        There are none unless paths are evidence, and most of that language's pairs with the source have the same.
+        """
         source, side = (groups.prepared for groups in self.sentence_sources[lang].pairing.sides)
         pairs = same_paths([source.documents, side.documents], labels_of([source.condition, side.condition]))
-        return {side.ids[right]: source.ids[left] for left, right in zip(pairs.left, pairs.right, strict=True)}
+        by_path = {side.ids[right]: source.ids[left] for left, right in zip(pairs.left, pairs.right, strict=True)}
+        grouped = [group.ids for group in self if self.source in group.ids and lang in group.ids]
+        n_with_same_path = sum(by_path.get(ids[lang]) == ids[self.source] for ids in grouped)
+        return by_path if self.uses_paths and 2 * n_with_same_path > len(grouped) else {}
 
     def sentence_rows(self, lang: str) -> list[SentencePair]:
         """Return a row for every sentence of the documents that are grouped in the source language and in `lang`."""
@@ -145,6 +152,7 @@ def grouping_of(grouped: Grouped, others: Sequence[Document], progress: Progress
         documents={lang: side.by_id for lang, side in zip(langs, prepared, strict=True)},
         unpaired=[*unpaired, *in_other_languages(others)],
         warnings=[warning for warning in warnings if warning],
+        uses_paths=grouped.uses_paths,
         sentence_sources={
             lang: SentenceSource(pairing, has_sentence_lines, progress)
             for lang, pairing in zip(langs[1:], grouped.pairings, strict=True)

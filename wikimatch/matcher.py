@@ -338,21 +338,7 @@ class Matcher:
         precision : float
             The share of the pairs within groups that should be right.
         """
-        _check_precision(precision)
-        if self.models_ or self.method != "auto" or self.landmarks:
-            warn("group uses auto and learns from the collections alone, whatever was set or fitted.")
-        self.progress("Reading", 0, None)
-        by_language, others = read_languages(collections, langs, source)
-        self.progress("Preparing", 0, None)
-        sides = prepare(by_language, fields=self._fields, to_align=True)
-        conditions = [side.condition for side in sides]
-        jobs = [
-            Job.of((sides[0], side), Decisions(), self._settings(dictionary), uses_paths="paths" in self._fields)
-            for side, dictionary in zip(
-                sides[1:], DictionaryChoice(self.dictionary).from_first(conditions), strict=True
-            )
-        ]
-        grouping = grouping_of(group(jobs, self.prior, precision, self.progress), others, self.progress)
+        grouping = self._grouping(collections, langs, source, precision)
         for warning in grouping.warnings:
             warn(warning)
         return grouping
@@ -378,7 +364,7 @@ class Matcher:
             did not.
         """
         memory = read_memory(since)
-        return status_of(self.group(inputs, langs=langs, source=source, precision=precision), memory)
+        return status_of(self._grouping(inputs, langs, source, precision), memory)
 
     def check(self, first: Any, second: Any, *, langs: Langs = None, alpha: float = 0.05) -> Check:
         """Test whether two documents, or two measurements of a subject, match. See `check_pairs`."""
@@ -438,6 +424,23 @@ class Matcher:
         matcher = cls(method, **chosen, progress=progress, notify=notify)
         matcher.models_ = models
         return matcher
+
+    def _grouping(self, collections: Any, langs: Langs, source: str | None, precision: float) -> Grouping:
+        _check_precision(precision)
+        if self.models_ or self.method != "auto" or self.landmarks:
+            warn("group uses auto and learns from the collections alone, whatever was set or fitted.")
+        self.progress("Reading", 0, None)
+        by_language, others = read_languages(collections, langs, source)
+        self.progress("Preparing", 0, None)
+        sides = prepare(by_language, fields=self._fields, to_align=True)
+        conditions = [side.condition for side in sides]
+        jobs = [
+            Job.of((sides[0], side), Decisions(), self._settings(dictionary), uses_paths="paths" in self._fields)
+            for side, dictionary in zip(
+                sides[1:], DictionaryChoice(self.dictionary).from_first(conditions), strict=True
+            )
+        ]
+        return grouping_of(group(jobs, self.prior, precision, self.progress), others, self.progress)
 
     def _dictionary_choice(self) -> DictionaryChoice:
         return DictionaryChoice(self.dictionary if self.method == "auto" else None)

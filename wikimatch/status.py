@@ -9,20 +9,22 @@ from typing import Any, overload
 import regex
 
 from wikimatch.alignment.unpaired import NO_PARTNER, Unpaired
+from wikimatch.corpus.language_tags import closest_labels
 from wikimatch.groups import Grouping
 from wikimatch.io.cells import printable
 from wikimatch.preparation.prepare import COPY
 from wikimatch.preparation.prepare import UNTRANSLATED as SET_ASIDE_AS_UNTRANSLATED
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.messages import warn
-from wikimatch.sentences.changes import compared_with_history
-from wikimatch.sentences.memory import History, Memory, fingerprint, read_memory
+from wikimatch.sentences.changes import compared_with_history, stale_records
+from wikimatch.sentences.memory import History, Memory, Record, fingerprint, read_memory
 from wikimatch.sentences.passages import (
     CONFLICT,
     FLAGS,
     NO_TRANSLATION,
     SOURCE_CHANGED,
     SOURCE_GONE,
+    UNCHECKED,
     Judge,
     PagePair,
     Passage,
@@ -39,6 +41,8 @@ PARTLY_TRANSLATED = "partly translated"
 OUT_OF_DATE = "out of date"
 CURRENT = "current"
 STATES = MISSING, UNTRANSLATED, PARTLY_TRANSLATED, OUT_OF_DATE, CURRENT
+
+_SOURCE_LEFT_OUT = "its source is left out"
 
 PAGE_COLUMNS = "page", "title", "lang", "translation", "state", "share"
 PASSAGE_COLUMNS = "kind", "source_text", "text", "old_source_text", "source_sentences", "sentences"
@@ -60,6 +64,7 @@ class PageStatus:
     state : the first of `STATES` that applies
     share : the share of the source's characters that have a translation, whether or not it is out of date
     passages : the whole page in order. Every sentence of the source and of the translation is in exactly one.
+    stale_records : for a missing page, what an earlier memory shows to be out of date if the translation comes back
     """
 
     page: Any
@@ -69,6 +74,7 @@ class PageStatus:
     state: str
     share: float
     passages: list[Passage] = field(repr=False)
+    stale_records: Sequence[Record] = field(default=(), repr=False)
 
     @property
     def states(self) -> set[str]:
@@ -151,13 +157,24 @@ def status_of(grouping: Grouping, memory: Memory | None = None) -> Status:
     }
     pages = []
     for lang in grouping.langs[1:]:
-        translations = _Translations(grouping, lang, source_sentences, histories.get(lang)).pages()
+        translations, not_judged = _Translations(grouping, lang, source_sentences, histories.get(lang)).pages()
+        left_out += [Unpaired(lang, page, _SOURCE_LEFT_OUT, None, "", "", "") for page in not_judged]
         if memory and lang in histories:
             _warn_if_unrelated(translations, histories[lang], memory.name, lang)
         pages += translations
+    vanished = _vanished_languages(grouping, memory) if memory else {}
+    for lang, history in vanished.items():
+        pages += map(_Translations(grouping, lang, source_sentences, history).missing, source_sentences)
     pages.sort(key=lambda page: (STATES.index(page.state), page.share, -len(page.flagged)))
-    has_since = memory is not None
-    return Status(pages, grouping.source, grouping.langs[1:], grouping.tags, has_since, left_out, source_sentences)
+    return Status(
+        pages,
+        source=grouping.source,
+        langs=[*grouping.langs[1:], *vanished],
+        tags=grouping.tags | {lang: lang for lang in vanished},
+        has_since=memory is not None,
+        left_out=left_out,
+        source_sentences=source_sentences,
+    )
 
 
 def memory_tag(lang: str, tags: Mapping[str, str | None]) -> str:
@@ -192,6 +209,19 @@ def _histories(grouping: Grouping, memory: Memory) -> dict[str, History]:
     return histories
 
 
+def _vanished_languages(grouping: Grouping, memory: Memory) -> dict[str, History]:
+    """Return the history of each language that the site had when the memory was written, and now lacks."""
+    source_tag = str(memory.tag_for(memory_tag(grouping.source, grouping.tags)))
+    present = {memory.tag_for(memory_tag(lang, grouping.tags)) for lang in grouping.langs}
+    absent = [tag for tag in memory.langs if tag not in present]
+    not_asked_for = {row.detail for row in grouping.unpaired if not row.side}
+    if skipped := [tag for tag in absent if closest_labels(tag, not_asked_for)]:
+        warn(f"{memory.name} also has {', '.join(skipped)}, which this run leaves out, and so does a new memory.")
+    histories = {tag: memory.history(source_tag, tag) for tag in absent if tag not in skipped}
+    # Another tool's memory may have any languages, and describes no whole pages.
+    return {tag: history for tag, history in histories.items() if history.whole_pages}
+
+
 def _warn_if_unrelated(pages: Sequence[PageStatus], history: History, name: str, lang: str) -> None:
     texts = [passage.text for page in pages for passage in page.passages if passage.score]
     n_known = sum(fingerprint(text) in history.by_translation for text in texts)
@@ -208,33 +238,49 @@ class _Translations:
     source_sentences: Mapping[Any, list[str]]
     history: History | None
 
-    def pages(self) -> list[PageStatus]:
-        """Return the state of every source page in this language, and of every page of it that has no source."""
+    def pages(self) -> tuple[list[PageStatus], list[Any]]:
+        """Return the state of every source page in this language, and of every page of it that has no source.
+
+        Beside them come the ids of the translations that cannot be judged.
+        """
         source, lang = self.grouping.source, self.lang
         groups = [group.ids for group in self.grouping if lang in group.ids]
         translated = {ids[source]: ids[lang] for ids in groups if source in ids}
-        single_pair = {} if translated else self._single_pair()
-        translated |= single_pair
+        sourceless = [ids[lang] for ids in groups if source not in ids]
+        sourceless += [row.id for row in self.grouping.unpaired if row.side == lang and row.reason == NO_PARTNER]
+        by_path = self.grouping.sources_by_path(lang)
+        # A source page that was written anew no longer matches its translation, but it has kept its path.
+        ungrouped = {by_path[page]: page for page in sourceless if page in by_path and by_path[page] not in translated}
+        rewritten = set(ungrouped)
+        if not translated:
+            ungrouped = self._single_pair()
+        # A page whose source is left out, as an unreadable file is, cannot be judged.
+        placed = set(ungrouped.values())
+        ungrouped = {page: translation for page, translation in ungrouped.items() if page in self.source_sentences}
+        not_judged = sorted(placed - set(ungrouped.values()), key=str)
+        translated |= ungrouped
         untranslated = self._untranslated_by_original(taken=translated)
         grouped_rows = self.grouping.sentence_rows(lang)
-        rows = _by_source_page([*grouped_rows, *self._aligned(untranslated | single_pair)])
+        rows = _by_source_page([*grouped_rows, *self._aligned(untranslated | ungrouped)])
         judge = Judge.of(grouped_rows, *self.grouping.sentence_sources[lang].langs)
 
         pages = []
         for page in self.source_sentences:
-            if page in translated:
+            if page in rewritten:
+                pages.append(self._rewritten(page, translated[page], rows[page], judge))
+            elif page in translated:
                 pages.append(self._translated(page, translated[page], rows[page], judge))
             elif page in untranslated:
                 pages.append(self._untranslated(page, untranslated[page], rows[page], judge))
             else:
-                pages.append(self._missing(page))
+                pages.append(self.missing(page))
 
-        pages += [self._without_source(ids[lang], OUT_OF_DATE) for ids in groups if source not in ids]
-        placed = {*untranslated.values(), *single_pair.values()}
+        placed.update(untranslated.values())
+        pages += [self._without_source(page, OUT_OF_DATE) for page in sourceless if page not in placed]
         for row in self.grouping.unpaired:
-            if row.side == lang and _has_state(row, source) and row.id not in placed:
-                pages.append(self._without_source(row.id, OUT_OF_DATE if row.reason == NO_PARTNER else UNTRANSLATED))
-        return pages
+            if row.side == lang and row.reason == SET_ASIDE_AS_UNTRANSLATED and row.id not in placed:
+                pages.append(self._without_source(row.id, UNTRANSLATED))
+        return pages, not_judged
 
     def _single_pair(self) -> dict[Any, Any]:
         """Return the pair of a book and its translation, which no other documents can show to be one."""
@@ -276,6 +322,18 @@ class _Translations:
         pair = PagePair(self.source_sentences[page], self._sentences(translation))
         return self._judged(page, translation, pair, judge.passages(pair, rows))
 
+    def _rewritten(self, page: Any, translation: Any, rows: Sequence[SentencePair], judge: Judge) -> PageStatus:
+        """Return the state of a page whose texts do not match, so that no passage gets the benefit of the doubt."""
+        pair = PagePair(self.source_sentences[page], self._sentences(translation))
+        passages = []
+        for passage in judge.passages(pair, rows):
+            if passage.kind in (UNCHECKED, CONFLICT):
+                passages += [pair.passage(NO_TRANSLATION, [position], []) for position in passage.source_sentences]
+                passages += [pair.passage(SOURCE_GONE, [], [position]) for position in passage.sentences]
+            else:
+                passages.append(passage)
+        return self._judged(page, translation, pair, passages)
+
     def _untranslated(self, page: Any, translation: Any, rows: Sequence[SentencePair], judge: Judge) -> PageStatus:
         """Return the state of a page that is mostly in the source language. Its translation may have been begun."""
         pair = PagePair(self.source_sentences[page], self._sentences(translation))
@@ -294,10 +352,12 @@ class _Translations:
             passages = compared_with_history(pair, passages, self.history, page_name(page))
         return self._status(page, translation, _state(passages), _share_translated(passages), passages)
 
-    def _missing(self, page: Any) -> PageStatus:
+    def missing(self, page: Any) -> PageStatus:
         sentences = enumerate(self.source_sentences[page])
         passages = [Passage(NO_TRANSLATION, text, "", source_sentences=(position,)) for position, text in sentences]
-        return self._status(page, None, MISSING, 0.0, passages)
+        status = self._status(page, None, MISSING, 0.0, passages)
+        records = self.history.by_page.get(page_name(page), []) if self.history else []
+        return replace(status, stale_records=stale_records(records, self.source_sentences[page]))
 
     def _without_source(self, translation: Any, state: str) -> PageStatus:
         sentences = enumerate(self._sentences(translation))

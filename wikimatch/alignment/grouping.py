@@ -50,6 +50,7 @@ class Grouped:
 
     pairings: Sequence[Pairing]
     members: Sequence[Member]
+    uses_paths: bool
 
 
 class _Known(NamedTuple):
@@ -81,7 +82,8 @@ def group(jobs: Sequence[Job], prior: Prior, precision: float, progress: Progres
         earlier.append(_Known(job.sides[1], known))
         pairings[number] = _for_sentences_only(pairing)
         progress("Aligning languages", len(pairings), len(jobs))
-    return Grouped([pairings[number] for number in range(len(jobs))], members_at_precision(members, precision))
+    in_given_order = [pairings[number] for number in range(len(jobs))]
+    return Grouped(in_given_order, members_at_precision(members, precision), jobs[0].uses_paths)
 
 
 def members_at_precision(members: Sequence[Member], precision: float) -> list[Member]:

@@ -51,10 +51,9 @@ def status_notes(status: Status) -> list[str]:
 def _left_out_notes(status: Status) -> list[str]:
     ids = defaultdict(list)
     for row in status.left_out:
-        ids[row.side, row.reason].append(str(row.id))
+        ids[row.side or row.detail, row.reason].append(str(row.id))
     notes = []
     for (lang, reason), names in ids.items():
         shown = ", ".join(names[:_IDS_SHOWN]) + (", …" if len(names) > _IDS_SHOWN else "")
-        cause = f"{lang}, {reason}" if lang else reason
-        notes.append(f"Left out ({cause}): {len(names):,} ({shown}).")
+        notes.append(f"Left out ({lang}, {reason}): {len(names):,} ({shown}).")
     return notes

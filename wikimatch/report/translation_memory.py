@@ -24,6 +24,7 @@ from wikimatch.sentences.memory import (
     SENTENCE_COUNT,
     XML_LANG,
     passage_property,
+    stale_property,
 )
 from wikimatch.sentences.passages import TRANSLATED, Passage
 from wikimatch.sentences.rows import SentencePair
@@ -127,7 +128,7 @@ def _write_multilingual_memory(result: Grouping | Status, path: Path) -> int:
     status = result if isinstance(result, Status) else status_of(result)
     translations = defaultdict(list)
     for page in sorted(status, key=lambda page: status.langs.index(page.lang)):
-        if page.page is not None and page.translation is not None:
+        if page.page is not None:
             translations[page.page].append(page)
     units = [unit for page in status.source_sentences for unit in _units_of_page(status, page, translations[page])]
     _save_tmx(units, memory_tag(status.source, status.tags), path)
@@ -144,7 +145,7 @@ def _units_of_page(status: Status, page: Any, translations: Sequence[PageStatus]
     passages_by_lang: dict[str, dict[tuple[int, ...], Passage]] = defaultdict(dict)
     for translation in translations:
         for passage in translation.passages:
-            if passage.source_sentences:
+            if passage.source_sentences and translation.translation is not None:
                 source_texts.setdefault(passage.source_sentences, passage.source_text)
                 passages_by_lang[translation.lang][passage.source_sentences] = passage
 
@@ -158,10 +159,12 @@ def _units_of_page(status: Status, page: Any, translations: Sequence[PageStatus]
             for translation in translations:
                 for passage in translation.passages:
                     if not passage.source_sentences:
-                        _add_passage(unit, PASSAGE_WITHOUT_SOURCE, tags[translation.lang], passage)
+                        _add_property(unit, PASSAGE_WITHOUT_SOURCE, tags[translation.lang], passage_property(passage))
+                for record in translation.stale_records:
+                    _add_property(unit, PASSAGE_WITHOUT_SOURCE, tags[translation.lang], stale_property(record))
         for lang, passages in passages_by_lang.items():
             if run in passages and not _is_reusable(passages[run]):
-                _add_passage(unit, PASSAGE, tags[lang], passages[run])
+                _add_property(unit, PASSAGE, tags[lang], passage_property(passages[run]))
 
         _add_variant(unit, tags[status.source], source_texts[run], {})
         for translation in translations:
@@ -175,8 +178,8 @@ def _units_of_page(status: Status, page: Any, translations: Sequence[PageStatus]
         yield unit
 
 
-def _add_passage(unit: Element, name: str, tag: str, passage: Passage) -> None:
-    SubElement(unit, "prop", {"type": name, XML_LANG: tag}).text = passage_property(passage)
+def _add_property(unit: Element, name: str, tag: str, value: str) -> None:
+    SubElement(unit, "prop", {"type": name, XML_LANG: tag}).text = value
 
 
 def _is_reusable(passage: Passage) -> bool:

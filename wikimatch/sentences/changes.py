@@ -38,6 +38,16 @@ def compared_with_history(page: PagePair, passages: Sequence[Passage], history: 
     return _Comparison(page, passages, records, None).passages()
 
 
+def stale_records(records: Sequence[Record], source_sentences: Sequence[str]) -> list[Record]:
+    """Return the records of the translations that were flagged as having lost their source, or that have since."""
+    sources = _runs_by_fingerprint(source_sentences, range(len(source_sentences)))
+    return [
+        record
+        for record in records
+        if record.translation and (record.old_source_text or fingerprint(record.source_text) not in sources)
+    ]
+
+
 def _is_same_page(page: PagePair, old_sentences: set[str]) -> bool:
     """Return whether a page has most of the sentences of the one that had its id. Ids such as row numbers can shift."""
     sentences = set(map(fingerprint, page.source_sentences))
@@ -205,7 +215,7 @@ class _Comparison:
     def _new_wording(self, old_text: str, run: Run) -> Run:
         """Return the free source sentences that have taken the place of an old text, whose translation is at `run`."""
         sentences = self._page.source_sentences
-        candidates = [(position,) for position in sorted(self._free_source)]
+        candidates: list[Run] = [(position,) for position in sorted(self._free_source)]
         aligned: Run = ()
         for passage in self._current:
             if run[0] in passage.sentences:

@@ -18,7 +18,7 @@ from wikimatch.corpus.language_tags import closest_labels, same_language
 from wikimatch.io.reading_options import current_options
 from wikimatch.io.sources import Source
 from wikimatch.runtime.errors import InputError
-from wikimatch.sentences.passages import KINDS, TRANSLATED, UNCHECKED, Passage
+from wikimatch.sentences.passages import KINDS, SOURCE_GONE, TRANSLATED, UNCHECKED, Passage
 from wikimatch.sentences.rows import PAIRED, REPEATED
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -45,7 +45,17 @@ def fingerprint(text: str) -> str:
 
 def passage_property(passage: Passage) -> str:
     """Return what a memory keeps of a passage that is no translation to reuse."""
-    return f"{passage.kind};{fingerprint(passage.text)};{passage.old_source_text}".rstrip(";")
+    return _property_value(passage.kind, fingerprint(passage.text), passage.old_source_text)
+
+
+def stale_property(record: "Record") -> str:
+    """Return what a memory keeps of an out-of-date translation while its page is missing."""
+    old_source_text = record.old_source_text or record.source_text
+    return _property_value(SOURCE_GONE if old_source_text else record.kind, record.translation, old_source_text)
+
+
+def _property_value(kind: str, translation: str, old_source_text: str) -> str:
+    return f"{kind};{translation};{old_source_text}".rstrip(";")
 
 
 class Record(NamedTuple):
@@ -176,7 +186,7 @@ def read_memory(path: str | PathLike[str] | None) -> Memory | None:
     if not units:
         raise InputError(f"{source} has no translation units. Give a TMX file that `--sentences` wrote.")
     langs = {lang for unit in units for lang in unit.variants}
-    langs |= {prop.lang for unit in units for prop in unit.properties if prop.name == PASSAGE}
+    langs |= {prop.lang for unit in units for prop in unit.properties if prop.name in (PASSAGE, PASSAGE_WITHOUT_SOURCE)}
     return Memory(str(source), source_lang, sorted(langs), units)
 
 
