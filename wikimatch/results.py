@@ -43,6 +43,7 @@ class Pair(Evidenced):
     probability: float
     accepted: bool = False  # by a person
     reasons: dict[str, float] = field(default_factory=dict, repr=False, compare=False)  # terms of its log odds
+    moved: str = field(default="", repr=False, compare=False)  # why it is not where the last review page had it
 
     @property
     def why(self) -> str:
@@ -97,6 +98,8 @@ class Alignment(Results[Pair]):
     unmatched : each side's ids for which no partner was found
     copies : for each side, the ids of the copies that a document stands for
     suggestions : the likeliest pairs below the precision
+    moved : the pairs that the last review page reported and that were left undecided, and are no longer reported
+    rejected : the pairs that the decisions reject, with their evidence
     estimated_partners : how many documents have a partner. With `partners_at_least`, it is only a lower bound.
     self_taught_on : how many pairs self-training learned from, or None if there was a model
     dictionary : the name of the dictionary, if one was used
@@ -117,6 +120,8 @@ class Alignment(Results[Pair]):
     warnings: list[str] = field(default_factory=list)
     unpaired: list[Unpaired] = field(default_factory=list)
     suggestions: list[Pair] = field(default_factory=list)
+    moved: list[Pair] = field(default_factory=list)
+    rejected: list[Pair] = field(default_factory=list)
     documents: tuple[Mapping[Any, Document], ...] = ({}, {})
     candidates: tuple[Mapping[Any, list[Any]], ...] = ({}, {})
     sentence_source: SentenceSource = field(compare=False)

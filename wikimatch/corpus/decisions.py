@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ _ACCEPTED = {"accepted", "accept", "yes", "y", "true", "1", "ok"}
 _REJECTED = {"rejected", "reject", "no", "n", "false", "0"}
 _UNDECIDED = {"", "undecided"}
 _OUR_COLUMN = re.compile(
-    r"(left|right)(_(title|copies|url|file))?|probability|accepted|why|shared_links|(shared|associated)_words"
+    r"(left|right)(_(title|copies|url|file))?|probability|round|accepted|why|shared_links|(shared|associated)_words"
 )
 
 
@@ -31,14 +31,16 @@ class Entry(NamedTuple):
     titles: Sequence[str] = ("", "")
     probability: str = ""
     is_typed: bool = False  # into a file, with nothing to show that `align` or the page wrote it
+    round: str = ""
 
 
 @dataclass(frozen=True)
 class Decisions:
     """Pairs of a left and a right id.
 
-    `probabilities` are those that the pairs had when they were decided. `absent` has the rejected rows that name a
-    document which is no longer there. `saved_at` is the time of their file.
+    `probabilities` are those that the pairs had when they were decided, and `rounds` number the review pages on which
+    that was, from 1. `absent` has the rejected rows that name a document which is no longer there. `saved_at` is the
+    time of their file.
     """
 
     accepted: list[tuple[Any, Any]] = field(default_factory=list)
@@ -46,12 +48,40 @@ class Decisions:
     probabilities: dict[tuple[Any, Any], float] = field(default_factory=dict, compare=False)
     absent: list[Entry] = field(default_factory=list, compare=False)
     saved_at: float | None = field(default=None, compare=False)
+    rounds: dict[tuple[Any, Any], int] = field(default_factory=dict, compare=False)
+
+    @property
+    def last_round(self) -> int:
+        """The number of the latest review page that these decisions come from, or 0 if they come from none."""
+        return max(self.rounds.values(), default=0)
+
+    def before_last_round(self) -> "Decisions":
+        """Return the decisions that the latest review page was made from."""
+
+        def is_earlier(pair: tuple[Any, Any]) -> bool:
+            return self.rounds.get(pair, 0) < self.last_round
+
+        return replace(
+            self,
+            accepted=list(filter(is_earlier, self.accepted)),
+            rejected=list(filter(is_earlier, self.rejected)),
+            probabilities={pair: chance for pair, chance in self.probabilities.items() if is_earlier(pair)},
+            rounds={pair: number for pair, number in self.rounds.items() if is_earlier(pair)},
+        )
 
     @property
     def judged(self) -> list[tuple[float, bool]]:
-        """Each known probability, and whether its pair was accepted."""
+        """Each known probability, and whether its pair was accepted.
+
+        A round with only one kind of verdict is left out. Whoever marks only the wrong pairs, or only the right ones,
+        shows nothing about how many there are.
+        """
         accepted = set(self.accepted)
-        return sorted((chance, pair in accepted) for pair, chance in self.probabilities.items())
+        verdicts = [(self.rounds.get(pair, 0), pair in accepted, chance) for pair, chance in self.probabilities.items()]
+        kinds = {(number, is_accepted) for number, is_accepted, _ in verdicts}
+        return sorted(
+            (chance, is_accepted) for number, is_accepted, chance in verdicts if (number, not is_accepted) in kinds
+        )
 
 
 def as_decisions(
@@ -72,7 +102,7 @@ def as_decisions(
     finders = _IdFinder(list(left), "left", absent_prefixes[0]), _IdFinder(list(right), "right", absent_prefixes[1])
     verdicts: dict[tuple[Any, Any], bool] = {}
     first_accepted: dict[tuple[int, Any], Entry] = {}
-    probabilities, absent = {}, []
+    probabilities, rounds, absent = {}, {}, []
     for entry in _entries(source, reviewed):
         if (word := cell_id(entry.decision).lower()) not in _ACCEPTED | _REJECTED | _UNDECIDED:
             raise InputError(f"{entry.place}: a decision is accepted, rejected or blank, not {word!r:.40}.")
@@ -96,9 +126,15 @@ def as_decisions(
                 )
         if 0 < (chance := as_number(entry.probability) or 0) < 1:
             probabilities[pair] = chance
+        # A file with no rounds, whose rows have probabilities, comes from one page.
+        if cell_id(entry.round).isdecimal():
+            rounds[pair] = int(cell_id(entry.round))
+        elif pair in probabilities:
+            rounds[pair] = 1
     accepted, rejected = (sorted((p for p in verdicts if verdicts[p] == wanted), key=str) for wanted in (True, False))
     is_file = isinstance(source, str | PathLike) and Path(source).is_file()
-    return Decisions(accepted, rejected, probabilities, absent, Path(source).stat().st_mtime if is_file else None)
+    saved_at = Path(source).stat().st_mtime if is_file else None
+    return Decisions(accepted, rejected, probabilities, absent, saved_at, rounds)
 
 
 def _has_left(entry: Entry, finders: Sequence["_IdFinder"]) -> bool:
@@ -161,6 +197,7 @@ def _entries(source: Any, reviewed: bool) -> Iterator[Entry]:
                 titles,
                 chance,
                 is_typed=not chance and isinstance(source, str | PathLike),
+                round=cells.get("round", ""),
             )
         return
     for number, entry in enumerate(source if isinstance(source, Iterable) else [source]):
