@@ -9,9 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast
 
-from wikimatch.alignment.aligner import Job, align, self_trained_model, with_decisions_learned
+from wikimatch.alignment.aligner import Job, self_trained_model
 from wikimatch.alignment.grouping import group
 from wikimatch.alignment.prior import Prior, built_in_prior
+from wikimatch.alignment.rounds import align_in_rounds, decisions_by_round
 from wikimatch.corpus.collections import ROLES, as_collections, as_texts, is_same_file, labelled_by_file_names
 from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.corpus.documents import Document, canonical_lang
@@ -301,14 +302,17 @@ class Matcher:
             sides, is_guessed = prepare(collections, fields=self._fields, to_align=True), False
             dictionary = self._dictionary_choice().for_sides([side.condition for side in sides])
         decisions = as_decisions(pairs, sides[0].by_id, sides[1].by_id, reviewed=True)
-        job = Job.of(sides, decisions, self._method(dictionary).settings, uses_paths="paths" in self._fields)
+        settings = self._method(dictionary).settings
+        jobs = [
+            Job.of(sides, of_round, settings, uses_paths="paths" in self._fields)
+            for of_round in decisions_by_round(decisions)
+        ]
+        job = jobs[-1]
 
         # The sides are turned here and back below, and nowhere else. So the result does not depend on which is left.
         is_turned = inputs.is_reversed if model else not job.is_in_own_order
-        turned_job = job.swapped() if is_turned else job
-        if model:
-            model = with_decisions_learned(model, self.method, turned_job, self.prior, self.progress)
-        pairing = align(turned_job, model, self.prior, precision, self.progress)
+        turned_jobs = [of_round.swapped() for of_round in jobs] if is_turned else jobs
+        pairing, model = align_in_rounds(turned_jobs, model, self.method, self.prior, precision, self.progress)
         if is_turned:
             pairing = pairing.swapped()
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wikimatch.alignment.aligner import Pairing
+from wikimatch.alignment.aligner import Pairing, pairs_of_moves
 from wikimatch.alignment.unpaired import NO_PARTNER, Unpaired, in_other_languages, unpaired_documents
 from wikimatch.corpus.collections import ROLES
 from wikimatch.corpus.decisions import Decisions
@@ -99,6 +99,7 @@ class Alignment(Results[Pair]):
     copies : for each side, the ids of the copies that a document stands for
     suggestions : the likeliest pairs below the precision
     moved : the pairs that the last review page reported and that were left undecided, and are no longer reported
+    n_suggestions_displaced : how many of its undecided suggestions are gone, since a document is in another pair
     rejected : the pairs that the decisions reject, with their evidence
     estimated_partners : how many documents have a partner. With `partners_at_least`, it is only a lower bound.
     self_taught_on : how many pairs self-training learned from, or None if there was a model
@@ -121,6 +122,7 @@ class Alignment(Results[Pair]):
     unpaired: list[Unpaired] = field(default_factory=list)
     suggestions: list[Pair] = field(default_factory=list)
     moved: list[Pair] = field(default_factory=list)
+    n_suggestions_displaced: int = 0
     rejected: list[Pair] = field(default_factory=list)
     documents: tuple[Mapping[Any, Document], ...] = ({}, {})
     candidates: tuple[Mapping[Any, list[Any]], ...] = ({}, {})
@@ -229,6 +231,9 @@ def alignment_of(
         warnings=[warning for warning in warnings if warning],
         unpaired=[*unpaired[0], *unpaired[1], *in_other_languages(others)],
         suggestions=_pairs(pairing, pairing.suggestions),
+        moved=_pairs(pairing, pairs_of_moves([move for move in pairing.moves if move.was_reported])),
+        n_suggestions_displaced=sum(not (move.was_reported or move.is_free) for move in pairing.moves),
+        rejected=_pairs(pairing, pairing.rejected._replace(values=np.zeros(pairing.n_rejected))),
         documents=(left.by_id, right.by_id),
         candidates=candidates,
         sentence_source=source,
@@ -243,6 +248,7 @@ def _pairs(pairing: Pairing, pairs: Pairs, n_accepted: int = 0) -> list[Pair]:
         links = PairComparer(pairing.table, left.condition.bags, right.condition.bags).links(pairs.left, pairs.right)
     reasons = _reasons(pairing, pairs)
     shared = named_links(pairing.scorer, (left, right), pairs.left, pairs.right)
+    why_moved = {(move.left, move.right): move.reason for move in pairing.moves}
     return [
         Pair(
             left=left.ids[row],
@@ -253,6 +259,7 @@ def _pairs(pairing: Pairing, pairs: Pairs, n_accepted: int = 0) -> list[Pair]:
             links=links[number],
             shared_links=shared[number],
             reasons=reasons[number] if number >= n_accepted else {},
+            moved=why_moved.get((row, column), ""),
         )
         for number, (row, column, probability) in enumerate(zip(*pairs, strict=True))
     ]

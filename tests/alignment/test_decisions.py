@@ -167,7 +167,8 @@ def test_undecided_pairs_return_and_new_ones_are_still_proposed():
     again = align(pairs=[(pair.left, pair.right) for pair in first if pair.probability >= 0.95])
     assert len(undecided & pairs_of(again)) >= 0.8 * len(undecided) > 10
     last = align(pairs=[(pair.left, pair.right, pair.left == pair.right) for pair in first])
-    assert any(not pair.accepted for pair in last)
+    # The new pairs that are left fall short of the precision by themselves, so they are proposed as suggestions.
+    assert sum(pair.left == pair.right and pair.probability > 0.5 for pair in last.suggestions) > 10
     assert last.estimated_partners >= 0.97 * first.estimated_partners
 
 

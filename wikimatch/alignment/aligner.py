@@ -5,7 +5,7 @@ order, and turns the `Pairing` back.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,10 +26,10 @@ from wikimatch.matching.rejections import Rejections
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.training import MIN_TRAINING_PAIRS
 from wikimatch.preparation.prepare import Prepared
-from wikimatch.runtime.arrays import Floats, Integers
+from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.messages import warn
 from wikimatch.runtime.progress import Progress
-from wikimatch.stats.pairing import Pairs, at_precision
+from wikimatch.stats.pairing import Pairs, at_precision, least_probability
 from wikimatch.words.translation import WordTable
 
 # A saved model is fitted on the pairs that reach this precision, whatever was asked for.
@@ -106,17 +106,16 @@ class Groups:
 
     @classmethod
     def of(cls, prepared: Prepared, accepted: Integers) -> Self:
-        """Group one side. A document that a person has `accepted` in a pair always leads a group."""
+        """Group one side.
+
+        A copy that a person has `accepted` in a pair leaves its group and takes no part, so that the group keeps its
+        own partner. An accepted document that was set aside leads a group.
+        """
         originals = np.where(prepared.is_usable, np.arange(len(prepared)), -1)
         if prepared.originals is not None:
             originals = prepared.originals.copy()
-            # An accepted document takes over the group of which it is an exact copy. Any other copy leaves its group.
-            fingerprints, new_leaders = prepared.condition.bags.fingerprints, np.arange(len(prepared))
-            grouped = accepted[originals[accepted] >= 0]
-            exact = grouped[fingerprints[grouped] == fingerprints[originals[grouped]]]
-            new_leaders[originals[exact]] = exact
-            originals = np.where(originals >= 0, new_leaders[originals], -1)
-        originals[accepted] = accepted
+        is_copy = (originals[accepted] >= 0) & (originals[accepted] != accepted)
+        originals[accepted] = np.where(is_copy, -1, accepted)
         leaders = np.unique(originals[originals >= 0])
         if all_text([prepared.condition]):
             text_hashes = prepared.condition.identities[leaders, 0, 0]
@@ -145,13 +144,43 @@ class Reasons(NamedTuple):
         terms[reason] = np.where(pairs.values >= MAX_PROBABILITY, np.maximum(change, 0), change)
         return Reasons(pairs, terms)
 
+    def where(self, chosen: Bools) -> "Reasons":
+        return Reasons(self.pairs.where(chosen), {name: values[chosen] for name, values in self.terms.items()})
+
+    def joined(self, other: "Reasons") -> "Reasons":
+        def term(reasons: Reasons, name: str) -> Floats:
+            return reasons.terms.get(name, np.zeros(len(reasons.pairs.left)))
+
+        terms = {name: np.r_[term(self, name), term(other, name)] for name in self.terms | other.terms}
+        return Reasons(self.pairs.joined(other.pairs), terms)
+
+
+class Move(NamedTuple):
+    """A pair that the last review page showed and nobody decided, which is no longer listed as it was.
+
+    It `is_free` if neither of its documents is in a reported pair.
+    """
+
+    left: int
+    right: int
+    probability: float
+    was_reported: bool
+    is_free: bool
+    reason: str
+
+
+def pairs_of_moves(moves: Sequence[Move]) -> Pairs:
+    pairs = Pairs.of([(move.left, move.right) for move in moves])
+    return pairs._replace(values=np.array([move.probability for move in moves]))
+
 
 @dataclass(frozen=True)
 class Pairing:
     """What `align` found. All its pairs are positions among the documents as they were read.
 
     `proposed` has every one-to-one pair with its probability, and `candidates` has each document's best few with their
-    scores. The scorer and the word table go from the first side to the second.
+    scores. The scorer and the word table go from the first side to the second. `shown` has the undecided pairs that
+    the last round of review reported.
     """
 
     sides: tuple[Groups, Groups]
@@ -163,13 +192,22 @@ class Pairing:
     scorer: Scorer | None = None
     table: WordTable | None = None
     self_taught_on: int | None = None
-    n_rejected: int = 0
+    rejected: Pairs = field(default_factory=lambda: Pairs.of([]))
+    shown: Pairs = field(default_factory=lambda: Pairs.of([]))
+    moves: Sequence[Move] = ()
+
+    @property
+    def n_rejected(self) -> int:
+        return len(self.rejected.left)
 
     def swapped(self) -> Self:
         return replace(
             self,
             sides=self.sides[::-1],
             accepted=self.accepted.swapped(),
+            rejected=self.rejected.swapped(),
+            shown=self.shown.swapped(),
+            moves=[move._replace(left=move.right, right=move.left) for move in self.moves],
             proposed=self.proposed.swapped(),
             candidates=self.candidates.swapped(),
             reasons=self.reasons and self.reasons._replace(pairs=self.reasons.pairs.swapped()),
@@ -181,21 +219,21 @@ class Pairing:
     def reported(self) -> Pairs:
         """The accepted pairs, and then the new ones that reach the precision, likeliest first.
 
-        An accepted pair counts towards the precision with its own probability, and only if that helps. So accepting the
-        surest pairs neither hides the rest nor lets worse ones in.
+        Accepted pairs do not count towards the precision. A pair that was shown before needs only the lowest
+        probability that the precision allows, so accepting the surest pairs does not hide the rest.
         """
-        counted = self.proposed.where(
-            np.isin(self.proposed.keys, self._new.keys) | (self.proposed.values >= self.precision)
-        )
-        chosen = at_precision(counted, self.precision)
-        return self.accepted.joined(chosen.where(np.isin(chosen.keys, self._new.keys)))
+        new = self._new.where(np.argsort(-self._new.values, kind="stable"))
+        returns = np.isin(new.keys, self.shown.keys) & (new.values >= least_probability(self.precision))
+        return self.accepted.joined(new.where(returns | np.isin(new.keys, at_precision(new, self.precision).keys)))
 
     @property
     def suggestions(self) -> Pairs:
-        """The likeliest of the new pairs that fall short of the precision."""
+        """The likeliest of the new pairs that fall short of the precision, and the free pairs that have moved."""
         rest = self._new.where(~np.isin(self._new.keys, self.reported.keys))
         rest = rest.where(rest.values >= _MIN_SUGGESTED_PROBABILITY)
-        return rest.where(np.argsort(-rest.values, kind="stable")[:_MAX_SUGGESTIONS])
+        rest = rest.where(np.argsort(-rest.values, kind="stable")[:_MAX_SUGGESTIONS])
+        moved = pairs_of_moves([move for move in self.moves if move.is_free])
+        return rest.joined(moved.where(~np.isin(moved.keys, rest.keys)))
 
     @property
     def estimated_partners(self) -> int:
@@ -234,66 +272,94 @@ class Search:
 
 
 def search(job: Job, sides: tuple[Groups, Groups], model: PairModel | None, prior: Prior, progress: Progress) -> Search:
-    """Propose pairs by the texts alone, with the model or by self-training."""
+    """Propose pairs by the texts alone, with the model or by self-training. Rejected pairs are proposed too."""
     candidates = CandidateSearch([side.prepared.condition.take(side.leaders) for side in sides], progress)
-    finder = PairFinder(
-        candidates, _between_groups(job.accepted, sides), _between_groups(job.rejected, sides), progress
-    )
+    finder = PairFinder(candidates, _between_groups(job.accepted, sides), Pairs.of([]), progress)
+    if model or job.learned:
+        return Search(sides, candidates, _in_one_pass(finder, model, job.learned, prior))
+    return Search(sides, candidates, finder.self_trained(job.settings, prior.evidence, prior.reranker))
+
+
+def _in_one_pass(finder: PairFinder, model: PairModel | None, scorer: Scorer | None, prior: Prior) -> Found:
+    """Return what the model proposes or, if there is none, the scorer that self-training has learned."""
     if model:
         # Under the papers' methods the scorer has no word table, so the method alone ranks the candidates.
-        table = model.table if model.scorer.word_table else None
-        return Search(sides, candidates, finder.found(model.scorer, table, model.reranker))
-    if job.learned:
-        return Search(sides, candidates, finder.found(job.learned, job.learned.word_table, prior.reranker))
-    return Search(sides, candidates, finder.self_trained(job.settings, prior.evidence, prior.reranker))
+        return finder.found(model.scorer, model.table if model.scorer.word_table else None, model.reranker)
+    assert scorer
+    return finder.found(scorer, scorer.word_table, prior.reranker)
 
 
 def align(job: Job, model: PairModel | None, prior: Prior, precision: float, progress: Progress) -> Pairing:
     """Pair the two sides of the job, which are in the order of the model's if there is one."""
     sides = Groups.of(job.sides[0], job.accepted.left), Groups.of(job.sides[1], job.accepted.right)
-    nothing = Pairing(sides, job.accepted, Pairs.of([]), Pairs.of([]), precision, self_taught_on=None if model else 0)
-    nothing = replace(nothing, n_rejected=len(job.rejected.left))
+    nothing = Pairing(sides, job.accepted, Pairs.of([]), Pairs.of([]), precision, rejected=job.rejected)
     if not all(len(side.leaders) for side in sides):
-        return nothing
-    classifier = prior.classifier
+        return replace(nothing, self_taught_on=None if model else 0)
     if model:
         job = replace(job, rejected=job.rejected.joined(model.rejections.among([side.condition for side in job.sides])))
-        if model.classifier and Classifier(model.classifier).is_current:
-            classifier = Classifier(model.classifier)
-        elif model.classifier:
-            warn("The model's classifier is from another version of wikimatch, so the current one is used.")
+    classifier = _classifier_of(model, prior)
     result = search(job, sides, model, prior, progress)
     found = result.found
-
-    by_text = found.proposals.pairs
-    judgement = (
-        classifier.judge(result.measure(model)) if len(by_text.left) else Judgement(np.empty(0), {}, np.empty(0))
-    )
-    by_text = by_text._replace(values=judgement.probabilities)
-    proposed = _between_leaders(by_text, sides)
-    reasons = Reasons(proposed, judgement.reasons)
-    best = by_text.values.max(initial=0)
-    if not model and found.learned_from and 0 < best < MAX_PROBABILITY:
-        # If even the best pair is wrong, self-training learned only coincidences, and all the other pairs are wrong
-        # too. So each pair shares the doubt about the best one.
-        by_text = by_text._replace(values=by_text.values * best)
-        proposed = _between_leaders(by_text, sides)
-        reasons = reasons.changed_by("no pair is sure", proposed)
-    if job.uses_paths and all_text(result.candidates.conditions):
-        proposed = _with_paths(by_text, judgement.log_shares, result, job, classifier)
-        reasons = reasons.changed_by("paths", proposed)
+    reasons = _judged(result, replace(job, rejected=Pairs.of([])), model, classifier)
+    if len(job.rejected.left):
+        accepted, rejected = (_between_groups(pairs, sides) for pairs in (job.accepted, job.rejected))
+        finder = PairFinder(result.candidates, accepted, rejected, progress)
+        found = replace(_in_one_pass(finder, model, found.scorer, prior), learned_from=found.learned_from)
+        reasons = _after_rejections(reasons, _judged(replace(result, found=found), job, model, classifier), job, sides)
     if job.judged:
-        proposed = proposed._replace(values=recalibrated(proposed.values, job.judged))
-        reasons = reasons.changed_by("your decisions", proposed)
+        recalibrated_pairs = reasons.pairs._replace(values=recalibrated(reasons.pairs.values, job.judged))
+        reasons = reasons.changed_by("your decisions", recalibrated_pairs)
     return replace(
         nothing,
-        proposed=proposed,
+        proposed=reasons.pairs,
         candidates=_between_leaders(found.proposals.candidates, sides),
         reasons=reasons,
         scorer=found.scorer,
         table=model.table if model else found.table,
         self_taught_on=None if model else found.learned_from,
     )
+
+
+def _classifier_of(model: PairModel | None, prior: Prior) -> Classifier:
+    if model and model.classifier:
+        if Classifier(model.classifier).is_current:
+            return Classifier(model.classifier)
+        warn("The model's classifier is from another version of wikimatch, so the current one is used.")
+    return prior.classifier
+
+
+def _judged(result: Search, job: Job, model: PairModel | None, classifier: Classifier) -> Reasons:
+    """Return the pairs of documents that the texts and the paths propose, with their probabilities and reasons."""
+    by_text = result.found.proposals.pairs
+    judgement = (
+        classifier.judge(result.measure(model)) if len(by_text.left) else Judgement(np.empty(0), {}, np.empty(0))
+    )
+    by_text = by_text._replace(values=judgement.probabilities)
+    reasons = Reasons(_between_leaders(by_text, result.sides), judgement.reasons)
+    best = by_text.values.max(initial=0)
+    if not model and result.found.learned_from and 0 < best < MAX_PROBABILITY:
+        # If even the best pair is wrong, self-training learned only coincidences, and all the other pairs are wrong
+        # too. So each pair shares the doubt about the best one.
+        by_text = by_text._replace(values=by_text.values * best)
+        reasons = reasons.changed_by("no pair is sure", _between_leaders(by_text, result.sides))
+    if job.uses_paths and all_text(result.candidates.conditions):
+        reasons = reasons.changed_by("paths", _with_paths(by_text, judgement.log_shares, result, job, classifier))
+    return reasons
+
+
+def _after_rejections(unaware: Reasons, aware: Reasons, job: Job, sides: Sequence[Groups]) -> Reasons:
+    """Return the pairs that were found without the rejections, changed only where those concern their documents.
+
+    `aware` has the pairs that were found with the rejected ones barred. Any change to the candidates shifts all the
+    probabilities a little, which would move pairs that the person has seen and has not touched.
+    """
+    rejected_groups = _between_groups(job.rejected, sides)
+    # A copy of a rejected document is no way round the rejection, unless its path gives it a pair of its own.
+    is_barred = np.isin(_groups_of(unaware.pairs, sides).keys, rejected_groups.keys)
+    kept = unaware.where(~is_barred | np.isin(unaware.pairs.keys, aware.pairs.keys))
+    is_concerned = _groups_of(aware.pairs, sides).best_sharing_an_object(rejected_groups) > 0
+    better = aware.where(is_concerned & (aware.pairs.values > aware.pairs.best_sharing_an_object(kept.pairs)))
+    return kept.where(kept.pairs.best_sharing_an_object(better.pairs) == 0).joined(better)
 
 
 def _with_paths(by_text: Pairs, log_shares: Floats, result: Search, job: Job, classifier: Classifier) -> Pairs:
@@ -309,7 +375,7 @@ def _with_paths(by_text: Pairs, log_shares: Floats, result: Search, job: Job, cl
     by_path = by_path.where(takes_part & is_allowed)
     if not len(by_path.left):
         return _between_leaders(by_text, sides)
-    groups = Pairs(sides[0].group_of[by_path.left], sides[1].group_of[by_path.right], by_path.values)
+    groups = _groups_of(by_path, sides)
     probabilities = classifier.judge_paths(
         measure_paths(result.found.scorer, result.candidates, groups), by_text, log_shares
     )
@@ -352,9 +418,14 @@ def self_trained_model(job: Job, pairing: Pairing, prior: Prior, progress: Progr
     )
 
 
+def _groups_of(pairs: Pairs, sides: Sequence[Groups]) -> Pairs:
+    """Return the groups of the two documents of each pair."""
+    return Pairs(sides[0].group_of[pairs.left], sides[1].group_of[pairs.right], pairs.values)
+
+
 def _between_groups(pairs: Pairs, sides: Sequence[Groups]) -> Pairs:
     """Turn pairs of documents into sorted pairs of their groups. Those with a document that takes no part are lost."""
-    groups = Pairs(sides[0].group_of[pairs.left], sides[1].group_of[pairs.right], pairs.values)
+    groups = _groups_of(pairs, sides)
     groups = groups.where((groups.left >= 0) & (groups.right >= 0))
     return groups.where(np.argsort(groups.keys))
 

@@ -40,11 +40,14 @@ def unpaired_documents(
     """Return why each document of one side is in no pair, in the order in which they were read."""
     side, rows = groups.prepared, []
     originals = _originals_of_untranslated(side, other_side)
+    paired_twins = _paired_twins(side, paired[groups.group_of[paired] < 0])
     for position in np.setdiff1d(np.arange(len(side)), paired).tolist():
         identifier, document, group = side.ids[position], side.documents[position], groups.group_of[position]
         other, detail = None, ""
         if group < 0:
             reason, detail = side.set_aside[position]
+        elif groups.leaders[group] in paired_twins and groups.leaders[group] not in paired:
+            reason, other = COPY, side.ids[paired_twins[groups.leaders[group]]]
         elif groups.leaders[group] == position:
             reason, other = NO_PARTNER, next(iter(candidates.get(identifier, ())), None)
         else:
@@ -52,6 +55,15 @@ def unpaired_documents(
         title, url = document.shown_title, document.url or ""
         rows.append(Unpaired(name, identifier, reason, other, detail, title, url, originals.get(position)))
     return rows
+
+
+def _paired_twins(side: Prepared, paired_copies: Integers) -> dict[int, int]:
+    """Return those of the copies that have just the words of their original, by the position of that original."""
+    if side.originals is None:
+        return {}
+    fingerprints = side.condition.bags.fingerprints
+    twins = paired_copies[fingerprints[paired_copies] == fingerprints[side.originals[paired_copies]]]
+    return dict(zip(side.originals[twins].tolist(), twins.tolist(), strict=True))
 
 
 def in_other_languages(documents: Iterable[Document]) -> list[Unpaired]:

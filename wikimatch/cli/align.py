@@ -122,10 +122,9 @@ def align(
         names = " and ".join(str(written_name(path)) for path in moses_paths(alignment, moses))
         say(f"Wrote {counted(n_rows, 'pair')} of sentences to {names}.")
     if review:
-        write_review(alignment, review)
-        say(
-            f"Wrote {written_name(review)}. Open it in a browser, then give the decisions that it downloads to --pairs."
-        )
+        write_review(alignment, review, sentences=bool(sentences or moses))
+        say(f"Wrote {written_name(review)}. It holds the documents' text, so share it only as you would them.")
+        say("Open it in a browser, then give the decisions that it downloads to --pairs.")
     if export:
         write_bitext(alignment, export)
         say(f"Wrote the texts of {counted(len(alignment), 'pair')} to {written_name(export)}.")

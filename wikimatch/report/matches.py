@@ -80,6 +80,7 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     if alignment.decisions.accepted or alignment.decisions.rejected:
         accepted, rejected = alignment.decisions.accepted, alignment.decisions.rejected
         notes.append(f"Kept {counted(len(accepted), 'accepted pair')}, and ruled out {len(rejected):,} rejected.")
+    notes += _notes_on_moves(alignment)
     if alignment.dictionary:
         notes.append(f"Used {alignment.dictionary}.")
     if alignment.self_taught_on and len(alignment):
@@ -112,6 +113,22 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
         f"{counted(len(alignment), 'pair')} {basis}. Unmatched: {left:,} left and {right:,} right."
         + "".join(f" {kind}: {counts[0]:,} left and {counts[1]:,} right." for kind, counts in others if any(counts)),
     ]
+
+
+def _notes_on_moves(alignment: Alignment) -> list[str]:
+    """Return which of the undecided pairs of the last round are no longer where they were, and why."""
+    notes = []
+    if alignment.moved:
+        notes.append(
+            f"Moved since the last round, and no longer reported: {counted(len(alignment.moved), 'undecided pair')}."
+        )
+        notes += [f"  {pair.left} and {pair.right}: {pair.moved}" for pair in alignment.moved[:_LISTED_GROUPS]]
+        if len(alignment.moved) > _LISTED_GROUPS:
+            notes.append(f"  The page of {option('review')} has them all.")
+    if alignment.n_suggestions_displaced:
+        gone = counted(alignment.n_suggestions_displaced, "suggestion")
+        notes.append(f"Dropped {gone} of the last round, whose documents are now in other pairs.")
+    return notes
 
 
 def grouping_notes(grouping: Grouping, precision: float) -> list[str]:
