@@ -62,6 +62,7 @@ def written(pairs, path="pairs.html", langs=("en", "fr"), others=(), accepted=()
         self_taught_on=None,
         decisions=decisions,
         documents=documents,
+        rejected=[pair_of(documents[0][left], documents[1][right], 0) for left, right in rejected],
         **{"unpaired": unpaired} | more,
         map=SimpleNamespace(coordinates=lambda: points),
         sentence_source=None,

@@ -17,19 +17,22 @@ MOST_UNPAIRED = 20_000
 _SIDES = "left", "right"
 
 
+def listed_pairs(alignment: Alignment) -> list[tuple[Pair, str, list[list[float]] | None]]:
+    """Return the page's pairs in its order, each with its origin and with its two points if it is on the map."""
+    placed = sorted(zip(alignment, alignment.map.coordinates().tolist(), strict=True), key=lambda each: _order(each[0]))
+    suggested = {_ids(pair) for pair in alignment.suggestions}
+    return [
+        *((pair, "accepted" if pair.accepted else "proposed", points) for pair, points in placed),
+        *((pair, "rejected", None) for pair in alignment.rejected),
+        *((pair, "suggested", None) for pair in alignment.suggestions),
+        *((pair, "moved", None) for pair in alignment.moved if _ids(pair) not in suggested),
+    ]
+
+
 def page_contents(alignment: Alignment) -> dict[str, Any]:
     """Pairs and candidates name a document by its position among those of its side."""
     decisions, documents = alignment.decisions, alignment.documents
-    rejected = [
-        Pair(left=a, right=b, probability=0, documents=(documents[0][a], documents[1][b]), links=[])
-        for a, b in decisions.rejected
-    ]
-    placed = sorted(zip(alignment, alignment.map.coordinates().tolist(), strict=True), key=lambda each: _order(each[0]))
-    pairs = [
-        *((pair, "accepted" if pair.accepted else "proposed", points) for pair, points in placed),
-        *((pair, "rejected", None) for pair in rejected),
-        *((pair, "suggested", None) for pair in alignment.suggestions),
-    ]
+    pairs = listed_pairs(alignment)
     unpaired = [each for each in alignment.unpaired if each.side]
     kept = _most_promising(unpaired, alignment)
     ids = [
@@ -51,7 +54,9 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
         sides[k][places[k][each.id]] |= {"reason": each.reason, "detail": printable(each.detail), "promise": promise}
         if each.reason == "copy" and each.other in places[k]:
             sides[k][places[k][each.id]]["copyOf"] = places[k][each.other]
-    decided_at = (decisions.saved_at or time()) if decisions.accepted or decisions.rejected or decisions.absent else 0
+    correction_rows = getattr(decisions, "correction_rows", [])
+    has_decisions = decisions.accepted or decisions.rejected or decisions.absent or correction_rows
+    decided_at = (decisions.saved_at or time()) if has_decisions else 0
     return {
         "langs": list(map(printable, alignment.langs)),
         "sides": sides,
@@ -79,6 +84,8 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
             ]
             for entry in decisions.absent
         ],
+        "correctionRows": correction_rows,
+        "nextRoundNumber": decisions.last_round + 1,
         "leftOut": sum(each.id not in places[_SIDES.index(each.side)] for each in unpaired),
         "decidedAt": round(1000 * decided_at),
         "round": sha256(f"{decided_at}{sorted(each['key'] for side in sides for each in side)}".encode()).hexdigest()[

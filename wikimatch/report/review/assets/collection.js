@@ -31,7 +31,7 @@ class Collection {
 
   #add(sides, pair) {
     const inFile = ["accepted", "rejected"].includes(pair.origin) ? pair.origin : "undecided";
-    Object.assign(pair, { sides, key: keyOf(sides), inFile, decision: inFile });
+    Object.assign(pair, { sides, index: this.pairs.length, key: keyOf(sides), inFile, decision: inFile });
     this.pairs.push(pair);
     this.#pairsByKey.set(pair.key, pair);
     for (const each of sides) each.pairs.push(pair);

@@ -2,9 +2,11 @@
 
 const cellsOf = (pair, column) => pair.sides.map(({ cells }) => cells[column]);
 
-function downloadDecisions(pairs, absent) {
+function downloadDecisions(pairs, absent, corrections) {
   const rows = pairs.map((pair) => [...cellsOf(pair, 0), pair.decision, pair.probability?.toFixed(3) ?? "", ...cellsOf(pair, 1)]);
-  download("decisions.csv", [["left", "right", "decision", "probability", "left_title", "right_title"], ...rows, ...absent]);
+  const header = [...new Set(["left", "right", "decision", "probability", "left_title", "right_title", ...corrections.flatMap(Object.keys)])];
+  const padded = [...rows, ...absent].map((cells) => header.map((_, at) => cells[at] ?? ""));
+  download("decisions.csv", [header, ...padded, ...corrections.map((row) => header.map((name) => String(row[name] ?? "")))]);
 }
 
 function downloadAccepted(pairs) {

@@ -30,6 +30,9 @@ let found = null;
 let shown = [];
 let current = collection.pairs.find((pair) => isListed(pair) && isUndecided(pair));
 
+const sentenceReview = contents.sentences && new SentenceReview(contents.sentences, { collection, languages, say, render, round: contents.round, decidedAt: contents.decidedAt });
+const correctionRows = () => (sentenceReview ? sentenceReview.decisionRows() : contents.correctionRows);
+
 function render() {
   const items = Object.fromEntries(Object.entries(PARTS).map(([name, own]) => [name, own.items().filter(isFound)]));
   shown = items[part].filter((item) => passes(item, filter));
@@ -48,7 +51,7 @@ function render() {
     previous: position > 0,
     next: position < shown.length - 1,
     "accept-rest": remaining,
-    download: contents.absent.length || !collection.pairs.every(isUndecided),
+    download: contents.absent.length || correctionRows().length || !collection.pairs.every(isUndecided),
     finish: collection.pairs.some(isAccepted),
   };
   for (const [id, isEnabled] of Object.entries(enabled)) byId(id).disabled = !isEnabled;
@@ -64,6 +67,7 @@ function render() {
   candidates.show(current ? documentsOf(current) : []);
   list.show(shown, current);
   map.show(shown.filter((item) => item.points), current?.points && current);
+  sentenceReview?.show(current);
 }
 
 function showChoice(id, chosen, countOf) {
@@ -134,7 +138,7 @@ const actions = {
   download() {
     if (decisions.reread()) render();
     const decided = collection.pairs.filter((pair) => !isUndecided(pair));
-    downloadDecisions(decided, contents.absent);
+    downloadDecisions(decided, contents.absent, correctionRows());
     decisions.noteDownload();
     say(`Downloaded ${counted(decided.length + contents.absent.length, "decision")}. Give the file to align, fit or quickstatements with --pairs.`);
   },
@@ -161,6 +165,7 @@ const actionsWithoutButton = {
 };
 
 addEventListener("keydown", (event) => {
+  if (sentenceReview?.handleKey(event)) return;
   if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
   const action = actionOf(event);
   if (!action) return;
