@@ -24,6 +24,7 @@ from wikimatch.preparation.prepare import COPY
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
+from wikimatch.sentences.corrections import CorrectedSentences, corrected
 from wikimatch.sentences.rows import ALONE, PAIRED, REPEATED, UNTRANSLATED, SentencePair
 from wikimatch.sentences.source import SentenceSource
 from wikimatch.sentences.splitting import sentences_by_paragraph
@@ -155,18 +156,25 @@ class Alignment(Results[Pair]):
             return [*self.sentence_rows, *self._rows_of_unpaired_documents()]
         return [row for row in self.sentence_rows if row.status == PAIRED]
 
-    @cached_property
+    @property
     def sentence_rows(self) -> list[SentencePair]:
         """A row for every sentence of the paired documents. Two single documents are a pair, whatever they say."""
+        return self.corrected_sentences.rows
+
+    @cached_property
+    def corrected_sentences(self) -> CorrectedSentences:
+        """The rows of sentences, before and after the corrections that came with the decisions."""
         self.check_has_running_text()
         source = self.sentence_source
         if source.single_pair:
+            bitext, ids = source.single_bitext, [source.single_pair]
             # If they are a pair, the doubt about it is in the probability of each row already.
-            return source.single_bitext.rows(
-                [source.single_pair], [1 if len(self) else source.single_bitext.probability]
-            )
-        bitext = source.bitext([pair.documents for pair in self])
-        return bitext.rows([(pair.left, pair.right) for pair in self], [pair.probability for pair in self])
+            probabilities = [1 if len(self) else bitext.probability]
+        else:
+            bitext = source.bitext([pair.documents for pair in self])
+            ids = [(pair.left, pair.right) for pair in self]
+            probabilities = [pair.probability for pair in self]
+        return corrected(bitext.rows(ids, probabilities), self.decisions, ids, bitext.sides)
 
     def _rows_of_unpaired_documents(self) -> Iterator[SentencePair]:
         source = self.sentence_source

@@ -10,13 +10,21 @@ from typing import Any, NamedTuple
 from wikimatch.corpus.documents import Document, canonical_id, cell_id
 from wikimatch.corpus.readers.matrix_files import as_number
 from wikimatch.corpus.readers.tables import read_table
-from wikimatch.io.cells import as_cell
+from wikimatch.io.cells import as_cell, printable
 from wikimatch.io.reading_options import current_options
 from wikimatch.runtime.errors import InputError
 
 _ACCEPTED = {"accepted", "accept", "yes", "y", "true", "1", "ok"}
 _REJECTED = {"rejected", "reject", "no", "n", "false", "0"}
 _UNDECIDED = {"", "undecided"}
+_KEEP_SENTENCES = "keep sentences"
+_DROP_SENTENCES = "drop sentences"
+_CORRECTION_COLUMNS = "left", "right", "decision", "left_sentences", "right_sentences", "left_text", "right_text"
+# It begins with a word and has no space, so that a spreadsheet neither takes it for a number nor cuts it in two.
+_SENTENCE_RUN = re.compile(
+    r"(?P<kind>unique|repeated):(?P<start>[0-9]{1,9}):(?P<before>[0-9a-f]*):"
+    r"(?P<fingerprints>[0-9a-f]+(\+[0-9a-f]+)*):(?P<after>[0-9a-f]*)"
+)
 _OUR_COLUMN = re.compile(
     r"(left|right)(_(title|copies|url|file))?|probability|round|accepted|why|shared_links|(shared|associated)_words"
 )
@@ -32,6 +40,35 @@ class Entry(NamedTuple):
     probability: str = ""
     is_typed: bool = False  # into a file, with nothing to show that `align` or the page wrote it
     round: str = ""
+    cells: Mapping[str, str] = {}
+
+
+class SentenceRun(NamedTuple):
+    """Consecutive sentences of a document, named so that they can be found after it is edited elsewhere.
+
+    `start` is the position that the first had. `before` and `after` are the fingerprints of the neighbours, which are
+    empty at the document's ends. `is_repeated` says that the same sentences also stood elsewhere in the document.
+    """
+
+    start: int
+    fingerprints: tuple[str, ...]
+    before: str
+    after: str
+    is_repeated: bool
+
+
+class Correction(NamedTuple):
+    """A row of sentences that a person has fixed. It is no verdict on the pair of documents.
+
+    An id is None if its document is no longer there, and a run is None if that side of the row is empty. `cells` has
+    the row as it was read, safe for a spreadsheet.
+    """
+
+    place: str
+    ids: tuple[Any, Any]
+    runs: tuple[SentenceRun | None, SentenceRun | None]
+    is_kept: bool
+    cells: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -40,7 +77,7 @@ class Decisions:
 
     `probabilities` are those that the pairs had when they were decided, and `rounds` number the review pages on which
     that was, from 1. `absent` has the rejected rows that name a document which is no longer there. `saved_at` is the
-    time of their file.
+    time of their file. `corrections` are about sentences, and only the aligning of sentences reads them.
     """
 
     accepted: list[tuple[Any, Any]] = field(default_factory=list)
@@ -49,6 +86,12 @@ class Decisions:
     absent: list[Entry] = field(default_factory=list, compare=False)
     saved_at: float | None = field(default=None, compare=False)
     rounds: dict[tuple[Any, Any], int] = field(default_factory=dict, compare=False)
+    corrections: list[Correction] = field(default_factory=list, compare=False)
+
+    @property
+    def correction_rows(self) -> list[dict[str, str]]:
+        """The corrections as they were read, each a cell for every column, for the next download."""
+        return [correction.cells for correction in self.corrections]
 
     @property
     def last_round(self) -> int:
@@ -103,8 +146,13 @@ def as_decisions(
     verdicts: dict[tuple[Any, Any], bool] = {}
     first_accepted: dict[tuple[int, Any], Entry] = {}
     probabilities, rounds, absent = {}, {}, []
+    corrections = []
     for entry in _entries(source, reviewed):
-        if (word := cell_id(entry.decision).lower()) not in _ACCEPTED | _REJECTED | _UNDECIDED:
+        word = cell_id(entry.decision).lower()
+        if _is_correction(entry, word):
+            corrections.append(_correction(entry, word, finders))
+            continue
+        if word not in _ACCEPTED | _REJECTED | _UNDECIDED:
             raise InputError(f"{entry.place}: a decision is accepted, rejected or blank, not {word!r:.40}.")
         if word in _UNDECIDED:
             continue
@@ -134,7 +182,49 @@ def as_decisions(
     accepted, rejected = (sorted((p for p in verdicts if verdicts[p] == wanted), key=str) for wanted in (True, False))
     is_file = isinstance(source, str | PathLike) and Path(source).is_file()
     saved_at = Path(source).stat().st_mtime if is_file else None
-    return Decisions(accepted, rejected, probabilities, absent, saved_at, rounds)
+    return Decisions(accepted, rejected, probabilities, absent, saved_at, rounds, corrections)
+
+
+def _is_correction(entry: Entry, word: str) -> bool:
+    """Return whether a row is about sentences. One that names them must not pass for a verdict on the documents."""
+    if word in (_KEEP_SENTENCES, _DROP_SENTENCES):
+        return True
+    names = [entry.cells.get(column, "") for column in ("left_sentences", "right_sentences")]
+    if word not in _UNDECIDED and any(_SENTENCE_RUN.fullmatch(name.strip()) for name in names):
+        raise InputError(
+            f"{entry.place}: a decision on sentences is {_KEEP_SENTENCES!r}, {_DROP_SENTENCES!r} or blank, "
+            f"not {word!r:.40}."
+        )
+    return False
+
+
+def _correction(entry: Entry, word: str, finders: Sequence["_IdFinder"]) -> Correction:
+    runs = _sentence_run(entry, "left_sentences"), _sentence_run(entry, "right_sentences")
+    if not any(runs):
+        raise InputError(f"{entry.place}: {word!r} needs the columns left_sentences and right_sentences filled in.")
+    ids = finders[0].get(entry.ids[0]), finders[1].get(entry.ids[1])
+    cells = {column: _as_read(entry.cells.get(column, "")) for column in _CORRECTION_COLUMNS}
+    return Correction(entry.place, ids, runs, word == _KEEP_SENTENCES, cells)
+
+
+def _sentence_run(entry: Entry, column: str) -> SentenceRun | None:
+    """Return the sentences that a cell names, or None if it is empty."""
+    cell = entry.cells.get(column, "").strip()
+    if not cell:
+        return None
+    parts = _SENTENCE_RUN.fullmatch(cell)
+    if parts is None:
+        raise InputError(
+            f"{entry.place}: {column} is {cell!r:.40}, which is not how the review page names sentences. "
+            "Download the decisions again, or remove the row."
+        )
+    fingerprints = tuple(parts["fingerprints"].split("+"))
+    return SentenceRun(int(parts["start"]), fingerprints, parts["before"], parts["after"], parts["kind"] == "repeated")
+
+
+def _as_read(cell: str) -> str:
+    """Return a cell that is safe to write back. It may have its apostrophe already."""
+    return printable(cell) if cell.startswith("'") else as_cell(cell)
 
 
 def _has_left(entry: Entry, finders: Sequence["_IdFinder"]) -> bool:
@@ -198,6 +288,7 @@ def _entries(source: Any, reviewed: bool) -> Iterator[Entry]:
                 chance,
                 is_typed=not chance and isinstance(source, str | PathLike),
                 round=cells.get("round", ""),
+                cells=cells,
             )
         return
     for number, entry in enumerate(source if isinstance(source, Iterable) else [source]):

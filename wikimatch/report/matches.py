@@ -15,7 +15,8 @@ from wikimatch.preparation.prepare import ANOTHER_LANGUAGE, COPY, UNREADABLE, UN
 from wikimatch.report.terminal import counted
 from wikimatch.results import Alignment
 from wikimatch.runtime.errors import option
-from wikimatch.sentences.rows import ALONE, DOUBTFUL, STATUSES
+from wikimatch.sentences.corrections import correction_notes
+from wikimatch.sentences.rows import ALONE, DOUBTFUL, DROPPED, PAIRED, STATUSES
 from wikimatch.sentences.source import BY_SENTENCES
 
 Table = tuple[list[str], list[list[Any]]]
@@ -162,12 +163,15 @@ def sentence_notes(alignment: Alignment) -> list[str]:
         counts[row.status][0] += len(row.left_sentences)
         counts[row.status][1] += len(row.right_sentences)
     totals = [sum(of_status[side] for of_status in counts.values()) for side in (0, 1)]
+    about_corrections = correction_notes(alignment.corrected_sentences)
     if not any(totals):
-        return ["There are no sentences to align, since no documents were paired."]
+        return ["There are no sentences to align, since no documents were paired.", *about_corrections]
+    if not any(counts[DROPPED]):
+        del counts[DROPPED]
     listed = ", ".join(f"{left:,} and {right:,} {status}" for status, (left, right) in counts.items())
-    notes = [f"Of {totals[0]:,} left and {totals[1]:,} right sentences: {listed}."]
+    notes = [f"Of {totals[0]:,} left and {totals[1]:,} right sentences: {listed}.", *about_corrections]
     if alignment.sentence_source.single_pair:
-        if not len(alignment):
+        if not len(alignment) and not any(counts[PAIRED]):
             notes.append("The two documents seem to be no translation of each other, so no sentences are paired.")
     elif all(2 * (counts[DOUBTFUL][side] + counts[ALONE][side]) > totals[side] for side in (0, 1)):
         notes.append("Most of the paired documents seem to be no translation: their sentences have no counterpart.")

@@ -26,7 +26,8 @@ UNTRANSLATED = "untranslated"
 OUT_OF_DATE = "out of date"
 DOUBTFUL = "doubtful"
 ALONE = "alone"
-STATUSES = PAIRED, REPEATED, UNTRANSLATED, OUT_OF_DATE, DOUBTFUL, ALONE
+DROPPED = "dropped"  # by a person
+STATUSES = PAIRED, REPEATED, UNTRANSLATED, OUT_OF_DATE, DOUBTFUL, ALONE, DROPPED
 
 # A row is doubtful unless it is likelier than not to be a translation, and has this probability of being rightly cut.
 _MIN_TRANSLATION_PROBABILITY = 0.5
