@@ -93,7 +93,7 @@ def corrected(
 ) -> CorrectedSentences:
     """Return the aligner's rows with the corrections of `decisions` applied.
 
-    Document i of each of the `sides` belongs to the pair `ids[i]`. If two corrections claim a sentence, the later holds.
+    Document i of each of the `sides` belongs to the pair `ids[i]`. Of two corrections of a sentence, the later holds.
     """
     pairs = {
         pair: PairSentences(pair, [_sentences_of(side, number) for side in sides], [])
