@@ -144,7 +144,24 @@ class ReviewPage:
     @property
     def counts(self):
         """Undecided, accepted and rejected."""
-        return [int(count.replace(",", "")) for count in self.each("#filters b")[1:]]
+        return [int(count.replace(",", "")) for count in self.each("#filters b")[1:4]]
+
+    @property
+    def states(self):
+        """The decision on each listed pair."""
+        return self.each(".row .sign", "ariaLabel")
+
+    @contextmanager
+    def window_of(self, width, height):
+        """Give the page this much room, whatever the browser's own bars take."""
+        before = self.driver.get_window_size()
+        inner_width, inner_height = self.run("return [innerWidth, innerHeight]")
+        self.driver.set_window_size(width + before["width"] - inner_width, height + before["height"] - inner_height)
+        try:
+            self.wait_until(lambda: self.run("return [innerWidth, innerHeight]") == [width, height])
+            yield
+        finally:
+            self.driver.set_window_size(before["width"], before["height"])
 
     def download(self, path, button="#download", name="decisions.csv"):
         """Save the decisions as `path`, and return their rows."""

@@ -49,7 +49,11 @@ def written(pairs, path="pairs.html", langs=("en", "fr"), others=(), accepted=()
         for each in own
     ]
     decisions = Decisions(
-        list(accepted), list(rejected), absent=more.pop("absent", []), saved_at=more.pop("saved_at", None)
+        list(accepted),
+        list(rejected),
+        absent=more.pop("absent", []),
+        saved_at=more.pop("saved_at", None),
+        rounds=more.pop("rounds", {}),
     )
     alignment = Alignment(
         results=pairs,

@@ -34,16 +34,13 @@ def show(page, part):
     page.find(f"button[value={part}]").click()
 
 
-def test_one_key_puts_a_pair_right_and_the_final_list_has_it(any_page):
+def test_a_candidate_puts_a_pair_right_and_the_final_list_has_it(any_page):
     any_page.open(grammar())
     assert any_page.each(".choices bdi") == ["Pronom", "Verbe"]
-    any_page.press("1")
+    any_page.press("1a")
     assert "Adposition\u2069” is now unmatched" in any_page.each("#status")[0]
     any_page.driver.refresh()
-    assert verdicts(any_page.download("d.csv")) == {
-        ("Pronoun", "Adposition"): "rejected",
-        ("Pronoun", "Pronom"): "accepted",
-    }
+    assert verdicts(any_page.download("d.csv")) == {("Pronoun", "Pronom"): "accepted"}
     [row] = any_page.download("final.csv", "#finish", "accepted-pairs.csv")
     assert list(row.values()) == ["Pronoun", "Pronom", "Pronoun", "Pronom", "", PRONOM.url]
     any_page.press("u")
@@ -53,6 +50,7 @@ def test_one_key_puts_a_pair_right_and_the_final_list_has_it(any_page):
 def test_taking_a_document_frees_the_other_half_of_its_pair(any_page):
     any_page.open(grammar())
     any_page.find("#choose-2").click()
+    any_page.find("#accept").click()
     assert "Verb\u2069” are now unmatched" in any_page.each("#status")[0]
     show(any_page, "unmatched")
     assert set(any_page.listed) == {"Verb", "Adposition", "Noun", "Nom", "Pronom"}
@@ -64,7 +62,7 @@ def test_search_covers_every_document_and_marks_the_word(any_page):
     assert any_page.each("mark.found") == ["Pronom", "Pronom"]
     any_page.type(".partners input", "noun")
     any_page.wait_until(lambda: any_page.each(".choices bdi") == ["Noun", "Pronoun"])
-    any_page.press("2")
+    any_page.press("2a")
     assert verdicts(any_page.download("d.csv"))["Pronoun", "Pronom"] == "accepted"
 
 
@@ -93,7 +91,7 @@ def test_suggestions_unmatched_documents_and_copies(any_page):
     assert any_page.titles == ["Pronom", "Adposition"]
     any_page.type(".partners input", "Pronoun")
     any_page.wait_until(lambda: any_page.each(".choices bdi") == ["Pronoun"])
-    any_page.press("1")
+    any_page.press("1a")
     assert any_page.each("#parts b") == ["4", "1", "1", "0"]
 
 
@@ -119,16 +117,16 @@ def test_a_newer_file_overrules_an_older_click_and_no_other(any_page):
     assert ("e2", "f2") not in verdicts(any_page.download("d.csv"))
 
 
-def test_a_double_click_or_a_held_key_decides_one_pair(any_page):
+def test_quick_clicks_all_count_and_a_held_key_decides_one_pair(any_page):
     any_page.open(written(numbered_pairs(9)))
     ActionChains(any_page.driver, duration=0).double_click(any_page.find("#accept")).perform()
-    assert any_page.counts == [8, 1, 0]
+    assert any_page.counts == [7, 2, 0]
     any_page.run("addEventListener('keydown', (event) => (window.repeats = event.repeat))")
     ActionChains(any_page.driver).key_down(Keys.ENTER).perform()
     held = "new KeyboardEvent('keydown', {key: 'Enter', repeat: true, bubbles: true, cancelable: true})"
     assert not any_page.run(f"return document.activeElement.dispatchEvent({held})")
     ActionChains(any_page.driver).key_up(Keys.ENTER).perform()
-    assert any_page.counts == [7, 2, 0]
+    assert any_page.counts == [6, 3, 0]
 
 
 def test_a_bulk_accept_is_undone_after_a_reload(any_page):
@@ -185,6 +183,8 @@ def test_on_a_phone_both_texts_have_room_above_the_buttons(page):
 def test_clearing_a_correction_brings_back_the_pairs_that_it_displaced(any_page):
     any_page.open(grammar())
     any_page.find("#choose-2").click()
+    any_page.press("a")
+    assert any_page.counts == [0, 1, 0]
     any_page.press("c")
     assert any_page.counts == [2, 0, 0]
 

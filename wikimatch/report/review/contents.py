@@ -54,9 +54,11 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
         sides[k][places[k][each.id]] |= {"reason": each.reason, "detail": printable(each.detail), "promise": promise}
         if each.reason == "copy" and each.other in places[k]:
             sides[k][places[k][each.id]]["copyOf"] = places[k][each.other]
-    correction_rows = getattr(decisions, "correction_rows", [])
+    correction_rows = decisions.correction_rows
     has_decisions = decisions.accepted or decisions.rejected or decisions.absent or correction_rows
-    decided_at = (decisions.saved_at or time()) if has_decisions else 0
+    decided_at = decisions.saved_at or (time() if has_decisions else 0)
+    document_keys = sorted(each["key"] for side in sides for each in side)
+    round_key = sha256(f"{decided_at}{document_keys}".encode()).hexdigest()[:6]
     return {
         "langs": list(map(printable, alignment.langs)),
         "sides": sides,
@@ -69,6 +71,8 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
                 "links": [[printable(first), printable(second), shared] for first, second, shared in pair.links],
                 "sharedLinks": list(map(printable, pair.shared_links)),
                 "why": pair.why,
+                **({"moved": pair.moved} if pair.moved else {}),
+                **({"roundNumber": decisions.rounds[_ids(pair)]} if _ids(pair) in decisions.rounds else {}),
                 "marks": [
                     marks_in(excerpts[k][_ids(pair)[k]].text, [link[:2][k] for link in pair.links]) for k in (0, 1)
                 ],
@@ -80,16 +84,18 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
             [
                 *(_as_written(str(each)) for each in entry.ids),
                 "rejected",
-                *map(_as_written, (entry.probability, *entry.titles)),
+                *map(_as_written, (entry.probability, *entry.titles, entry.round)),
             ]
             for entry in decisions.absent
         ],
         "correctionRows": correction_rows,
         "nextRoundNumber": decisions.last_round + 1,
+        "suggestionsDisplaced": alignment.n_suggestions_displaced,
         "leftOut": sum(each.id not in places[_SIDES.index(each.side)] for each in unpaired),
         "decidedAt": round(1000 * decided_at),
-        "round": sha256(f"{decided_at}{sorted(each['key'] for side in sides for each in side)}".encode()).hexdigest()[
-            :6
+        "round": round_key,
+        "pageKey": sha256(f"{round_key}{[(_ids(pair), origin) for pair, origin, _ in pairs]}".encode()).hexdigest()[
+            :10
         ],
     }
 

@@ -8,7 +8,7 @@ from wikimatch.report.review.contents import listed_pairs, page_contents
 from wikimatch.report.web.assembly import write_page
 from wikimatch.results import Alignment
 
-_OWN_SCRIPTS = "collection", "decisions", "download", "list", "pair", "candidates", "map", "keys"
+_OWN_SCRIPTS = "collection", "storage", "decisions", "download", "list", "pair", "candidates", "map", "keys"
 
 
 def write_review(alignment: Alignment, path: str | PathLike[str], *, sentences: bool = False) -> None:

@@ -5,34 +5,60 @@ const OPENING_CHARACTERS = 240;
 
 class Candidates {
   #search;
-  #onChoose;
+  #onOpen;
+  #item;
+  #version;
+  #documentsByButton = new WeakMap();
 
-  constructor(search, onChoose) {
-    [this.#search, this.#onChoose] = [search, onChoose];
+  constructor(search, onOpen) {
+    this.#search = search;
+    this.#onOpen = onOpen;
   }
 
-  show(documents) {
-    byId("candidates").replaceChildren(...documents.map((each, at) => this.#panel(each, at * CANDIDATES_SHOWN + 1)));
+  // The panels stay while the item and the decisions do, so that a person can read one result after another.
+  show(item, version, openPair) {
+    if (item !== this.#item || version !== this.#version) {
+      this.#item = item;
+      this.#version = version;
+      const documents = item ? documentsOf(item) : [];
+      const panels = documents.map((each, at) => this.#panel(each, at * CANDIDATES_SHOWN + 1));
+      byId("candidates").replaceChildren(...panels);
+    }
+    for (const button of byId("candidates").querySelectorAll("button")) {
+      button.ariaPressed = this.#documentsByButton.get(button).every((each) => openPair?.sides.includes(each));
+    }
   }
 
   #panel(own, firstKey) {
     const panel = fromTemplate("partners");
-    const [input, list] = ["input", ".choices"].map((selector) => panel.querySelector(selector));
+    const input = panel.querySelector("input");
+    const list = panel.querySelector(".choices");
     showName(panel.querySelector("bdi"), own);
-    const offer = (others, none) => {
-      const buttons = others.slice(0, CANDIDATES_SHOWN).map((other, at) => this.#button(own, other, firstKey + at));
-      list.replaceChildren(...(buttons.length ? buttons : [element("p", { className: "note" }, none)]));
+
+    const offer = (found) => {
+      const others = (found ?? bestCandidatesOf(own)).slice(0, CANDIDATES_SHOWN);
+      list.replaceChildren(...others.map((other, at) => this.#button(own, other, firstKey + at)));
+      if (others.length) return;
+      const note = found ? "No document matches." : "No other candidate. Search for one.";
+      list.append(element("p", { className: "note" }, note));
     };
-    const isRuledOut = (other) => own.pairs.some((pair) => pair.sides.includes(other) && (holds(pair) || pair.decision === "rejected"));
-    const offerBest = () => offer((own.copyOf ?? own).candidates.filter((other) => !isRuledOut(other)), "No other candidate. Search for one.");
-    offerBest();
-    input.addEventListener("input", async () => {
+    const offerResults = async () => {
       await this.#search.prepare();
-      const found = this.#search.ranked(input.value, 1 - own.side);
-      if (found) offer(found, "No document matches.");
-      else offerBest();
+      offer(this.#search.ranked(input.value, 1 - own.side));
+    };
+    offer();
+    input.addEventListener("input", offerResults);
+    input.addEventListener("keydown", async ({ key, isComposing }) => {
+      if (isComposing) return;
+      if (key === "Escape") leaveSearchBox();
+      if (key !== "Enter") return;
+      // Until a result is open, keys stay in the box, where they cannot decide the pair that is still on show.
+      await offerResults();
+      const first = list.querySelector("button");
+      if (!first || !panel.isConnected) return;
+      first.click();
+      leaveSearchBox();
     });
-    input.addEventListener("keydown", ({ key, isComposing }) => ["Enter", "Escape"].includes(key) && !isComposing && byId("list").focus({ preventScroll: true }));
     return panel;
   }
 
@@ -40,12 +66,25 @@ class Candidates {
     const button = fromTemplate("choice");
     const [shortcut, name, state, opening] = button.children;
     button.id = `choose-${key}`;
-    button.ariaKeyShortcuts = shortcut.textContent = key;
+    button.ariaKeyShortcuts = key;
+    shortcut.textContent = key;
     showName(name, other);
-    state.textContent = other.pairs.some(isAccepted) ? "in an accepted pair" : isPaired(other) ? "in a pair" : "";
-    button.title = opening.textContent = other.text.slice(0, OPENING_CHARACTERS);
+    if (isPaired(other)) state.textContent = other.pairs.some(isAccepted) ? "in an accepted pair" : "in a pair";
+    opening.textContent = other.text.slice(0, OPENING_CHARACTERS);
     opening.dir = directionOf(opening.textContent, other);
-    button.addEventListener("click", (event) => isSingle(event) && this.#onChoose(own, other));
+    button.title = opening.textContent;
+    button.addEventListener("click", () => this.#onOpen(own, other));
+    this.#documentsByButton.set(button, [own, other]);
     return button;
   }
+}
+
+function bestCandidatesOf(own) {
+  const settled = own.pairs.filter((pair) => holds(pair) || pair.decision === "rejected");
+  const isOpen = (other) => !settled.some((pair) => pair.sides.includes(other));
+  return (own.copyOf ?? own).candidates.filter(isOpen);
+}
+
+function leaveSearchBox() {
+  byId("list").focus({ preventScroll: true });
 }

@@ -31,7 +31,16 @@ class Collection {
 
   #add(sides, pair) {
     const inFile = ["accepted", "rejected"].includes(pair.origin) ? pair.origin : "undecided";
-    Object.assign(pair, { sides, index: this.pairs.length, key: keyOf(sides), inFile, decision: inFile });
+    pair.sides = sides;
+    pair.index = this.pairs.length;
+    pair.key = keyOf(sides);
+    pair.inFile = inFile;
+    // The class Decisions explains these, and keeps them up to date.
+    pair.choice = inFile;
+    pair.decision = inFile;
+    pair.priority = 0;
+    pair.displacedBy = null;
+    pair.wasTouched = false;
     this.pairs.push(pair);
     this.#pairsByKey.set(pair.key, pair);
     for (const each of sides) each.pairs.push(pair);

@@ -1,12 +1,20 @@
 // The two files that the page writes. A document's `cells`, its id, title and address, are safe in a spreadsheet.
 
+const DECISION_COLUMNS = ["left", "right", "decision", "probability", "left_title", "right_title", "round"];
+
 const cellsOf = (pair, column) => pair.sides.map(({ cells }) => cells[column]);
 
-function downloadDecisions(pairs, absent, corrections) {
-  const rows = pairs.map((pair) => [...cellsOf(pair, 0), pair.decision, pair.probability?.toFixed(3) ?? "", ...cellsOf(pair, 1)]);
-  const header = [...new Set(["left", "right", "decision", "probability", "left_title", "right_title", ...corrections.flatMap(Object.keys)])];
-  const padded = [...rows, ...absent].map((cells) => header.map((_, at) => cells[at] ?? ""));
-  download("decisions.csv", [header, ...padded, ...corrections.map((row) => header.map((name) => String(row[name] ?? "")))]);
+// `corrections` are rows about sentences. Each maps the names of columns to cells, and may bring further columns.
+function downloadDecisions(pairs, corrections, { absent, nextRoundNumber }) {
+  const pairRows = pairs.map((pair) => {
+    const probability = pair.probability?.toFixed(3) ?? "";
+    const round = pair.decision === pair.inFile ? pair.roundNumber : nextRoundNumber;
+    return [...cellsOf(pair, 0), pair.decision, probability, ...cellsOf(pair, 1), round];
+  });
+  const header = [...new Set([...DECISION_COLUMNS, ...corrections.flatMap(Object.keys)])];
+  const correctionRows = corrections.map((row) => header.map((name) => row[name]));
+  const filled = (cells) => header.map((_, column) => String(cells[column] ?? ""));
+  download("decisions.csv", [header, ...pairRows, ...absent, ...correctionRows].map(filled));
 }
 
 function downloadAccepted(pairs) {

@@ -1,7 +1,7 @@
 // Which action a key press asks for, on any keyboard layout.
 
 const KEY_ACTIONS = {
-  a: "accept", r: "reject", c: "clear", u: "undo", "/": "search",
+  a: "accept", r: "reject", c: "clear", u: "undo", "/": "search", escape: "close-candidate",
   j: "next", arrowright: "next", arrowdown: "next",
   k: "previous", arrowleft: "previous", arrowup: "previous",
   pagedown: "read-on", pageup: "read-back",

@@ -1,6 +1,6 @@
 // The list of pairs, or of single documents. Only the rows in view exist.
 
-const SIGNS = { undecided: "○", accepted: "✓", rejected: "✕" };
+const SIGNS = { undecided: "○", accepted: "✓", rejected: "✕", displaced: "–" };
 const SPARE_ROWS = 4;
 
 class ItemList {

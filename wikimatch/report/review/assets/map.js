@@ -75,7 +75,7 @@ class PairMap {
 
   #colours() {
     const style = getComputedStyle(this.#box);
-    const names = ["undecided", "accepted", "rejected", "accent", "panel"];
+    const names = ["undecided", "accepted", "rejected", "displaced", "accent", "panel"];
     return Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
   }
 

@@ -9,18 +9,23 @@ class PairView {
     this.#languages = languages;
   }
 
-  show(item, position, count, found) {
+  show(item, { position, count, found, isCandidate }) {
     byId("pair").hidden = !item;
     if (!item) return;
-    const decision = item.decision ?? "undecided";
-    byId("position").textContent = `${item.sides ? "Pair" : "Document"} ${numeral(position + 1)} of ${numeral(count)}`;
+    const place = `${item.sides ? "Pair" : "Document"} ${numeral(position + 1)} of ${numeral(count)}`;
+    byId("position").textContent = isCandidate ? "Candidate" : place;
+    byId("pair").classList.toggle("candidate", isCandidate);
     byId("probability").textContent = percentage(item.probability ?? null);
     byId("probability").parentElement.hidden = !byId("probability").textContent;
-    byId("decision").dataset.decision = decision;
-    byId("decision").textContent = capitalised(item.sides ? decision + (decision !== "undecided" && decision === item.inFile ? " earlier" : "") : (item.reason ?? "freed"));
+    byId("decision").dataset.decision = item.decision ?? "undecided";
+    byId("decision").textContent = capitalised(stateOf(item));
     byId("decision").title = item.detail ?? "";
-    if (item === this.#item && found === this.#found) return; // or the reader would lose their place
-    [this.#item, this.#found] = [item, found];
+    byId("reason").textContent = isCandidate ? whatAcceptingDisplaces(item) : whyDisplacedOrMoved(item);
+    byId("reason").hidden = !byId("reason").textContent;
+    // Drawing the same texts again would lose the reader's place in them.
+    if (item === this.#item && found === this.#found) return;
+    this.#item = item;
+    this.#found = found;
     const { links = [], marks = [[], []] } = item;
     const documents = item.copyOf ? [item, item.copyOf] : documentsOf(item);
     byId("documents").replaceChildren(...documents.map((each, at) => documentPanel(each, marks[at], links, this.#languages[each.side])));
@@ -42,6 +47,26 @@ class PairView {
   turnPage(step) {
     for (const text of document.querySelectorAll(".text")) text.scrollBy(0, 0.85 * step * text.clientHeight);
   }
+}
+
+function stateOf(item) {
+  if (!item.sides) return item.reason ?? "freed";
+  const isFromFile = item.decision === item.inFile && !isUndecided(item);
+  return isFromFile ? `${item.decision} earlier` : item.decision;
+}
+
+const namesOfPair = (pair) => pair.sides.map(quotedName).join(" with ");
+
+function whyDisplacedOrMoved(item) {
+  const reasons = [];
+  if (item.moved) reasons.push(`Moved. ${item.moved}`);
+  if (item.displacedBy) reasons.push(`Displaced, since you accepted ${namesOfPair(item.displacedBy)}.`);
+  return reasons.join(" ");
+}
+
+function whatAcceptingDisplaces(pair) {
+  const rivals = rivalsOf(pair).filter(holds);
+  return rivals.length ? `Accepting this displaces ${rivals.map(namesOfPair).join(", and ")}.` : "";
 }
 
 const kindOf = ([, , shared]) => (shared ? "shared" : "associated");

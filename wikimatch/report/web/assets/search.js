@@ -8,6 +8,7 @@ const SEARCH_SPELLINGS = {
 const SEARCH_SPELLING = new RegExp(`[${Object.keys(SEARCH_SPELLINGS).join("")}]`, "g");
 // Accents, Hebrew and Arabic vowel marks, tatweel, and invisible characters.
 const IGNORED_IN_SEARCH = /[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g;
+const HALF_SPACE = "\u200c";
 const INDEXING_MILLISECONDS = 10;
 
 function folded(text) {
@@ -15,11 +16,22 @@ function folded(text) {
   return bare.replace(SEARCH_SPELLING, (letter) => SEARCH_SPELLINGS[letter]);
 }
 
-// Each word of a query. A hamza may sit on any of its three carriers, as in مسأله and مسئله.
+// A hamza may sit on any of its three carriers, as in مسأله and مسئله.
+function patternOfLetter(letter) {
+  if ("أئؤ".includes(letter)) return "[ایو]";
+  return folded(letter).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+// Where the query has a half-space, a text may have a half-space, a space or nothing.
+function patternOfWord(word) {
+  const pieces = word.split(HALF_SPACE).map((piece) => [...piece].map(patternOfLetter).join(""));
+  return pieces.filter(Boolean).join(" ?");
+}
+
+// Returns a regular expression for each word of a query.
 function patternsOf(query) {
-  const escaped = (letter) => folded(letter).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const words = query.normalize("NFC").split(/\s+/).map((word) => [...word].map((letter) => ("أئؤ".includes(letter) ? "[ایو]" : escaped(letter))).join(""));
-  return words.filter(Boolean).map((word) => new RegExp(word));
+  const words = query.normalize("NFC").split(/\s+/);
+  return words.map(patternOfWord).filter(Boolean).map((source) => new RegExp(source));
 }
 
 class Search {

@@ -12,8 +12,6 @@ const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 const nameOf = (side) => side.title || side.id;
 // The isolates keep a Persian name from reordering the sentence around it.
 const quotedName = (side) => `“\u2068${nameOf(side).slice(0, 60)}\u2069”`;
-// The second click of a double click would land on a pair that nobody has seen.
-const isSingle = (click) => click.detail < 2;
 // Rounded down, so that only certainty reads as 100%.
 const percentage = (probability) => (probability === null ? "" : `${Math.floor(probability * 100 + 1e-9)}%`);
 

@@ -1,0 +1,156 @@
+// What the browser remembers. Each pair has an entry of its own, so that two tabs never write over each other.
+//
+// An entry is a person's choice, the round of the page that it was made on, its time, and its priority. The decisions
+// file that this page was made from overrules an older entry that was downloaded. If nothing was downloaded from that
+// round's page, the file was written by hand, and overrules the older entries for the pairs that it has.
+
+const CHOICE_PREFIX = "wm2:";
+const DOWNLOAD_PREFIX = "wm2-downloaded:";
+const HISTORY_PREFIX = "wm3-history:";
+const SECOND_RELEASE_HISTORY = "wm2-history";
+const CHOICE_BY_LETTER = { a: "accepted", r: "rejected", u: "undecided" };
+const MOST_CHANGES_REMEMBERED = 30_000;
+
+// In Chromium, a local file that uses localStorage as soon as it loads sometimes gets an empty storage that saves
+// nothing, with no error. Reading the cookies waits for an answer from the browser's main process, and prevents that.
+function waitUntilBrowserKnowsPage() {
+  void document.cookie;
+}
+
+class ChoiceStorage {
+  works = true;
+  #collection;
+  #round;
+  #decidedAt;
+  #historyName;
+
+  constructor(collection, { round, decidedAt, pageKey }) {
+    this.#collection = collection;
+    this.#round = round;
+    this.#decidedAt = decidedAt;
+    this.#historyName = HISTORY_PREFIX + pageKey;
+    this.#attempt(() => {
+      waitUntilBrowserKnowsPage();
+      localStorage.setItem("wikimatch", "");
+      localStorage.removeItem("wikimatch");
+      this.#takeOverFirstRelease();
+      this.#takeOverSecondRelease();
+    });
+  }
+
+  // Returns a map from each pair to its stored choice and priority, without those that the file overrules.
+  readChoices() {
+    const choices = new Map();
+    this.#attempt(() => {
+      for (const name of Object.keys(localStorage)) {
+        if (!name.startsWith(CHOICE_PREFIX)) continue;
+        const pair = this.#collection.pairWithKey(name.slice(CHOICE_PREFIX.length));
+        if (!pair) continue;
+        const [letter, round, time, priority = time] = localStorage.getItem(name).split(" ");
+        if (!CHOICE_BY_LETTER[letter] || this.#isOverruled(pair, round, Number(time))) continue;
+        choices.set(pair, { choice: CHOICE_BY_LETTER[letter], priority: Number(priority) });
+      }
+    });
+    return choices;
+  }
+
+  // Returns whether the choice was saved.
+  writeChoice(pair, choice, priority) {
+    const entry = `${choice[0]} ${this.#round} ${Date.now()} ${priority}`;
+    return this.#write(CHOICE_PREFIX + pair.key, entry);
+  }
+
+  readHistory() {
+    try {
+      return JSON.parse(localStorage.getItem(this.#historyName)) ?? [];
+    } catch {
+      return [];
+    }
+  }
+
+  // Only the latest steps are kept. If even they do not fit, Undo still works until the page is closed.
+  writeHistory(steps) {
+    let room = MOST_CHANGES_REMEMBERED;
+    const lastLeftOut = steps.findLastIndex((step) => {
+      room -= step.changes.length;
+      return room < 0;
+    });
+    this.#write(this.#historyName, JSON.stringify(steps.slice(lastLeftOut + 1)));
+  }
+
+  noteDownload() {
+    this.#write(DOWNLOAD_PREFIX + this.#round, Date.now());
+  }
+
+  #isOverruled(pair, round, time) {
+    if (round === this.#round || time >= this.#decidedAt) return false;
+    const downloadedAt = Number(localStorage.getItem(DOWNLOAD_PREFIX + round));
+    return downloadedAt ? time <= downloadedAt : pair.inFile !== "undecided";
+  }
+
+  // The first release kept only a letter, under a key of its own.
+  #takeOverFirstRelease() {
+    if (!localStorage.length) return;
+    for (const pair of this.#collection.pairs) {
+      if (pair.inFile === "rejected") continue;
+      const suffix = pair.inFile === "accepted" ? "+" : "";
+      const choice = CHOICE_BY_LETTER[localStorage.getItem(`wm:${pair.releasedKey}${suffix}`)];
+      if (choice && !localStorage.getItem(CHOICE_PREFIX + pair.key)) this.writeChoice(pair, choice, Date.now());
+    }
+  }
+
+  // The second release stored a displaced pair as rejected. Its history tells those from a person's own rejections,
+  // since they were made in a step that accepted another pair.
+  #takeOverSecondRelease() {
+    const saved = JSON.parse(localStorage.getItem(SECOND_RELEASE_HISTORY));
+    if (saved?.round !== this.#round) return;
+    const displaced = new Map();
+    const steps = [];
+    for (const step of saved.steps) {
+      const acceptsPair = step[0][2] === "a";
+      const changes = [];
+      for (const [key, before, after] of step) {
+        if (acceptsPair && after === "r") {
+          displaced.set(key, before);
+        } else {
+          changes.push([key, displaced.get(key) ?? before, LOWEST_PRIORITY, after]);
+          displaced.delete(key);
+        }
+      }
+      steps.push({ changes });
+    }
+    for (const [key, before] of displaced) {
+      const pair = this.#collection.pairWithKey(key);
+      const isStillRejected = localStorage.getItem(CHOICE_PREFIX + key)?.startsWith(`r ${this.#round} `);
+      if (pair && isStillRejected) this.writeChoice(pair, CHOICE_BY_LETTER[before], LOWEST_PRIORITY);
+    }
+    this.writeHistory(steps);
+    localStorage.removeItem(SECOND_RELEASE_HISTORY);
+  }
+
+  // Returns whether it worked. When the storage is full, the undo histories of other pages make room.
+  #write(name, value) {
+    try {
+      localStorage.setItem(name, value);
+      return true;
+    } catch {
+      return this.#forgetAnotherHistory() && this.#write(name, value);
+    }
+  }
+
+  // Returns whether there was one.
+  #forgetAnotherHistory() {
+    if (!this.works) return false;
+    const other = Object.keys(localStorage).find((name) => name.startsWith(HISTORY_PREFIX) && name !== this.#historyName);
+    if (other) localStorage.removeItem(other);
+    return Boolean(other);
+  }
+
+  #attempt(work) {
+    try {
+      work();
+    } catch {
+      this.works = false;
+    }
+  }
+}
