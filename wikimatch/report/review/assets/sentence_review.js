@@ -55,7 +55,7 @@ class SentenceReview {
     if (!pair) return;
 
     // With no item the page hides the whole of its article, so the sentences stand outside it.
-    const neighbour = byId(item ? "documents" : "nothing");
+    const neighbour = byId(byId("pair").hidden ? "nothing" : "documents");
     if (neighbour.nextElementSibling !== this.#container) neighbour.after(this.#container);
     if (this.#isShown) this.#table.show(pair);
     this.#showControls();

@@ -63,7 +63,14 @@ class SentenceTable {
     if (!this.#rows[position]) return;
     const isFar = Math.abs(position - this.#position) > 1;
     this.#highlight(position);
-    this.#rowElements[position].scrollIntoView({ block: isFar ? "center" : "nearest" });
+    const rowElement = this.#rowElements[position];
+    if (isFar) {
+      // Only the table scrolls to centre the row, so that the buttons above it stay in sight.
+      const rowBox = rowElement.getBoundingClientRect();
+      const tableBox = this.element.getBoundingClientRect();
+      this.element.scrollTop += rowBox.top - tableBox.top - (tableBox.height - rowBox.height) / 2;
+    }
+    rowElement.scrollIntoView({ block: "nearest" });
   }
 
   selectRowWith(sentences) {
