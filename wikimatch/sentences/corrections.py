@@ -102,7 +102,7 @@ def corrected(
     for aligned in rows:
         pairs[aligned.left, aligned.right].aligned.append(aligned)
 
-    unfitting = []
+    unfitting: list[Correction] = []
     claimed: set[tuple[Any, int, int]] = set()
     for correction in reversed(decisions.corrections):
         pair = pairs.get(correction.ids)
