@@ -82,6 +82,23 @@ def test_a_bulk_step_never_reverses_a_correction(any_page):
     assert verdicts(any_page.download("d.csv")) == {("Pronoun", "Pronom"): "accepted", ("Verb", "Verbe"): "accepted"}
 
 
+def test_a_choice_by_hand_that_returns_wins_against_a_later_bulk_step(page):
+    page.open(grammar())
+    page.press("2akka")
+    page.find("#accept-rest").click()
+    assert page.states == ["accepted", "accepted", "displaced"]
+    page.press("kc")
+    assert page.states == ["displaced", "displaced", "accepted"]
+
+
+def test_corrections_of_sentences_survive_a_page_without_sentences(page, monkeypatch):
+    correction = {"left": "e0", "right": "f0", "further": "'=a, b"}
+    monkeypatch.setattr(Decisions, "correction_rows", [correction])
+    page.open(written(numbered_pairs(1)))
+    [row] = page.download("d.csv")
+    assert {name: cell for name, cell in row.items() if cell} == correction
+
+
 def test_a_pair_returns_when_its_documents_are_free_again(any_page):
     any_page.open(grammar())
     any_page.press("2a")

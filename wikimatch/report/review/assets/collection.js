@@ -2,6 +2,8 @@
 
 class Collection {
   pairs = [];
+  // Only these share a document with another pair, so only these can be displaced.
+  pairsWithRivals = new Set();
   #pairsByKey = new Map();
   #documentsByKey = [new Map(), new Map()];
 
@@ -43,7 +45,10 @@ class Collection {
     pair.wasTouched = false;
     this.pairs.push(pair);
     this.#pairsByKey.set(pair.key, pair);
-    for (const each of sides) each.pairs.push(pair);
+    for (const each of sides) {
+      for (const rival of each.pairs) this.pairsWithRivals.add(rival).add(pair);
+      each.pairs.push(pair);
+    }
     return pair;
   }
 }

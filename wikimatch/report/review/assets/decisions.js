@@ -127,9 +127,9 @@ class Decisions {
   }
 
   #workOutDecisions() {
+    for (const pair of this.#collection.pairs) pair.decision = pair.choice;
     const accepted = [];
-    for (const pair of this.#collection.pairs) {
-      pair.decision = pair.choice;
+    for (const pair of this.#collection.pairsWithRivals) {
       pair.displacedBy = null;
       if (pair.choice === "accepted") accepted.push(pair);
     }

@@ -182,7 +182,7 @@ function showCandidatePair(pair) {
 
 function openCandidate(own, other) {
   showCandidatePair(collection.pairOf(own, other));
-  say(`Accept pairs ${quotedName(own)} with ${quotedName(other)}. Esc goes back.`);
+  say(`To pair ${quotedName(own)} with ${quotedName(other)}, press Accept.`);
 }
 
 // Shows another list, from its top unless it has the current item too.

@@ -23,6 +23,7 @@ class ChoiceStorage {
   #round;
   #decidedAt;
   #historyName;
+  #jsonByStep = new WeakMap();
 
   constructor(collection, { round, decidedAt, pageKey }) {
     this.#collection = collection;
@@ -75,7 +76,14 @@ class ChoiceStorage {
       room -= step.changes.length;
       return room < 0;
     });
-    this.#write(this.#historyName, JSON.stringify(steps.slice(lastLeftOut + 1)));
+    const texts = steps.slice(lastLeftOut + 1).map((step) => this.#asJson(step));
+    this.#write(this.#historyName, `[${texts.join(",")}]`);
+  }
+
+  // A bulk step can hold thousands of changes, so each step is turned into JSON only once.
+  #asJson(step) {
+    if (!this.#jsonByStep.has(step)) this.#jsonByStep.set(step, JSON.stringify(step));
+    return this.#jsonByStep.get(step);
   }
 
   noteDownload() {
@@ -90,7 +98,7 @@ class ChoiceStorage {
 
   // The first release kept only a letter, under a key of its own.
   #takeOverFirstRelease() {
-    if (!localStorage.length) return;
+    if (!Object.keys(localStorage).some((name) => name.startsWith("wm:"))) return;
     for (const pair of this.#collection.pairs) {
       if (pair.inFile === "rejected") continue;
       const suffix = pair.inFile === "accepted" ? "+" : "";
