@@ -189,7 +189,7 @@ def test_lines_merge_into_the_bags_of_the_whole_texts(texts):
 
 
 def test_one_input_cannot_be_both_variants():
-    with pytest.raises(InputError, match="Nothing in the documents tells en-us from en-gb"):
+    with pytest.raises(InputError, match="Nothing in the input tells en-us from en-gb"):
         Matcher().align([Document(str(n), "en", text) for n, text in enumerate(ENGLISH[:5])], langs="en-US,en-GB")
 
 
