@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from math import fsum, log
 from typing import Self
 
-from sklearn.feature_extraction.text import CountVectorizer
-
 from wikimatch.words.tokens import tokenize
 
 # Two words are linked if they share this many pairs of sentences, and their Dice coefficient is at least this.
@@ -77,6 +75,8 @@ def _linked_words(firsts: Sequence[set[str]], seconds: Sequence[set[str]]) -> li
     """Return the pairs of words that often stand in the two halves of one pair of sentences."""
     if not any(firsts) or not any(seconds):
         return []
+    from sklearn.feature_extraction.text import CountVectorizer  # It is slow to import.
+
     first_counter, second_counter = CountVectorizer(analyzer=list), CountVectorizer(analyzer=list)
     in_first = first_counter.fit_transform(firsts)
     in_second = second_counter.fit_transform(seconds)
