@@ -3,14 +3,18 @@
 Give it the text as it was written. Tokens spell Arabic letters the Persian way, which misleads it.
 """
 
+import zlib
 from collections.abc import Collection
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import regex
 from langcodes import Language
 from langcodes.data_dicts import MACROLANGUAGES
+from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
+from py3langid.modelio import load_model
 
 _SURE = 0.9
 RULED_OUT = 1e-3
@@ -40,10 +44,11 @@ def chances(text: str) -> dict[str, float]:
         starts = np.linspace(0, len(text) - _PIECE_CHARACTERS, _PIECES).astype(int).tolist()
         text = " ".join(text[start : start + _PIECE_CHARACTERS] for start in starts)
     codes = _codes()
-    totals = dict.fromkeys(codes.values(), 0.0)
+    totals: dict[str, float] = {}
     for name, chance in _identifier().rank(text):
-        totals[codes[name]] += chance
-    return {code: totals[code] for code in sorted(totals, key=totals.__getitem__, reverse=True)}
+        code = codes[name]
+        totals[code] = totals.get(code, 0.0) + chance
+    return dict(sorted(totals.items(), key=itemgetter(1), reverse=True))
 
 
 def likeliest_language(text: str) -> str | None:
@@ -87,9 +92,19 @@ def tag_with_script(code: str, text: str) -> str:
 
 @cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # It is slow to load.
+    """Return py3langid's identifier. Its model takes half a second to decompress, so that is done only once."""
+    from wikimatch.runtime.kept_arrays import kept_arrays  # It imports numba, which not every command needs.
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    model_path = MODEL_DIR / MODEL_FILE
+    weights, priors, names, moves, rows, features = kept_arrays(
+        key=f"py3langid-{zlib.crc32(model_path.read_bytes()):08x}",
+        n_arrays=6,
+        make=lambda: [np.asarray(part) for part in load_model(model_path)],
+    )
+    # The identifier reads these tables one number at a time, which is much faster from a memoryview than from an array.
+    return LanguageIdentifier(
+        weights, priors, names.tolist(), moves.data, features.data, norm_probs=True, tk_row=rows.data
+    )
 
 
 @cache
