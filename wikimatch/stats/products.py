@@ -9,6 +9,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.compiled import compiled
+from wikimatch.stats.selection import move_smallest_first
 
 # A CSR matrix or a two-dimensional array.
 Matrix = Any
@@ -50,6 +51,8 @@ def best_products(first: Matrix, second: Matrix, count: int) -> sparse.csr_matri
 
 def paired_products(first: Matrix, rows: Integers, second: Matrix, other_rows: Integers) -> Floats:
     """Of row `rows[k]` of `first` with row `other_rows[k]` of `second`. It is fastest if `other_rows` is sorted."""
+    # Each type of argument would be compiled separately.
+    rows, other_rows = np.ascontiguousarray(rows, np.int64), np.ascontiguousarray(other_rows, np.int64)
     if not sparse.issparse(first):
         return _paired_dense(np.ascontiguousarray(first), rows, np.ascontiguousarray(second), other_rows)
     parts = [(each.indptr, each.indices, each.data) for each in (first, second)]
@@ -87,7 +90,12 @@ def _zero_all_but_largest(starts: Integers, values: Floats, count: int) -> None:
         if starts[row + 1] - starts[row] > count:
             own = values[starts[row] : starts[row + 1]]
             # By rank, since many terms of one document have the same weight.
-            own[np.argpartition(own, len(own) - count)[: len(own) - count]] = 0
+            positions = np.empty(len(own), np.int64)
+            for position in range(len(own)):
+                positions[position] = position
+            move_smallest_first(positions, own, len(own) - count)
+            for rank in range(len(own) - count):
+                own[positions[rank]] = 0
 
 
 @compiled(nogil=True, fastmath=True)
@@ -104,12 +112,14 @@ def _paired_dense(first: Floats, rows: Integers, second: Floats, other_rows: Int
 @compiled(nogil=True, fastmath=True)
 def _paired_sparse(first: Any, rows: Integers, second: Any, other_rows: Integers, width: int) -> Floats:
     (starts, columns, values), (other_starts, other_columns, other_values) = first, second
-    totals, dense_row, held = np.zeros(len(rows), np.float32), np.zeros(width, np.float32), slice(0, 0)
+    totals, dense_row, held = np.zeros(len(rows), np.float32), np.zeros(width, np.float32), range(0)
     for k in range(len(rows)):
         if k == 0 or other_rows[k] != other_rows[k - 1]:
-            dense_row[other_columns[held]] = 0
-            held = slice(other_starts[other_rows[k]], other_starts[other_rows[k] + 1])
-            dense_row[other_columns[held]] = other_values[held]
+            for at in held:
+                dense_row[other_columns[at]] = 0
+            held = range(np.int64(other_starts[other_rows[k]]), np.int64(other_starts[other_rows[k] + 1]))
+            for at in held:
+                dense_row[other_columns[at]] = other_values[at]
         total = np.float32(0)
         for at in range(starts[rows[k]], starts[rows[k] + 1]):
             total += dense_row[np.uint32(columns[at])] * values[at]
