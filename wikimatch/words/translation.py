@@ -19,6 +19,7 @@ from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.compiled import compiled
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.stats.products import largest_in_rows, transposed
+from wikimatch.stats.selection import stable_order
 from wikimatch.words.bags import NO_POSITION, Bags, Vocabulary
 from wikimatch.words.tfidf import Terms, TfIdf, word_columns
 from wikimatch.words.transliteration import LONGEST_WORD, SpellingModel, Spelt, bit_count, letters_of, match_probability
@@ -319,7 +320,8 @@ def _spelling_examples(
             column = similarities[row].argmax()
             first_entry = first.starts[pair] + row
             second_entry = second.starts[pair] + column
-            word_pairs[first_entry] = first.words[first_entry], second.words[second_entry]
+            word_pairs[first_entry, 0] = first.words[first_entry]
+            word_pairs[first_entry, 1] = second.words[second_entry]
             if first.stems[first_entry] != second.stems[second_entry]:
                 similarity = similarities[row, column]
                 weights[first_entry] = similarity * first.weights[first_entry] * second.weights[second_entry]
@@ -374,14 +376,15 @@ def number_stem_pairs(first: Any, second: Any, cell_starts: Integers, n_stems: i
     # The first side's stems are visited in sorted order. So a pair of stems has been seen before only if it is the
     # latest pair that its second stem was in, and no hash table is needed.
     latest_ids = np.full(n_stems, -1, np.int32)
-    for entry in np.argsort(first.stems[:n_entries], kind="mergesort"):
+    for entry in stable_order(first.stems[:n_entries], n_stems):
         pair = pair_of_entry[entry]
         first_stem = first.stems[entry]
         second_stems = second.stems[entries_of(second, pair)]
         row_start = cell_starts[pair] + (entry - first.starts[pair]) * len(second_stems)
         for column, second_stem in enumerate(second_stems):
             if latest_ids[second_stem] < 0 or stem_pairs[latest_ids[second_stem], 0] != first_stem:
-                stem_pairs[n_stem_pairs] = first_stem, second_stem
+                stem_pairs[n_stem_pairs, 0] = first_stem
+                stem_pairs[n_stem_pairs, 1] = second_stem
                 latest_ids[second_stem] = n_stem_pairs
                 n_stem_pairs += 1
             stem_pair_ids[row_start + column] = latest_ids[second_stem]
