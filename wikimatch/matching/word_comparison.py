@@ -288,8 +288,9 @@ def _pair_features(first: KeyWords, rows: Integers, second: KeyWords, columns: I
             by_spelling.T.copy(),
             _translatabilities(second.stems[second_entries], lexicon.backward_starts, lexicon.backward_strengths),
         )
-        features[pair, :_N_MEASURES] = np.minimum(forward, backward)
-        features[pair, _N_MEASURES:] = np.maximum(forward, backward)
+        for measure in range(_N_MEASURES):
+            features[pair, measure] = min(forward[measure], backward[measure])
+            features[pair, _N_MEASURES + measure] = max(forward[measure], backward[measure])
     return features
 
 
@@ -424,8 +425,11 @@ def _pair_contrasts(first: KeyWords, rows: Integers, second: KeyWords, columns: 
             if is_partner or rows[pair, candidate] != first_document:
                 similarities, _ = _word_similarities(first, rows[pair, candidate], second, second_document, lexicon)
                 _write_row_maxima(similarities.T, second_presence[candidate])
-        contrasts[pair, 0] = _document_contrasts(first_weights, first_presence)
-        contrasts[pair, 1] = _document_contrasts(second_weights, second_presence)
+        first_contrasts = _document_contrasts(first_weights, first_presence)
+        second_contrasts = _document_contrasts(second_weights, second_presence)
+        for contrast in range(_N_CONTRASTS):
+            contrasts[pair, 0, contrast] = first_contrasts[contrast]
+            contrasts[pair, 1, contrast] = second_contrasts[contrast]
     return contrasts
 
 
@@ -449,7 +453,7 @@ def _document_contrasts(weights: Floats, presence: Floats) -> Floats:
     for word, weight in enumerate(weights):
         in_partner = presence[0, word]
         in_best_rival = presence[1, word]
-        in_other_rivals = presence[2:, word].max()
+        in_other_rivals = max(presence[2:, word])
         partner_lead = in_partner - max(in_best_rival, in_other_rivals)
         earliness = np.float32(_EARLY_WEIGHT_HALVES_AT / (_EARLY_WEIGHT_HALVES_AT + word))
         contrasts[_IN_PARTNER] += weight * max(in_partner, 0)
@@ -508,8 +512,13 @@ def _pair_links(
 @compiled(nogil=True)
 def _possible_links(similarities: Floats, leading_side: int) -> Integers:
     """Return the row and column of every two words that are similar enough to link, in the leading side's order."""
-    n_columns = similarities.shape[1]
-    cells = np.flatnonzero(similarities >= _MIN_LINK_SIMILARITY)
-    if leading_side == 1:
-        cells = cells[np.argsort(cells % n_columns, kind="mergesort")]
-    return np.column_stack((cells // n_columns, cells % n_columns))
+    links = np.empty((similarities.size, 2), np.int64)
+    n_links = 0
+    for leading in range(similarities.shape[leading_side]):
+        for following in range(similarities.shape[1 - leading_side]):
+            row, column = (leading, following) if leading_side == 0 else (following, leading)
+            if similarities[row, column] >= _MIN_LINK_SIMILARITY:
+                links[n_links, 0] = row
+                links[n_links, 1] = column
+                n_links += 1
+    return links[:n_links]
