@@ -165,10 +165,10 @@ def _tfidf_rows(
     values = np.empty(max_terms.sum(), np.float32)
     columns = np.empty(max_terms.sum(), np.int32)
     row_starts = np.zeros(len(starts), np.int64)
-    row_opening_weights = np.empty(max_terms.max(), np.float32)
+    row_opening_weights = np.empty(max(max_terms), np.float32)
     # This hash table, with linear probing, maps a column to its place in `values`. It is never cleared: a slot that
     # points to a place before the current row counts as free.
-    places = np.full(4 << int(np.log2(max_terms.max() + 1)), -1, np.int64)
+    places = np.full(4 << int(np.log2(max(max_terms) + 1)), -1, np.int64)
     slot_mask = len(places) - 1
     uses_ngrams = rule.longest > 0
     row_end = 0
