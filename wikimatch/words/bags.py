@@ -219,7 +219,9 @@ class Bags:
 @compiled(nogil=True)
 def _merged(parts: Any, rows: Integers, runs: Integers, n_words: int) -> tuple[Integers, Integers, Floats, Integers]:
     part_starts, part_words, part_counts, part_positions = parts
-    capacity = np.sum(part_starts[rows + 1] - part_starts[rows])
+    capacity = 0
+    for row in rows:
+        capacity += part_starts[row + 1] - part_starts[row]
     starts = np.zeros(len(runs), np.int64)
     words = np.empty(capacity, np.int32)
     counts = np.zeros(capacity, np.float32)
