@@ -63,7 +63,7 @@ def test_auto_learns_from_all_its_pairs_with_no_square_matrix():
 def test_counting_in_chunks_changes_nothing(monkeypatch):
     documents = FRENCH[:50]
     whole = Bags.of(documents)
-    monkeypatch.setattr("wikimatch.words.bags._DOCUMENTS_PER_TASK", 7)
+    monkeypatch.setattr("wikimatch.words.batching.CHARACTERS_PER_BATCH", 3000)
     chunked = Bags.of(documents)
     assert chunked.vocabulary == whole.vocabulary
     assert all(
@@ -137,7 +137,7 @@ def tasks_run(client):
 def test_a_cluster_gives_the_same_evaluations_and_matches(cluster, matcher, wikimatch, monkeypatch):
     address, _, client = cluster
     monkeypatch.setattr("wikimatch.matching.scorer.ROWS_AT_ONCE", 20)
-    monkeypatch.setattr("wikimatch.words.bags._DOCUMENTS_PER_TASK", 20)
+    monkeypatch.setattr("wikimatch.words.batching.CHARACTERS_PER_BATCH", 8000)
 
     def results():
         return evaluate_rank(noisy_views(80), m=3, repeats=2), matcher.match(FRENCH[300:360], ENGLISH[300:360], top=1)

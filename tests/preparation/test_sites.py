@@ -242,7 +242,7 @@ def test_a_story_that_is_reprinted_often_is_no_boilerplate():
     reprints = [f"{LEADS[0][0]}\nReprinted by paper {name}." for name in "ABCDEFGHI"]
     texts = [*reprints, *(f"{text}\nAll rights reserved." for text in LEADS[0][1:30])]
     kept, _ = prepare([as_collection(texts, ""), as_collection(LEADS[1][:30], "")], fields=(), to_align=True)
-    assert kept.condition.texts == [*reprints, *(text.strip() for text in LEADS[0][1:30])]
+    assert list(kept.condition.texts) == [*reprints, *(text.strip() for text in LEADS[0][1:30])]
 
 
 @pytest.mark.parametrize(("third", "attribute"), [("de/p{}/index.html", ""), ("x{}.html", "de")])

@@ -99,9 +99,10 @@ def _originals_of_untranslated(side: Prepared, other_side: Prepared) -> dict[int
 
 def _by_shared_lines(documents: Mapping[int, Document], other_side: Prepared) -> dict[int, int]:
     """Return, for each document that has one, the position of the other side's document with over half of its text."""
+    wanted_lines = {line for document in documents.values() for line in _lines(document)}
     holders = defaultdict(list)
     for position, document in enumerate(other_side.documents):
-        for line in _lines(document):
+        for line in _lines(document) & wanted_lines:
             holders[line].append(position)
     originals = {}
     for position, document in documents.items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from wikimatch.corpus.documents import Corpus, Document, canonical_lang
+from wikimatch.corpus.documents import Corpus, Document, canonical_lang, spool_text
 from wikimatch.corpus.language_tags import closest_labels, is_registered_tag, language_tag, narrowed, same_language
 from wikimatch.corpus.loading import BUILT_IN_CREDITS, read_path
 from wikimatch.corpus.readers.columns import NoSuchColumn
@@ -16,6 +16,7 @@ from wikimatch.corpus.readers.in_memory import documents_with_ids
 from wikimatch.io.files import format_suffix
 from wikimatch.io.reading_options import ReadingOptions, current_options
 from wikimatch.io.sources import STANDARD_INPUT
+from wikimatch.io.spool import Spool
 from wikimatch.runtime.errors import InputError, option
 from wikimatch.runtime.messages import warn
 
@@ -96,7 +97,8 @@ def read_whole(source: Any, name: str, options: ReadingOptions) -> Collection:
         return source
     if is_path(source):
         name = "standard input" if source == STANDARD_INPUT else str(source)
-        source = Corpus(read_path(Path(source), options), name=name)
+        spool = Spool()
+        source = Corpus((spool_text(document, spool) for document in read_path(Path(source), options)), name=name)
     elif isinstance(source, str | Document):
         source = [source]
     items = documents_with_ids(source, name, options)
@@ -105,7 +107,8 @@ def read_whole(source: Any, name: str, options: ReadingOptions) -> Collection:
 
 def in_language(whole: Collection, wanted: str | None) -> Collection:
     """Keep the documents that state the wanted language, and those that state none."""
-    labels = [canonical_lang(document.lang) for document in whole.documents]
+    canonical_labels = {label: canonical_lang(label) for label in {document.lang for document in whole.documents}}
+    labels = [canonical_labels[document.lang] for document in whole.documents]
     if wanted and "-" in (language_tag(wanted) or ""):
         # A variant is wanted, so a page's own lang attribute can rule it out.
         labels = [narrowed(label, page.declared_lang) for label, page in zip(labels, whole.documents, strict=True)]

@@ -7,9 +7,11 @@ from datetime import datetime, time
 from decimal import Decimal
 from math import isfinite, isnan
 from numbers import Real
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS
+from wikimatch.io.spool import Spool
 from wikimatch.runtime.errors import InputError
 
 _LABEL_CHARACTERS = 60
@@ -67,8 +69,37 @@ def canonical_lang(label: str) -> str:
     return (label if label.isascii() else unicodedata.normalize("NFKC", label)).strip().lower().removesuffix(".")
 
 
+class _TextInSpool:
+    """Lets a document leave its `text` in a spool, from which it is read each time that it is asked for.
+
+    The place in the spool is no field. So such a document compares, prints and pickles like any other.
+    """
+
+    __slots__ = ("_position", "_spool")
+    _position: int
+    _spool: Spool
+
+    def _leave_text_in(self, spool: Spool, position: int) -> None:
+        object.__setattr__(self, "_spool", spool)
+        object.__setattr__(self, "_position", position)
+        object.__delattr__(self, "text")
+
+    @property
+    def _is_spooled(self) -> bool:
+        return hasattr(self, "_spool")
+
+    # A type checker would take this to mean that a document has every attribute.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            # Python comes here only for an attribute that is not set.
+            if name == "text":
+                return self._spool.read(self._position)
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+
 @dataclass(frozen=True, slots=True)
-class Document:
+class Document(_TextInSpool):
     """One document, with all that its reader learned. `counts` may stand in for `text`, and `id` is never evidence.
 
     `links` are ids in the document's own collection. `references` mean the same in every language, as a Wikidata item,
@@ -146,10 +177,28 @@ class Document:
         return " ".join((self.title or self.text or "")[:_LABEL_CHARACTERS].split())
 
 
+def spool_text(document: Document, spool: Spool) -> Document:
+    """Return a document that was just read, after adding its text to a spool. It lets go of a text that is on disk."""
+    if not document._is_spooled and document.text:
+        goes_to_disk = spool.is_memory_full
+        spool.append(document.text)
+        if goes_to_disk:
+            document._leave_text_in(spool, len(spool) - 1)
+    return document
+
+
+def with_fields(document: Document, **changes: Any) -> Document:
+    """Return a changed document, as `dataclasses.replace` does. A text that is on disk stays there."""
+    changed = replace(document, **changes)
+    if document._is_spooled and "text" not in changes:
+        changed._leave_text_in(document._spool, document._position)
+    return changed
+
+
 def as_document(identifier: object, item: object, lang: str = "") -> Document:
     """From a text, or from None or NaN for a missing one."""
     if isinstance(item, Document):
-        return replace(item, lang=lang or item.lang)
+        return with_fields(item, lang=lang) if lang else item
     if not (item is None or isinstance(item, str) or (isinstance(item, float) and isnan(item))):
         raise InputError(f"Document {identifier!r} is a {type(item).__name__}, and not a text.")
     return Document(str(identifier), lang, item if isinstance(item, str) else "")

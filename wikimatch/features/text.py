@@ -14,6 +14,7 @@ from wikimatch.corpus.documents import Document
 from wikimatch.features.conditions import Condition
 from wikimatch.features.divergences import alpha_divergence
 from wikimatch.features.links import Links
+from wikimatch.io.spool import texts_at
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.errors import InputError
 from wikimatch.stats.products import products, unit_rows
@@ -77,9 +78,8 @@ class TextCondition:
         """Tokenise the documents' texts, without their titles."""
         listed = list(documents)
         texts = [document.text or "" for document in listed]
-        return cls(
-            name, Bags.of([document.text or word_counts(document) for document in listed]), texts, layouts(texts)
-        )
+        contents = [text or word_counts(document) for text, document in zip(texts, listed, strict=True)]
+        return cls(name, Bags.of(contents), texts, layouts(texts))
 
     def __len__(self) -> int:
         return len(self.bags)
@@ -88,7 +88,7 @@ class TextCondition:
         return replace(
             self,
             bags=self.bags.part(positions),
-            texts=None if self.texts is None else [self.texts[position] for position in positions],
+            texts=None if self.texts is None else texts_at(self.texts, positions),
             layouts=self.layouts[positions],
             titles=None if self.titles is None else self.titles.part(positions),
             identities=None if self.identities is None else self.identities[positions],

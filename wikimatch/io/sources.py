@@ -1,11 +1,13 @@
-"""An input file's bytes, read once and within the limits, and the text that they hold."""
+"""An input file's bytes, read within the limits, and the text that they hold."""
 
+import codecs
 import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO, TextIOWrapper
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -72,16 +74,8 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """With any line ending as a plain newline."""
-        stream = TextIOWrapper(BytesIO(self.data), self.encoding)
         try:
-            for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 1), ""), start=1):
-                if len(line) > MAX_LINE_CHARACTERS:
-                    raise InputError(
-                        f"{self}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters a line."
-                    )
-                if "\0" in line:
-                    raise InputError(f"{self} is not a text file, or is damaged: line {number} holds zero bytes.")
-                yield line.lstrip("\ufeff")  # files joined with `cat` keep a byte-order mark at each seam
+            yield from self._checked_lines(TextIOWrapper(BytesIO(self.data), self.encoding))
         except UnicodeError as error:
             how = option("reading_as(encoding=...)", "--encoding")
             number = self.data.decode(self.encoding, "replace").partition("\ufffd")[0].count("\n") + 1
@@ -89,6 +83,14 @@ class Source:
                 f"{self} is not a text file in {self.encoding}, as line {number} shows. "
                 f"Save it as UTF-8, or name its encoding with {how}."
             ) from error
+
+    def _checked_lines(self, stream: TextIOWrapper) -> Iterator[str]:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 1), ""), start=1):
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise InputError(f"{self}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters a line.")
+            if "\0" in line:
+                raise InputError(f"{self} is not a text file, or is damaged: line {number} holds zero bytes.")
+            yield line.lstrip("\ufeff")  # files joined with `cat` keep a byte-order mark at each seam
 
     def text(self) -> str:
         return "".join(self.lines())
@@ -103,6 +105,37 @@ class Source:
         """The bytes of an Office file, once its parts have been measured."""
         self.check_unpacked(sum(entry.file_size for entry in ZipFile(BytesIO(self.data)).infolist()))
         return BytesIO(self.data)
+
+
+class _StreamedSource(Source):
+    """A file in UTF-8 whose lines come straight from the disk. Its `data` is empty."""
+
+    def lines(self) -> Iterator[str]:
+        with reading(self.path), TextIOWrapper(open_bytes(self.path), "utf-8") as stream:
+            yield from self._checked_lines(stream)
+
+    def text(self) -> str:
+        return Source.read(self.path, self.options).text()
+
+
+def source_of_lines(path: Path, options: ReadingOptions) -> Source:
+    """Return a source for a reader that goes line by line. A file in UTF-8 is never held whole, so has no limit."""
+    if path != STANDARD_INPUT and path.is_file() and _is_all_utf_8(path):
+        return _StreamedSource(path, b"", options)
+    return Source.read(path, options)
+
+
+def _is_all_utf_8(path: Path) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    for chunk in chain(_chunks(path, sys.maxsize), [b""]):
+        # UTF-16 and ISO 2022 can be valid as UTF-8, but their zero bytes and escapes give them away.
+        if b"\0" in chunk or b"\x1b" in chunk:
+            return False
+        try:
+            decoder.decode(chunk, final=not chunk)
+        except UnicodeDecodeError:
+            return False
+    return True
 
 
 def _is_utf_8(line: bytes) -> bool:

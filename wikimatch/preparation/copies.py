@@ -19,6 +19,7 @@ from rapidfuzz.distance import Levenshtein
 from scipy import sparse
 
 from wikimatch.features.links import Links
+from wikimatch.io.spool import texts_at
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.batches import blocks_of
 from wikimatch.stats.products import best_products, paired_products
@@ -45,10 +46,16 @@ MIN_SIZE_RATIO = 0.7
 # Fewer distinct words than this turn up in a long document by chance.
 MIN_WORDS_OF_EXCERPT = 8
 
+# A first, quick search uses only each document's rarest words, up to this share of its weight.
+SHARE_OF_RAREST_WORDS = 0.35
+# It lets a little more weight be missing than the full search does, so that rounding cannot lose a pair.
+MAX_MISSING_WEIGHT = 1 - MIN_SHARED_WEIGHT + 0.01
+
 # These bound the time and memory of the search.
 CANDIDATES_PER_DOCUMENT = 50
 MAX_DOCUMENTS_OF_RARE_WORD = 1000
-ROWS_PER_BLOCK = 50_000
+ROWS_PER_BLOCK = 20_000
+POSTINGS_AT_ONCE = 2_000_000
 CACHED_DOCUMENTS = 10_000
 
 # Unicode counts Georgian letters as lower case, but Georgian gives names no capital.
@@ -91,18 +98,25 @@ def parted_by_links(originals: Integers, links: Links | None) -> Integers:
 
 
 def representatives(
-    bags: Bags, texts: Sequence[str] | None = None, titles: Sequence[str | None] | None = None
+    bags: Bags,
+    texts: Sequence[str] | None = None,
+    titles: Sequence[str | None] | None = None,
+    *,
+    among: Integers | None = None,
 ) -> Integers:
     """Return, for each document, the position of the one that stands for its group of copies.
 
     That is the longest of the group, or the first of several that are identical. Without a text, nothing shows which
     words are names, so such a document is a copy only of one with exactly the same bag of words.
+    With `among`, the result is as if those rows were the only documents, and its positions are among them.
     """
     all_texts = [""] * len(bags) if texts is None else texts
     all_titles = [None] * len(bags) if titles is None else titles
-    distinct, distinct_index = _distinct_documents(bags, all_texts, all_titles)
+    rows = np.arange(len(bags)) if among is None else among
+    distinct, distinct_index = _distinct_documents(bags, all_texts, all_titles, rows)
+    distinct_rows = rows[distinct]
     representative = _group_copies(
-        bags.take(distinct), [all_texts[row] for row in distinct], [all_titles[row] for row in distinct]
+        bags.take(distinct_rows), texts_at(all_texts, distinct_rows), [all_titles[row] for row in distinct_rows]
     )
     return distinct[representative][distinct_index]
 
@@ -113,26 +127,28 @@ def has_copy_in(new: Bags, known: Bags) -> Bools:
     A model keeps no running text, so this cannot tell a copy from another page of the same template.
     """
     both = Bags.joined([new, known])
-    new_rows, _ = _pairs_sharing_most_words(both.take(np.arange(len(new))), both.take(len(new) + np.arange(len(known))))
+    new_rows, _ = _pairs_sharing_most_words(both.take(len(new) + np.arange(len(known))), both.take(np.arange(len(new))))
     return np.isin(np.arange(len(new)), new_rows)
 
 
-def _distinct_documents(bags: Bags, texts: Sequence[str], titles: Sequence[str | None]) -> tuple[Integers, Integers]:
-    """Return the first of each set of identical documents, and for every document the number of its set.
+def _distinct_documents(
+    bags: Bags, texts: Sequence[str], titles: Sequence[str | None], rows: Integers
+) -> tuple[Integers, Integers]:
+    """Return the place among `rows` of the first of each set of identical documents, and the number of each one's set.
 
     The sets are sorted by their content, so that no later step depends on the order of the input.
     """
-    word_order_hashes = bags.sums(bags.vocabulary.hashes[bags.words] * bags.positions)
+    word_order_hashes = bags.sums_of(lambda block: block.vocabulary.hashes[block.words] * block.positions)
     _, bag_numbers, bag_counts = np.unique(
-        bags.fingerprints + word_order_hashes, return_inverse=True, return_counts=True
+        (bags.fingerprints + word_order_hashes)[rows], return_inverse=True, return_counts=True
     )
     # Documents with equal bags can still differ in their titles, or in the order of words that they repeat.
-    rows_with_equal_bags = np.flatnonzero(bag_counts[bag_numbers] > 1)
+    with_equal_bags = np.flatnonzero(bag_counts[bag_numbers] > 1)
     words_of = lru_cache(CACHED_DOCUMENTS)(_words)
-    wordings = [(words_of(titles[row] or ""), words_of(texts[row])) for row in rows_with_equal_bags.tolist()]
+    wordings = [(words_of(titles[row] or ""), words_of(texts[row])) for row in rows[with_equal_bags].tolist()]
     number_of_wording = {wording: number for number, wording in enumerate(sorted(set(wordings)))}
     keys = bag_numbers * (len(number_of_wording) + 1)
-    keys[rows_with_equal_bags] += np.array([number_of_wording[wording] for wording in wordings], keys.dtype)
+    keys[with_equal_bags] += np.array([number_of_wording[wording] for wording in wordings], keys.dtype)
     _, first_rows, set_numbers = np.unique(keys, return_index=True, return_inverse=True)
     return first_rows, set_numbers
 
@@ -144,7 +160,7 @@ def _group_copies(bags: Bags, texts: Sequence[str], titles: Sequence[str | None]
     compared with that document itself, so a chain of small edits does not make a group.
     """
     representative = np.arange(len(bags))
-    rows, other_rows = _pairs_sharing_most_words(bags, bags)
+    rows, other_rows = _pairs_sharing_most_words(bags)
     is_pair = rows != other_rows
     neighbours = sparse.csr_matrix((is_pair, (rows, other_rows)), (len(bags), len(bags)))
     neighbours += neighbours.T
@@ -155,7 +171,7 @@ def _group_copies(bags: Bags, texts: Sequence[str], titles: Sequence[str | None]
         return _Document(texts[row], _words(texts[row]), _words(titles[row] or _heading(texts[row])))
 
     is_settled = np.diff(neighbours.indptr) == 0
-    longest_first = np.argsort(-bags.sums(bags.counts), kind="stable")
+    longest_first = np.argsort(-bags.sums_of(lambda block: block.counts), kind="stable")
     for original in longest_first[~is_settled[longest_first]].tolist():
         if is_settled[original]:
             continue
@@ -272,11 +288,11 @@ def _ordinary_words(text: str) -> set[str]:
     return set(lower_case) - set(capitalised)
 
 
-def _pairs_sharing_most_words(new: Bags, known: Bags) -> tuple[Integers, Integers]:
+def _pairs_sharing_most_words(known: Bags, new: Bags | None = None) -> tuple[Integers, Integers]:
     """Return the rows in `new` and in `known` of the pairs in which one document has most of the other's words.
 
     Words are weighted by IDF, and a document's size is the sum of its words' weights. Both collections must have the
-    same vocabulary.
+    same vocabulary. Without `new`, the known documents are compared with each other.
     """
     frequencies = known.document_frequencies()
     # A word in a single document may be a typing error, so it weighs no more than a word in two.
@@ -284,11 +300,16 @@ def _pairs_sharing_most_words(new: Bags, known: Bags) -> tuple[Integers, Integer
     is_rare = frequencies <= MAX_DOCUMENTS_OF_RARE_WORD
     known_words = _word_matrix(known, np.ones_like(weights))
     known_sizes = known_words @ weights
-    rare_word_index = _word_matrix(known, is_rare.astype(np.float32)).T.tocsr()
-    rare_word_index.eliminate_zeros()
+    rare_word_index = _index_of_words(known, is_rare)
+    if new is None:
+        new = known
+        searched = np.flatnonzero(_may_share_most_words(known, weights, rare_word_index))
+    else:
+        searched = np.arange(len(new))
 
     pairs = [np.empty((0, 2), np.int64)]
-    for block in blocks_of(len(new), ROWS_PER_BLOCK):
+    for places in blocks_of(len(searched), ROWS_PER_BLOCK):
+        block = searched[places]
         new_words = _word_matrix(new.take(block), weights)
         new_sizes = new_words @ np.ones_like(weights)
         shared_rare = best_products(new_words, rare_word_index, CANDIDATES_PER_DOCUMENT).tocoo()
@@ -309,6 +330,60 @@ def _pairs_sharing_most_words(new: Bags, known: Bags) -> tuple[Integers, Integer
         pairs.append(np.column_stack([block[new_rows], known_rows])[may_be_edited_copy | may_be_excerpt])
     new_rows, known_rows = np.vstack(pairs).T
     return new_rows, known_rows
+
+
+def _may_share_most_words(bags: Bags, weights: Floats, rare_word_index: sparse.csr_matrix) -> Bools:
+    """Return which documents may be in a pair in which one has most of the other's words. No such pair is missed.
+
+    A document that has most of another's words has some of its rarest too. Those are quick to look up, since few
+    documents have them. This is the prefix filter of similarity joins.
+    """
+    n_postings = np.diff(rare_word_index.indptr)
+    may_share = np.zeros(len(bags), bool)
+    first_row = 0
+    for rarest_words, min_shared in _rarest_words(bags, weights, n_postings > 0):
+        # Every posting may become an entry of the product, so a few rows are multiplied at a time.
+        postings_so_far = np.cumsum(rarest_words.sign() @ n_postings)
+        cuts = np.flatnonzero(np.diff(postings_so_far // POSTINGS_AT_ONCE)) + 1
+        for rows in np.split(np.arange(len(min_shared)), cuts):
+            shared = (rarest_words[rows] @ rare_word_index).tocoo()
+            enough = np.flatnonzero(shared.data >= min_shared[rows][shared.row])
+            own_rows = first_row + rows[shared.row[enough]]
+            other_rows = shared.col[enough]
+            is_pair = own_rows != other_rows
+            may_share[own_rows[is_pair]] = True
+            may_share[other_rows[is_pair]] = True
+        first_row += len(min_shared)
+    return may_share
+
+
+def _rarest_words(bags: Bags, weights: Floats, is_rare: Bools) -> Iterator[tuple[sparse.csr_matrix, Floats]]:
+    """Yield, for each block of documents, the weights of their rarest words.
+
+    With them comes how much of that weight another document must share, if it has most of all the words.
+    """
+    rarest_first = np.lexsort((-weights, ~is_rare))
+    ranks = np.argsort(rarest_first).astype(np.int32)
+    for _, block in bags.blocks():
+        shape = len(block), len(weights)
+        by_rank = sparse.csr_matrix((weights[block.words], ranks[block.words], block.starts), shape).sorted_indices()
+        words = rarest_first[by_rank.indices]
+        weight_before = np.append(0, np.cumsum(by_rank.data, dtype=np.float64))
+        sizes = np.diff(weight_before[block.starts])
+        limits = weight_before[block.starts[:-1]] + SHARE_OF_RAREST_WORDS * sizes
+        is_chosen = is_rare[words] & (weight_before[:-1] <= np.repeat(limits, block.lengths))
+        chosen_weights = by_rank.data * is_chosen
+        rarest_words = sparse.csr_matrix((chosen_weights, words, block.starts), shape, copy=True)
+        rarest_words.eliminate_zeros()
+        yield rarest_words, block.sums(chosen_weights) - MAX_MISSING_WEIGHT * sizes
+
+
+def _index_of_words(bags: Bags, is_indexed: Bools) -> sparse.csr_matrix:
+    """Return a matrix of words × documents that holds a 1 wherever a document has one of the indexed words."""
+    words = bags.words[is_indexed[bags.words]]
+    lengths = bags.sums_of(lambda block: is_indexed[block.words].astype(np.int64))
+    starts = np.append(0, np.cumsum(lengths))
+    return sparse.csr_matrix((np.ones(len(words), np.float32), words, starts), (len(bags), len(is_indexed))).T.tocsr()
 
 
 def _word_matrix(bags: Bags, weights: Floats) -> sparse.csr_matrix:

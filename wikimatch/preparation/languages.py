@@ -55,8 +55,9 @@ class CommonWords(NamedTuple):
 
     def found_and_expected(self, bags: Bags) -> tuple[Floats, Floats]:
         """Return how many of each document's tokens are common words, and how many would be in the sample."""
-        is_common = np.isin(bags.vocabulary.hashes, self.hashes)[bags.words]
-        return bags.sums(bags.counts * is_common), self.share * bags.sums(bags.counts)
+        is_common = np.isin(bags.vocabulary.hashes, self.hashes)
+        found = bags.sums_of(lambda block: block.counts * is_common[block.words])
+        return found, self.share * bags.sums_of(lambda block: block.counts)
 
     def fit(self, bags: Bags) -> float:
         """Return about 1 for documents in the sample's language, and about 0 for those in another."""

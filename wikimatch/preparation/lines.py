@@ -1,14 +1,16 @@
 """The lines of some collections. `align` judges them one by one, to leave boilerplate and untranslated lines out."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from hashlib import blake2b
 from typing import Self
 
 import numpy as np
 
 from wikimatch.corpus.documents import Document
 from wikimatch.features.text import word_counts
+from wikimatch.io.spool import LazyTexts, Spool, texts_at
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.words.bags import Bags, Content
 from wikimatch.words.sentence_ends import ends_sentence
@@ -28,6 +30,8 @@ _RANGE_OF_DOCUMENTS_WITH_NOTICE = (3, 5)
 _MAX_CHARACTERS_OF_NOTICE = 300
 _MAX_CHARACTERS_OF_HEADING = 60
 _NEARLY_ALL = 0.9
+# A longer line is recognised by a digest, so that it need not stay in memory.
+_MAX_CHARACTERS_OF_KEY = 100
 
 
 @dataclass(frozen=True)
@@ -35,68 +39,62 @@ class Lines:
     """The lines of one collection's documents, in order.
 
     `texts` and `bags` hold each distinct line once, for all the collections that were read together. The other arrays
-    have an entry for each occurrence of a line: which distinct line it is, which document it is in, and whether it is
-    code. A document that is given as word counts is one line, whose text is those words.
+    have an entry for each occurrence of a line: which distinct line it is, which document it is in, how many
+    characters it has, and whether it is code. A document that is given as word counts is one line, whose text is those
+    words.
     """
 
     texts: Sequence[str]
     bags: Bags
     line_of: Integers
     document_of: Integers
+    lengths: Integers
     is_code: Bools
     n_documents: int
 
     @classmethod
     def of(cls, collections: Sequence[Sequence[Document]]) -> list[Self]:
         """Split and tokenise the collections together, so that a line which both have is the same line."""
-        numbers: dict[str, int] = {}
-        contents: list[Content] = []
-        occurrences = []
-        for documents in collections:
-            rows = []
-            for position, document in enumerate(documents):
-                if not document.text and document.counts:
-                    rows.append((len(contents), position, False))
-                    contents.append(word_counts(document))
-                for line in filter(None, map(str.strip, (document.text or "").splitlines())):
-                    if numbers.setdefault(line, len(contents)) == len(contents):
-                        contents.append(line)
-                    rows.append((numbers[line], position, line in document.code))
-            occurrences.append(np.array(rows, np.int64).reshape(-1, 3).T.copy())
-        texts = [content if isinstance(content, str) else " ".join(content) for content in contents]
-        bags = Bags.of(contents)
+        distinct = _DistinctLines()
+        occurrences = [distinct.add(documents) for documents in collections]
+        texts, bags = distinct.texts_and_bags()
         return [
-            cls(texts, bags, line_of, document_of, is_code.astype(bool), len(documents))
-            for (line_of, document_of, is_code), documents in zip(occurrences, collections, strict=True)
+            cls(texts, bags, line_of, document_of, lengths, is_code, len(documents))
+            for (line_of, document_of, lengths, is_code), documents in zip(occurrences, collections, strict=True)
         ]
 
     @classmethod
     def narrowed(cls, collections: Sequence[Self]) -> list[Self]:
         """Return some of the collections that were read together, without the distinct lines of the others."""
         texts, bags = collections[0].texts, collections[0].bags
-        used = np.unique(np.concatenate([lines.line_of for lines in collections]))
+        used = np.flatnonzero(np.bincount(np.concatenate([lines.line_of for lines in collections])))
         if len(used) == len(texts):
             return list(collections)
-        texts, bags = [texts[line] for line in used.tolist()], bags.take(used).pruned()
+        texts, bags = texts_at(texts, used), bags.take(used).pruned()
         return [
             replace(lines, texts=texts, bags=bags, line_of=np.searchsorted(used, lines.line_of))
             for lines in collections
         ]
 
-    @cached_property
-    def lengths(self) -> Integers:
-        """The number of characters of each occurrence."""
-        return np.array([len(self.texts[line]) for line in self.line_of.tolist()], np.int64)
-
     def characters_by_document(self, chosen: Bools) -> Floats:
         """Return how many characters each document has in the chosen occurrences."""
         return np.bincount(self.document_of, self.lengths * chosen, self.n_documents).astype(np.float64)
 
-    def texts_by_document(self, chosen: Bools) -> list[str]:
-        """Return each document's text, with only the chosen occurrences."""
-        texts = [self.texts[line] for line in self.line_of[chosen].tolist()]
-        starts = self._starts(chosen).tolist()
-        return ["\n".join(texts[starts[position] : starts[position + 1]]) for position in range(self.n_documents)]
+    def texts_by_document(self, chosen: Bools) -> Sequence[str]:
+        """Return each document's text, with only the chosen occurrences. A text is put together when it is read."""
+        texts = texts_at(self.texts, self.line_of[chosen])
+        starts = self._starts(chosen)
+
+        def text_of(position: int) -> str:
+            return "\n".join(texts[starts[position] : starts[position + 1]])
+
+        return LazyTexts(text_of, np.arange(self.n_documents))
+
+    def fingerprints_by_document(self) -> Integers:
+        """Return the fingerprint of each whole document, which is the sum of those of its lines."""
+        fingerprints = np.zeros(self.n_documents, np.uint64)
+        np.add.at(fingerprints, self.document_of, self.bags.fingerprints[self.line_of])
+        return fingerprints
 
     def bags_by_document(self, chosen: Bools) -> Bags:
         """Return each document's bag of words, with only the chosen occurrences."""
@@ -104,6 +102,54 @@ class Lines:
 
     def _starts(self, chosen: Bools) -> Integers:
         return np.searchsorted(self.document_of[chosen], np.arange(self.n_documents + 1))
+
+
+class _DistinctLines:
+    """Numbers the lines of documents in the order in which they first occur, and keeps each line once."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str | bytes, int] = {}
+        self._spool = Spool()
+        self._word_counts: dict[int, Content] = {}
+
+    def add(self, documents: Sequence[Document]) -> tuple[Integers, Integers, Integers, Bools]:
+        """Return the number, the document and the length of each of these documents' lines, and whether it is code."""
+        line_of, lengths, lines_per_document = array("q"), array("q"), array("q")
+        is_code = bytearray()
+        for document in documents:
+            text = document.text or ""
+            if not text and document.counts:
+                counts = word_counts(document)
+                lines = [" ".join(counts)]
+                self._word_counts[len(self._spool)] = counts
+                line_of.append(len(self._spool))
+                self._spool.append(lines[0])
+            else:
+                lines = list(filter(None, map(str.strip, text.splitlines())))
+                line_of.extend(map(self._number_of, lines))
+            lengths.extend(map(len, lines))
+            is_code.extend(map(document.code.__contains__, lines))
+            lines_per_document.append(len(lines))
+        document_of = np.repeat(np.arange(len(documents)), np.array(lines_per_document))
+        return np.array(line_of), document_of, np.array(lengths), np.array(is_code, bool)
+
+    def texts_and_bags(self) -> tuple[Sequence[str], Bags]:
+        """Return the distinct lines and their words. No lines can be added after this."""
+        self._numbers.clear()
+        texts = LazyTexts(self._spool.read, np.arange(len(self._spool)))
+        if self._word_counts:
+            return texts, Bags.of([self._word_counts.get(number, text) for number, text in enumerate(texts)])
+        return texts, Bags.of(texts)
+
+    def _number_of(self, line: str) -> int:
+        key: str | bytes = line
+        if len(line) > _MAX_CHARACTERS_OF_KEY:
+            key = blake2b(line.encode(errors="surrogatepass"), digest_size=15).digest()
+        number = self._numbers.get(key)
+        if number is None:
+            number = self._numbers[key] = len(self._spool)
+            self._spool.append(line)
+        return number
 
 
 def find_boilerplate(lines: Lines, identities: Integers) -> Bools:
@@ -162,5 +208,7 @@ def find_placeholders(lines: Lines, other_side: Lines) -> Bools:
 def _document_frequencies(lines: Lines, is_counted: Bools) -> Integers:
     """Return, for each occurrence, how many of the counted documents have its line."""
     chosen = is_counted[lines.document_of]
-    line_and_document = np.unique(lines.line_of[chosen] * lines.n_documents + lines.document_of[chosen])
+    line_and_document = np.sort(lines.line_of[chosen] * lines.n_documents + lines.document_of[chosen])
+    # This drops the repeats many times as fast as `np.unique` does.
+    line_and_document = line_and_document[np.diff(line_and_document, prepend=-1) > 0]
     return np.bincount(line_and_document // max(lines.n_documents, 1), minlength=len(lines.texts))[lines.line_of]

@@ -13,12 +13,14 @@ from wikimatch.corpus.collections import Collection, side_names
 from wikimatch.corpus.documents import Document
 from wikimatch.features.links import Links, has_links
 from wikimatch.features.text import TextCondition, all_text
+from wikimatch.io.spool import LazyTexts, texts_at
 from wikimatch.preparation.copies import parted_by_links, representatives
 from wikimatch.preparation.languages import check_labels, foreign_languages, survey, suspect_rows
 from wikimatch.preparation.lines import Lines, find_boilerplate, find_placeholders
 from wikimatch.preparation.untranslated import Untranslated, find_untranslated
 from wikimatch.runtime.arrays import Bools, Integers
 from wikimatch.words.bags import Bags
+from wikimatch.words.batching import in_batches
 from wikimatch.words.layout import layouts
 
 # What may count as evidence beside a document's text.
@@ -182,8 +184,12 @@ def _are_names(collection: Collection, links: Links | None) -> Bools:
     return np.array([document.text == document.title for document in collection.documents])
 
 
-def _text_hashes(texts: Sequence[str | None]) -> Integers:
+def _text_hashes(texts: Sequence[str]) -> Integers:
     """Return a hash of each text, which ignores only its spacing. Word counts have none, and get 0."""
+    return np.concatenate(list(in_batches(_text_hashes_of_batch, texts)))
+
+
+def _text_hashes_of_batch(texts: Sequence[str]) -> Integers:
     hashes = np.zeros(len(texts), np.uint64)
     for position, text in enumerate(texts):
         if text:
@@ -274,15 +280,20 @@ def _evidence(name: str, lines: Lines, identities: Integers, boilerplate: Bools,
     is_running_text = has_text[lines.document_of]
     bags = lines.bags_by_document(is_evidence)
     texts = lines.texts_by_document(is_evidence & is_running_text)
-    of_evidence = np.c_[_text_hashes(texts), bags.fingerprints]
+    # A hash ignores spacing, so a text that has all of its lines has the hash that it was read with.
+    text_hashes = identities[:, 0].copy()
+    changed = np.flatnonzero((lines.characters_by_document(~is_evidence) > 0) | (bags.lengths == 0))
+    text_hashes[changed] = _text_hashes(texts_at(texts, changed))
+    of_evidence = np.c_[text_hashes, bags.fingerprints]
     # An untranslated paragraph still has its place among the others.
     lengths = layouts(lines.texts_by_document(~boilerplate & is_running_text))
     return TextCondition(name, bags, texts, lengths, identities=np.stack([identities, of_evidence], axis=1))
 
 
 def _identities(collection: Collection, lines: Lines) -> Integers:
-    whole_bags = lines.bags_by_document(np.ones(len(lines.line_of), bool))
-    return np.c_[_text_hashes([document.text for document in collection.documents]), whole_bags.fingerprints]
+    documents = collection.documents
+    texts = LazyTexts(lambda position: documents[position].text or "", np.arange(len(documents)))
+    return np.c_[_text_hashes(texts), lines.fingerprints_by_document()]
 
 
 def _without_near_empty_documents(side: Prepared, are_names: Bools) -> Prepared:
@@ -305,8 +316,8 @@ def _with_copies_grouped(side: Prepared) -> Prepared:
     usable = np.flatnonzero(side.is_usable)
     originals = np.full(len(side), -1)
     if len(usable):
-        kept = side.only_usable()
-        titles = None if kept.condition.titles is None else [document.title for document in kept.documents]
-        by_text = representatives(kept.condition.bags, kept.condition.texts, titles)
-        originals[usable] = usable[parted_by_links(by_text, kept.condition.links)]
+        texts = side.condition
+        titles = None if texts.titles is None else [document.title for document in side.documents]
+        by_text = representatives(texts.bags, texts.texts, titles, among=usable)
+        originals[usable] = usable[parted_by_links(by_text, texts.links and texts.links.take(usable))]
     return replace(side, originals=originals)

@@ -15,7 +15,7 @@ from wikimatch.corpus.collections import (
     in_language,
     read_whole,
 )
-from wikimatch.corpus.documents import Document, canonical_lang
+from wikimatch.corpus.documents import Document, canonical_lang, with_fields
 from wikimatch.corpus.language_tags import (
     base_language,
     closest_labels,
@@ -112,7 +112,7 @@ def _split(
 ) -> tuple[list[Collection], list[Document]]:
     if reading:
         labels = versions(whole.documents, wanted, reading)
-        pages = [replace(page, lang=label) for page, label in zip(whole.documents, labels, strict=True)]
+        pages = [with_fields(page, lang=label) for page, label in zip(whole.documents, labels, strict=True)]
         whole = replace(whole, documents=pages)
     sides = [replace(in_language(whole, lang), name=f"{whole.name} ({lang})") for lang in wanted]
     taken_by: dict[str, str] = {}
@@ -130,7 +130,7 @@ def _with_inner_links_only(side: Collection) -> Collection:
     """Return one version of a site without its links to pages of the other versions."""
     ids = {page.id for page in side.documents}
     pages = [
-        replace(page, links=[link for link in page.links if link in ids]) if page.links else page
+        with_fields(page, links=[link for link in page.links if link in ids]) if page.links else page
         for page in side.documents
     ]
     return replace(side, documents=pages)

@@ -43,7 +43,7 @@ def find_untranslated(sides: Sequence[Lines], is_exempt: Sequence[Bools], labels
     """
     bags, texts = sides[0].bags, sides[0].texts
     is_word = np.array([not word.isdigit() for word in bags.vocabulary.words], bool)
-    has_words = bags.sums(1.0 * is_word[bags.words]) > 0
+    has_words = bags.sums_of(lambda block: 1.0 * is_word[block.words]) > 0
     is_judged = [
         ~side.is_code & ~exempt & has_words[side.line_of] for side, exempt in zip(sides, is_exempt, strict=True)
     ]
@@ -78,22 +78,35 @@ def _log_odds_of_second_language(lines: Bags, is_word: Bools, in_first: Bools, i
     Much of a side may be untranslated, so this is a mixture fitted by EM. It starts by taking each line that only one
     side has for that side's language. A line's own words are taken out of the counts that it is judged by.
     """
-    line_of_entry = np.repeat(np.arange(len(lines)), lines.lengths)
     prior = _CLEAR_LOG_ODDS * (1.0 * in_second - in_first)
     memberships = [1.0 * (in_first & ~in_second), 1.0 * (in_second & ~in_first)]
-    log_odds = np.zeros(len(lines))
     for _ in range(_EM_STEPS):
-        weights = [membership[line_of_entry] * is_word[lines.words] for membership in memberships]
-        totals = [weight.sum() + 1 for weight in weights]
-        # Smoothing by one word of the smaller sample keeps the rare words of a large side from deciding.
-        smoothing = 1 / min(totals)
-        first_rates, second_rates = (
-            (np.bincount(lines.words, weight, len(is_word))[lines.words] - weight) / total + smoothing
-            for weight, total in zip(weights, totals, strict=True)
-        )
-        log_odds = lines.sums(np.log(second_rates / first_rates))
+        log_odds = _log_odds_given(lines, is_word, memberships)
         in_second_language = expit(log_odds + prior)
         memberships = [(in_first | in_second) * share for share in (1 - in_second_language, in_second_language)]
+    return log_odds
+
+
+def _log_odds_given(lines: Bags, is_word: Bools, memberships: Sequence[Floats]) -> Floats:
+    """Return each line's log odds of the second language, if the other lines belong to the two by these shares."""
+    word_counts = np.zeros((2, len(is_word)))
+    for rows, block in lines.blocks():
+        for counts, membership in zip(word_counts, memberships, strict=True):
+            np.add.at(counts, block.words, np.repeat(membership[rows], block.lengths))
+    word_counts *= is_word
+    totals = word_counts.sum(axis=1) + 1
+    # Smoothing by one word of the smaller sample keeps the rare words of a large side from deciding.
+    smoothing = 1 / totals.min()
+
+    log_odds = np.zeros(len(lines))
+    for rows, block in lines.blocks():
+        # NumPy would otherwise convert these indices for every look-up.
+        words = block.words.astype(np.intp)
+        rates = []
+        for counts, membership, total in zip(word_counts, memberships, totals, strict=True):
+            own_counts = np.repeat(membership[rows], block.lengths) * is_word[words]
+            rates.append((counts[words] - own_counts) / total + smoothing)
+        log_odds[rows] = block.sums(np.log(rates[1] / rates[0]))
     return log_odds
 
 
@@ -114,10 +127,13 @@ def _confirmed(side: Lines, is_judged: Bools, is_suspect_line: Bools, own_code: 
     is_prose[is_suspect] = [bool(_PROSE.search(side.texts[line])) for line in side.line_of[is_suspect].tolist()]
     other_characters = side.characters_by_document(is_judged & ~is_suspect)
     is_confirmed = np.zeros(side.n_documents, bool)
-    samples = zip(side.texts_by_document(is_prose), side.texts_by_document(is_suspect), strict=True)
-    for position, (prose, all_suspects) in enumerate(samples):
-        if prose or (all_suspects and not other_characters[position]):
-            by_language = chances(prose or all_suspects)
+    prose_texts, suspect_texts = side.texts_by_document(is_prose), side.texts_by_document(is_suspect)
+    for position in np.unique(side.document_of[is_suspect]).tolist():
+        sample = prose_texts[position]
+        if not sample and not other_characters[position]:
+            sample = suspect_texts[position]
+        if sample:
+            by_language = chances(sample)
             is_confirmed[position] = by_language[other_code] > max(_PLAUSIBLE, _FAR_LIKELIER * by_language[own_code])
 
     # Short lines may be names or code, so they count for no more than the untranslated prose does.

@@ -1,9 +1,10 @@
 """Documents as bags of words: each distinct word, its count, and where it first occurs. Text is tokenised only here."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count, pairwise
 from threading import RLock
 from typing import Any, Self, TypeVar
 
@@ -12,9 +13,8 @@ from scipy import sparse
 
 from wikimatch.io.archives import Strings
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.runtime.batches import batches
 from wikimatch.runtime.compiled import compiled
-from wikimatch.runtime.parallel import in_parallel
+from wikimatch.words.batching import in_batches
 from wikimatch.words.spellings import SPELLINGS
 from wikimatch.words.tokens import tokenize
 
@@ -29,8 +29,7 @@ FNV_OFFSET, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _DERIVING = RLock()
 _SMALL_VOCABULARY = 300_000
 _ARRAYS = ("starts", "words", "counts", "positions")
-_DOCUMENTS_PER_TASK = 1000
-_CHARACTERS_WORTH_PROCESSES = 20_000_000
+ENTRIES_PER_BLOCK = 250_000
 
 
 @dataclass(frozen=True)
@@ -89,47 +88,53 @@ class Bags:
 
     @classmethod
     def of(cls, contents: Sequence[Content]) -> Self:
-        if len(contents) <= _DOCUMENTS_PER_TASK:
-            return cls._counted(contents)
-        jobs = None if sum(map(len, contents)) > _CHARACTERS_WORTH_PROCESSES else 1
-        return cls.joined(in_parallel(cls._counted, list(batches(contents, _DOCUMENTS_PER_TASK)), jobs=jobs))
+        return cls.joined(in_batches(cls._counted, contents))
 
     @classmethod
     def _counted(cls, contents: Sequence[Content]) -> Self:
-        starts = [0]
-        words: list[str] = []
-        counts: list[float] = []
-        positions: list[int] = []
+        """Give every token an entry of its own, and then merge the entries of each document's equal words."""
+        tokens: list[str] = []
+        ends = [0]
+        given_counts = []
         for content in contents:
             if isinstance(content, str):
-                tokens = tokenize(content, "")
-                first = dict(zip(reversed(tokens), range(len(tokens) - 1, -1, -1), strict=True))
-                counted: Mapping[str, float] = Counter(tokens)
-                positions += map(first.__getitem__, counted)
+                tokens += tokenize(content, "")
             else:
-                counted = dict(sorted(content.items()))
-                positions += [NO_POSITION] * len(counted)
-            words += counted
-            counts += counted.values()
-            starts.append(len(words))
-        numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
-        return cls(
-            Vocabulary(list(numbers)),
-            np.array(starts),
-            np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)),
-            np.array(counts, np.float32),
-            np.minimum(positions, NO_POSITION).astype(np.uint16),
-        )
+                sorted_words = sorted(content)
+                given_counts.append((len(tokens), [content[word] for word in sorted_words]))
+                tokens += sorted_words
+            ends.append(len(tokens))
+
+        starts = np.array(ends, np.int64)
+        counts = np.ones(len(tokens), np.float32)
+        positions = np.arange(len(tokens)) - np.repeat(starts[:-1], np.diff(starts))
+        positions = np.minimum(positions, NO_POSITION).astype(np.uint16)
+        for start, given in given_counts:
+            counts[start : start + len(given)] = given
+            positions[start : start + len(given)] = NO_POSITION
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        words = _numbered(tokens, numbers)
+        by_token = cls(Vocabulary(list(numbers)), starts, words, counts, positions)
+        return by_token.merged(np.arange(len(contents)), np.arange(len(contents) + 1))
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
-        numbers: dict[str, int] = {}
-        columns = []
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        # These grow in place, whereas concatenating the parts would hold every entry twice.
+        words, counts, positions = bytearray(), bytearray(), bytearray()
+        lengths = []
         for part in parts:
-            own = np.array([numbers.setdefault(word, len(numbers)) for word in part.vocabulary.words], np.int32)
-            columns.append((part.lengths, own[part.words], part.counts, part.positions))
-        lengths, *entries = map(np.concatenate, zip(*columns, strict=True))
-        return cls(Vocabulary(list(numbers)), np.append(0, np.cumsum(lengths)), *entries)
+            words += _numbered(part.vocabulary.words, numbers)[part.words].tobytes()
+            counts += np.asarray(part.counts, np.float32).tobytes()
+            positions += np.asarray(part.positions, np.uint16).tobytes()
+            lengths.append(part.lengths)
+        return cls(
+            Vocabulary(list(numbers)),
+            np.append(0, np.cumsum(np.concatenate(lengths))),
+            np.frombuffer(words, np.int32),
+            np.frombuffer(counts, np.float32),
+            np.frombuffer(positions, np.uint16),
+        )
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -142,7 +147,8 @@ class Bags:
     @property
     def n_characters(self) -> Floats:
         """In each document's words."""
-        return self.sums(self.counts * (np.diff(self.vocabulary.characters("as_written")[1]) - 2)[self.words])
+        word_lengths = np.diff(self.vocabulary.characters("as_written")[1]) - 2
+        return self.sums_of(lambda block: block.counts * word_lengths[block.words])
 
     @property
     def has_order(self) -> bool:
@@ -183,7 +189,27 @@ class Bags:
         return sparse.csr_matrix((self.counts, self.words, self.starts), shape, copy=True)
 
     def document_frequencies(self) -> Integers:
-        return np.bincount(self.words, minlength=len(self.vocabulary.words))
+        frequencies = np.zeros(len(self.vocabulary.words), np.int64)
+        for _, block in self.blocks():
+            np.add.at(frequencies, block.words, 1)
+        return frequencies
+
+    def blocks(self) -> Iterator[tuple[slice, Self]]:
+        """Yield the rows and the bags of each run of documents, without copying. There is at least one run.
+
+        Arithmetic on a block at a time needs little memory for its temporary arrays.
+        """
+        first_entries = np.arange(ENTRIES_PER_BLOCK, len(self.words), ENTRIES_PER_BLOCK)
+        cuts = np.searchsorted(self.starts, first_entries).tolist()
+        for first, end in pairwise([0, *cuts, len(self)]):
+            entries = slice(self.starts[first], self.starts[end])
+            starts = self.starts[first : end + 1] - self.starts[first]
+            arrays = self.words[entries], self.counts[entries], self.positions[entries]
+            yield slice(first, end), type(self)(self.vocabulary, starts, *arrays)
+
+    def sums_of(self, values_of: Callable[[Self], np.ndarray]) -> np.ndarray:
+        """Return each document's sum of the values that `values_of` gives for the entries of a block."""
+        return np.concatenate([block.sums(values_of(block)) for _, block in self.blocks()])
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """Each document's sum of `values`, which has one for each entry."""
@@ -194,7 +220,8 @@ class Bags:
     def fingerprints(self) -> Integers:
         """Equal for documents with the same words and counts, in any collection. Saved models hold them."""
         hashes = self.vocabulary.hashes
-        return self.sums(self.counts.astype(np.uint64) * (hashes ^ hashes >> np.uint64(29))[self.words])
+        mixed_hashes = hashes ^ hashes >> np.uint64(29)
+        return self.sums_of(lambda block: block.counts.astype(np.uint64) * mixed_hashes[block.words])
 
     def entries(self, row: int) -> slice:
         return slice(self.starts[row], self.starts[row + 1])
@@ -214,6 +241,11 @@ class Bags:
         if len(bags.positions) != len(bags.words):
             raise ValueError("the positions do not fit the words")
         return bags
+
+
+def _numbered(words: Sequence[str], numbers: Mapping[str, int]) -> Integers:
+    """Return each word's number. `numbers` gives the next free one to any word that it does not have yet."""
+    return np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))
 
 
 @compiled(nogil=True)
@@ -241,7 +273,8 @@ def _merged(parts: Any, rows: Integers, runs: Integers, n_words: int) -> tuple[I
                 counts[latest_entry[word]] += part_counts[entry]
             tokens_before += int(part_counts[part_starts[row] : part_starts[row + 1]].sum())
         starts[bag + 1] = end
-    return starts, words[:end].copy(), counts[:end].copy(), positions[:end].copy()
+    # The unused ends were never written to, so in large arrays they take no memory.
+    return starts, words[:end], counts[:end], positions[:end]
 
 
 @compiled(nogil=True)

@@ -35,6 +35,13 @@ _UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Yi}\p{Line_Break=Complex_Co
 _UNSPACED_RUN = regex.compile(rf"((?:{_UNSPACED}\p{{M}}*)+)", regex.V1)
 # Plain ranges are many times faster than Unicode properties, and settle most texts.
 _ASCII_WORD = re.compile("[a-z0-9]+")
+# Most Western and Cyrillic text has only these letters and separators, whose normal form is just their folded case.
+_PLAIN_LETTERS = "À-ÅÇ-ÖØ-åç-öø-ÿЀ-џ"
+_PLAIN_SEPARATORS = "\xa0«°·»\u2010-\u2027\u202f\u2190-\u2193\u2500-\u257f"
+_NOT_PLAIN = re.compile(f"[^\x00-\x7f{_PLAIN_LETTERS}{_PLAIN_SEPARATORS}]")
+_PLAIN_WORD = re.compile(f"[a-z0-9{_PLAIN_LETTERS}]+")
+# This table for `bytes.translate` puts ASCII letters in lower case, and turns all but them and the digits into spaces.
+_ASCII_FOLDING = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 _PERHAPS_UNSPACED = re.compile("[\u0e00-\u1dff\u2e80-\U0010ffff]")
 _BREAKING_SPACES = re.compile(r"[^\S\xa0\u2007\u202f\u3000]+")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
@@ -47,12 +54,23 @@ def tokenize(text: str, lang: str, *, stem: bool = False) -> list[str]:
     Apostrophes split words, which undoes French elision. Scripts written without spaces give
     overlapping pairs of characters. With `stem`, words go through nltk's stemmer for `lang`, if any.
     """
+    if text.isascii():
+        tokens = text.encode().translate(_ASCII_FOLDING).decode().split()
+    elif not _NOT_PLAIN.search(text):
+        tokens = _PLAIN_WORD.findall(text.casefold())
+    else:
+        tokens = _tokens_in_any_script(text)
+    stemmer = stemmer_for(lang) if stem else None
+    return list(map(stemmer, tokens)) if stemmer else tokens
+
+
+def _tokens_in_any_script(text: str) -> list[str]:
+    """Return the tokens by the full rules. The other ways in `tokenize` are short cuts to the same result."""
     text = normalize(text)
     tokens: list[str] = []
     for position, stretch in enumerate(_UNSPACED_RUN.split(text) if _PERHAPS_UNSPACED.search(text) else [text]):
         tokens += _character_pairs(stretch) if position % 2 else _words(stretch)
-    stemmer = stemmer_for(lang) if stem else None
-    return list(map(stemmer, tokens)) if stemmer else tokens
+    return tokens
 
 
 def with_plain_spacing(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wikimatch.corpus.documents import Document, canonical_id, canonical_lang
+from wikimatch.corpus.documents import Document, canonical_id, canonical_lang, spool_text
 from wikimatch.corpus.language_tags import looks_like_language
 from wikimatch.corpus.readers.formats import (
     CRAWL_SUFFIXES,
@@ -20,6 +20,7 @@ from wikimatch.corpus.readers.formats import (
 from wikimatch.corpus.readers.page_links import with_links_resolved
 from wikimatch.io.files import format_suffix, without_suffix
 from wikimatch.io.reading_options import ReadingOptions
+from wikimatch.io.spool import Spool
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.messages import warn
 
@@ -41,6 +42,7 @@ def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = Fals
     )
     documents: dict[tuple[str, str], Document] = {}
     by_path: dict[Path, Document] = {}
+    spool = Spool()
     for path in sorted(files, key=lambda path: formats.get(format_suffix(path), len(formats))):
         if by_lang and path.parent == folder:
             continue
@@ -50,7 +52,8 @@ def read_folder(folder: Path, options: ReadingOptions, *, is_corpus: bool = Fals
         identifier = canonical_id(name.as_posix()) if (identifier, lang) in documents else identifier
         if (identifier, lang) in documents:
             raise InputError(f"{path} would have the same id as another file. Rename or remove one.")
-        documents[identifier, lang] = replace(_document(path, options, identifier, lang), path=identifier)
+        document = replace(_document(path, options, identifier, lang), path=identifier)
+        documents[identifier, lang] = spool_text(document, spool)
         by_path[path] = documents[identifier, lang]
     mention_unreadable(documents.values(), str(folder))
     return with_links_resolved(by_path)

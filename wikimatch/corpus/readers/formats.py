@@ -16,7 +16,14 @@ from wikimatch.corpus.readers.tables import RECORD_READERS, WORKBOOK_SUFFIXES, h
 from wikimatch.corpus.readers.web_pages import Contents, decoded_page, page_contents
 from wikimatch.io.files import format_suffix, without_suffix
 from wikimatch.io.reading_options import ReadingOptions
-from wikimatch.io.sources import MAX_DOCUMENT_CHARACTERS, MAX_FILE_BYTES, STANDARD_INPUT, Source, numbered_lines
+from wikimatch.io.sources import (
+    MAX_DOCUMENT_CHARACTERS,
+    MAX_FILE_BYTES,
+    STANDARD_INPUT,
+    Source,
+    numbered_lines,
+    source_of_lines,
+)
 from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.messages import warn
 
@@ -92,6 +99,8 @@ def read_file(path: Path, options: ReadingOptions, *, is_corpus: bool = False) -
         return _line_documents(path, options)
     if suffix in CRAWL_SUFFIXES:
         return read_crawl([path], str(path), options)
+    if suffix in (".jsonl", ".ndjson"):
+        return MANY_DOCUMENTS[suffix](source_of_lines(path, options))
     if suffix in MANY_DOCUMENTS:
         return MANY_DOCUMENTS[suffix](Source.read(path, options))
     if options.lines == "sentences" and not is_corpus and (suffix == ".txt" or suffix not in ONE_DOCUMENT):

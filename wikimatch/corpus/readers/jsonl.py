@@ -1,6 +1,7 @@
 """The corpus file: JSON Lines, one document a line, optionally compressed."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from datetime import date
@@ -64,7 +65,8 @@ def _document(record: dict[str, Any]) -> Document:
         raise InputError('"links" must be a list of ids')
     return Document(
         id=_label(record.get("id"), '"id"'),
-        lang="" if lang is None and "lang" not in record else canonical_lang(_label(lang, '"lang"')),
+        # Interning lets a million documents share one label.
+        lang="" if lang is None and "lang" not in record else sys.intern(canonical_lang(_label(lang, '"lang"'))),
         text=text,
         counts=_counts(record.get("counts")),
         title=None if title is None else str(title),
@@ -72,7 +74,7 @@ def _document(record: dict[str, Any]) -> Document:
         revision=_if_of_type(record.get("revision"), int),
         **{key: _if_of_type(record.get(key), str) for key in ("wikidata", "url", "licence", "site", "fetched")},
         langlinks=_titles_by_lang(record.get("langlinks")),
-        references=as_keys(record.get("references")),
+        references=as_keys(record["references"]) if "references" in record else None,
     )
 
 

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 
-from wikimatch.corpus.documents import Document, canonical_id
+from wikimatch.corpus.documents import Document, canonical_id, with_fields
 from wikimatch.corpus.references import address_key, doi_keys, image_key
 from wikimatch.io.files import without_suffix
 
@@ -65,7 +64,7 @@ def with_links_resolved(documents: Mapping[Path, Document]) -> list[Document]:
         targets = [_target(href, folder, by_address) for href in document.hrefs]
         # An id in another language's subfolder would name a different document in this one.
         ids = {target.id for target in targets if target and target.lang == document.lang} - {document.id}
-        resolved.append(replace(document, links=tuple(sorted(ids)) or None, hrefs=()))
+        resolved.append(with_fields(document, links=tuple(sorted(ids)) or None, hrefs=()))
     return resolved
 
 

@@ -11,6 +11,7 @@ from wikimatch.runtime.errors import InputError
 
 Records = Iterator[tuple[int, dict[str, Any]]]  # each with its line, or its number in an array
 
+_DECODER = json.JSONDecoder(strict=False)
 _BATCH_BYTES, _CELL_BYTES = 64_000_000, 8
 
 
@@ -71,7 +72,7 @@ def _records_of_columns(found: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _parsed(text: str, source: Source, line: int) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         line, cause = line + error.lineno - 1, f"{error.msg.removesuffix(' at')} at column {error.colno}"
     except (RecursionError, ValueError):
