@@ -111,7 +111,8 @@ def _parsed(label: str) -> Language | None:
         return None
     for modifier, script in _POSIX_SCRIPTS.items():
         label = label.replace(modifier, script)
-    is_code = len(label) <= 3 and label in _codes_by_name().values()
+    # The English names are tried first, since those in the other languages are slow to load and seldom needed.
+    is_code = len(label) <= 3 and (label in Locale("en").languages or label in _codes_by_name().values())
     try:
         language = Language.get(label if is_code else _codes_by_name().get(label, label), normalize=False)
     except LanguageTagError:

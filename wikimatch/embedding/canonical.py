@@ -14,6 +14,7 @@ from wikimatch.embedding.classical import (
     significant,
 )
 from wikimatch.embedding.eigen import top_eigenpairs
+from wikimatch.embedding.threads import in_fastest_way
 from wikimatch.runtime.arrays import Floats
 
 # Dissimilarities with a root mean square of 1 give a Gram matrix whose mean eigenvalue is a half.
@@ -47,7 +48,7 @@ class CanonicalProblem:
     """The work that all ridges share."""
 
     def __init__(self, deltas: Sequence[Floats], rank: int | None = None) -> None:
-        self._spectra = [Spectrum(delta, rank) for delta in deltas]
+        self._spectra = in_fastest_way(lambda delta: Spectrum(delta, rank), deltas, len(deltas[0]))
         self._overlaps = {
             (first, second): self._spectra[first].vectors.T @ self._spectra[second].vectors
             for first, second in combinations(range(len(deltas)), 2)

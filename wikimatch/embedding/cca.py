@@ -1,7 +1,9 @@
 """cca: canonical correlation analysis, with its settings chosen inside the training set."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import isfinite
 from numbers import Real
 from typing import Any, Literal, Self
@@ -10,7 +12,8 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from wikimatch.embedding.base import Dimension, ManifoldMatcher, Seed
-from wikimatch.embedding.canonical import CanonicalProblem
+from wikimatch.embedding.canonical import CanonicalMap, CanonicalProblem
+from wikimatch.embedding.threads import in_fastest_way
 from wikimatch.embedding.validation import FEWEST_TO_VALIDATE, folds, mean_log_rank
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError, check_whole_number
@@ -96,13 +99,18 @@ class CCA(ManifoldMatcher):
 
         losses: dict[tuple[float, bool], float] = defaultdict(float)
         for fold in folds(deltas, self._fold_seed(deltas, random, "the ridge")):
-            problem = CanonicalProblem(fold.training, self.rank)
-            for ridge in ridges:
-                maps = problem.solve(n_components, ridge, weighted=self.weighted)
+            for ridge, maps in zip(ridges, self._maps_by_ridge(fold.training, n_components, ridges), strict=True):
                 placed = [each.place(block) for each, block in zip(maps, fold.held_out, strict=True)]
                 for unit_length in unit_lengths:
                     losses[ridge, unit_length] += mean_log_rank([_scaled(side, unit_length) for side in placed])
         return min(losses, key=losses.__getitem__)
+
+    def _maps_by_ridge(
+        self, deltas: list[Floats], n_components: int, ridges: Sequence[float]
+    ) -> list[list[CanonicalMap]]:
+        """Return, for each ridge, the map of each condition."""
+        solve = partial(CanonicalProblem(deltas, self.rank).solve, n_components, weighted=self.weighted)
+        return in_fastest_way(solve, ridges, len(deltas[0]))
 
 
 def _scaled(points: Floats, unit_length: bool) -> Floats:

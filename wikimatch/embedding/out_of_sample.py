@@ -19,6 +19,7 @@ from wikimatch.embedding.mds import filled, split_missing, working_precision
 from wikimatch.embedding.solver import minimize_stress
 from wikimatch.embedding.stress import Anchors, stress_and_gradient, stress_between
 from wikimatch.runtime.arrays import Floats
+from wikimatch.runtime.parallel import in_threads
 
 # Both were chosen on splits of the training parts of four corpora.
 _PENALTY = 0.015
@@ -69,9 +70,12 @@ class OutOfSample:
         """(z, n) dissimilarities, one block for all the clouds or one for each, to (z, m) coordinates."""
         n_new = len(to_training[0])
         points = np.empty((n_new, self._cloud.shape[1]))
-        for batch in gen_batches(n_new, max(32, _ENTRIES_PER_BATCH // len(self._anchor_points))):
+
+        def place_batch(batch: slice) -> None:
             blocks = [block[batch] for block in to_training]
             points[batch] = self._descend(self.start(np.mean(blocks, axis=0)), *self._targets(blocks))
+
+        in_threads(place_batch, list(gen_batches(n_new, max(32, _ENTRIES_PER_BATCH // len(self._anchor_points)))))
         return points
 
     def place_jointly(self, to_training: Floats, among_new: Floats) -> Floats:

@@ -1,12 +1,14 @@
 """Running every method over every split."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from wikimatch.embedding.threads import MAX_OBJECTS_WITHOUT_BLAS_THREADS
 from wikimatch.experiments.plan import Plan
 from wikimatch.experiments.results import TUPLE, Heading
 from wikimatch.experiments.variants import Variant
@@ -15,13 +17,14 @@ from wikimatch.matching.methods import Method
 from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.training import SidePair
 from wikimatch.runtime.arrays import Bools, Floats, Integers
-from wikimatch.runtime.parallel import in_parallel
+from wikimatch.runtime.memory import release_freed_memory
+from wikimatch.runtime.parallel import in_parallel, one_thread
 from wikimatch.stats.power import tuple_distances
 from wikimatch.stats.splits import Split
 
 Score = TypeVar("Score")
 
-_MOST_PAIRS_SIDE_BY_SIDE = 2000
+_MAX_PAIRS_SIDE_BY_SIDE = 1000
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,13 @@ class _Runner:
 
     def __call__(self, task: tuple[Split, Variant]) -> _Outcome:
         split, variant = task
+        n_pairs = len(split.training)
+        if n_pairs > _MAX_PAIRS_SIDE_BY_SIDE:
+            release_freed_memory()
+        with one_thread() if n_pairs <= MAX_OBJECTS_WITHOUT_BLAS_THREADS else nullcontext():
+            return self._outcome(split, variant)
+
+    def _outcome(self, split: Split, variant: Variant) -> _Outcome:
         conditions = [variant.seeing(condition) for condition in self._conditions]
         latest_rows, latest_evidence, training = self._latest
         if latest_rows is not split.training or latest_evidence != variant.evidence:
@@ -98,9 +108,9 @@ def run_trials(plan: Plan, score: Callable[[Trial], Score], *, tuples: bool = Fa
         (split._replace(training=plan.training(repeat, variant.build())), variant)
         for (repeat, split), variant in product(enumerate(plan.splits), plan.variants)
     ]
-    # A large fit uses every core and much of the memory. Smaller ones run side by side, starting with the last
+    # A large fit has threads of its own and takes much memory. Smaller ones run side by side, starting with the last
     # method, since that is auto by default and takes longest.
-    threads = len(plan.splits[0].training) <= _MOST_PAIRS_SIDE_BY_SIDE
+    threads = len(plan.splits[0].training) <= _MAX_PAIRS_SIDE_BY_SIDE
     fits = in_parallel(runner, tasks[::-1], jobs=1, threads=threads, progress=plan.options.progress, activity="Fits")
     outcomes = list(fits)[::-1]
     rows = []

@@ -1,5 +1,6 @@
-"""Refusing a job that cannot fit in memory, before it starts."""
+"""Refusing a job that cannot fit in memory before it starts, and giving back what a finished one has freed."""
 
+import ctypes
 import sys
 from pathlib import Path
 
@@ -23,6 +24,15 @@ def available_bytes() -> int:
             if (soft_limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
                 limits.append(soft_limit - taken)
     return max(min(limits), 0)
+
+
+def release_freed_memory() -> None:
+    """Give the system the memory that has been freed, where the C library would keep it.
+
+    The GNU library keeps what a thread has freed for that thread, so the next stage of a job may be unable to use it.
+    """
+    if sys.platform == "linux" and hasattr(c_library := ctypes.CDLL(None), "malloc_trim"):
+        c_library.malloc_trim(0)
 
 
 def require_memory(needed_bytes: int, job: str, remedy: str) -> None:
