@@ -14,6 +14,7 @@ from tests.report.test_review_page import numbered_pairs, pair_of, verdicts, wri
 from tests.report.test_review_rounds import ADPOSITION, NOM, NOUN, PRONOM, PRONOUN, VERB, VERBE, grammar, show
 from tests.samples import running_text
 from wikimatch import Document, Matcher, write_review
+from wikimatch.alignment.unpaired import Unpaired
 from wikimatch.corpus.decisions import Decisions, as_decisions
 from wikimatch.matching.word_comparison import Link
 
@@ -26,10 +27,7 @@ def test_pairing_two_duplicates_leaves_the_originals_their_pair(any_page, wikima
     [originals] = [(row["left"], row["right"]) for row in first if "titanic" in row["left"]]
     any_page.open("pairs.html")
     show(any_page, "copies")
-    any_page.find(".partners input").send_keys("titanic")
-    any_page.wait_until(lambda: len(any_page.each(".choices bdi")) == 2)
-    is_free = [not state for state in any_page.each(".choices i")]
-    any_page.press(f"{Keys.ESCAPE}{is_free.index(True) + 1}a")
+    any_page.press("1a")
     [duplicates] = verdicts(any_page.download("d.csv"))
     assert set(duplicates).isdisjoint(originals)
     again = rows_of(wikimatch("align", "english", "french", "--pairs", "d.csv").out)
@@ -206,6 +204,35 @@ def test_the_page_says_how_many_pairs_moved_and_why(page):
     assert (page.titles, page.find("#reason").text) == (["Noun", "Nom"], "Moved. It is less likely.")
     page.press("j")
     assert (page.titles, page.find("#reason").text) == (["Verb", "Pronom"], "Moved. It has a rival.")
+
+
+def test_a_suggestion_that_moved_is_not_said_to_have_left_the_pairs(page):
+    page.open(grammar(suggestions=[replace(pair_of(NOUN, NOM, 0.6), moved="It is less likely.")]))
+    assert not page.find("#moved-notice").is_displayed()
+    assert not page.each("#only-moved")
+
+
+def test_a_copy_is_first_offered_the_free_copy_of_its_originals_partner(page):
+    copies = [
+        Unpaired("left", "Noun", "copy", "Pronoun", "", "", ""),
+        Unpaired("right", "Nom", "copy", "Adposition", "", "", ""),
+    ]
+    page.open(grammar(unpaired=copies))
+    show(page, "copies")
+    assert page.each(".choices bdi") == ["Nom", "Adposition", "Verbe"]
+    page.press("1a")
+    assert verdicts(page.download("d.csv")) == {("Noun", "Nom"): "accepted"}
+    show(page, "pairs")
+    assert page.counts == [2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("languages", "names"),
+    [(("en", "fr"), ["English", "French"]), (("en", None), ["English", "Right"]), (("en", "en"), ["Left", "Right"])],
+)
+def test_unnamed_sides_go_by_their_languages_if_those_differ(page, languages, names):
+    page.open(grammar(langs=("left", "right"), languages=languages))
+    assert page.each("#documents .language") == names
 
 
 def test_what_the_second_release_kept_counts_without_its_automatic_rejections(any_page):

@@ -13,6 +13,7 @@ from selenium.webdriver.common.keys import Keys
 from tests.sentence_page import correct_each_kind, download_memory, select_row, units_of
 from wikimatch import Matcher, write_review, write_sentences
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 NOUNS = {
     "house": "خانه",
     "river": "رودخانه",
@@ -147,9 +148,84 @@ def test_corrections_survive_libreoffice(page, alignment, tmp_path):
     assert rows == aligned(*book(), "decisions.csv").sentence_rows != alignment.sentence_rows
 
 
-def test_a_rejected_pair_leaves_the_memory_and_each_pair_has_its_own_sentences(page):
-    examples = Path(__file__).parents[2] / "examples"
-    alignment = Matcher().align(examples / "english", examples / "french")
+def kinds_of(rows):
+    return [row["decision"] for row in rows]
+
+
+def test_a_page_without_sentences_loses_no_correction(any_page, alignment):
+    page = opened(any_page, alignment)
+    page.press("d")
+    page.download("first.csv")
+    second_run = aligned(*book(), "first.csv")
+    select_row(opened(page, second_run, "second.html"), book()[0][5])
+    page.press("d")
+    write_review(second_run, "without-sentences.html")
+    page.open("without-sentences.html")
+    assert kinds_of(page.download("second.csv")) == ["drop sentences"]
+
+    opened(page, aligned(*book(), "second.csv"), "third.html")
+    assert kinds_of(page.download("third.csv")) == ["drop sentences"] * 2
+    page.driver.refresh()
+    assert len(page.each("[data-status=dropped]")) == 2
+
+
+def test_a_correction_that_was_blanked_in_the_file_stays_away(any_page, alignment):
+    page = opened(any_page, alignment)
+    page.press("d")
+    page.download("first.csv")
+    Path("blanked.csv").write_bytes(Path("first.csv").read_bytes().replace(b"drop sentences", b""))
+    opened(page, aligned(*book(), "blanked.csv"), "second.html")
+    assert not page.each("[data-status=dropped]")
+    select_row(page, book()[0][5])
+    page.press("y")
+    assert kinds_of(page.download("second.csv")) == ["keep sentences"]
+    page.driver.refresh()
+    assert not page.each("[data-status=dropped]")
+
+
+@pytest.mark.parametrize("keys", ["s", "m", f"{Keys.UP}m", f"l{Keys.DOWN}l"], ids=["split", "merge", "above", "link"])
+def test_regrouping_never_reverses_a_drop(page, alignment, keys):
+    select_row(opened(page, alignment), book()[0][5])
+    page.press(f"d{keys}")
+    assert page.find("#status").text.startswith("A dropped row cannot")
+    assert kinds_of(page.download("decisions.csv")) == ["drop sentences"]
+
+
+@pytest.fixture(scope="module")
+def examples():
+    return Matcher().align(EXAMPLES / "english", EXAMPLES / "french")
+
+
+def test_the_order_of_the_pairs_decides_only_the_order_of_the_rows(examples):
+    def rows_of(pairs):
+        bitext = examples.sentence_source.bitext([pair.documents for pair in pairs])
+        return bitext.rows([(pair.left, pair.right) for pair in pairs], [1.0] * len(pairs))
+
+    backwards = list(examples)[::-1]
+    rows = rows_of(backwards)
+    assert sorted(rows) == sorted(rows_of(list(examples)))
+    assert list(dict.fromkeys(row.left for row in rows)) == [pair.left for pair in backwards]
+
+
+def test_the_sentences_have_titles_languages_room_and_no_second_undo_button(any_page, examples):
+    page = opened(any_page, examples)
+    assert page.each("[role=columnheader] bdi") == page.titles
+    assert page.each("[role=columnheader] .language") == ["English", "French"]
+    assert [label for label in page.each("button") if "Undo" in label] == ["Undo U"]
+    # This is the room that a browser leaves in a window of 1280 x 800.
+    with page.window_of(1280, 660):
+        table, footer = (page.find(selector).rect for selector in ("#sentence-table", "footer"))
+        assert min(table["height"], footer["y"] - table["y"]) >= 380
+
+
+def test_the_guides_example_has_a_doubt_to_go_to(page):
+    opened(page, Matcher().align(EXAMPLES / "site/en/storage.html", EXAMPLES / "site/fa/storage.html"))
+    page.press("n")
+    assert page.find("#sentence-count").text.startswith("Row 2 of 5, 1 in doubt")
+
+
+def test_a_rejected_pair_leaves_the_memory_and_each_pair_has_its_own_sentences(page, examples):
+    alignment = examples
     opened(page, alignment)
     first_rows = shown_rows(page)
     page.search("Hiram")

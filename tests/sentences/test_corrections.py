@@ -3,6 +3,7 @@
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 from wikimatch.corpus.decisions import as_decisions
 from wikimatch.corpus.documents import Document
 from wikimatch.runtime.errors import InputError
+from wikimatch.sentences.beads import Beads
 from wikimatch.sentences.corrections import corrected, fingerprint
-from wikimatch.sentences.rows import SentencePair
+from wikimatch.sentences.rows import Bitext, SentencePair
 from wikimatch.sentences.scoring import Sentences
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -40,7 +42,7 @@ def applied(left, right, decisions, cuts=()):
         positions = tuple(range(len(left))[first:end]), tuple(range(len(right))[first:end])
         rows.append(SentencePair("a", "b", *texts, 0.9, *positions, "paired"))
     sides = [Sentences.of(["\n".join(side)], "en", is_split=True) for side in (left, right)]
-    return corrected(rows, decisions, [("a", "b")], sides)
+    return corrected(rows, decisions, [("a", "b")], Bitext(sides, ["en", "en"], Beads.joined([]), np.empty(0)))
 
 
 runs = st.integers(0, LENGTH - 3).flatmap(lambda first: st.tuples(st.just(first), st.integers(first + 1, first + 3)))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from wikimatch.corpus.decisions import Correction, Decisions, SentenceRun
 from wikimatch.sentences.beads import LEFT, RIGHT
-from wikimatch.sentences.rows import ALONE, DOUBTFUL, DROPPED, PAIRED, REPEATED, SentencePair
+from wikimatch.sentences.rows import ALONE, DOUBTFUL, DROPPED, PAIRED, REPEATED, Bitext, SentencePair
 from wikimatch.sentences.scoring import Sentences
 
 _FINGERPRINT_DIGITS = 8
@@ -89,15 +89,15 @@ class CorrectedSentences(NamedTuple):
 
 
 def corrected(
-    rows: Sequence[SentencePair], decisions: Decisions, ids: Sequence[tuple[Any, Any]], sides: Sequence[Sentences]
+    rows: Sequence[SentencePair], decisions: Decisions, ids: Sequence[tuple[Any, Any]], bitext: Bitext
 ) -> CorrectedSentences:
     """Return the aligner's rows with the corrections of `decisions` applied.
 
-    Document i of each of the `sides` belongs to the pair `ids[i]`. Of two corrections of a sentence, the later holds.
+    `ids` name the pairs as they were given to `bitext`. Of two corrections of a sentence, the later holds.
     """
     pairs = {
-        pair: PairSentences(pair, [_sentences_of(side, number) for side in sides], [])
-        for number, pair in enumerate(ids)
+        pair: PairSentences(pair, [_sentences_of(side, number) for side in bitext.sides], [])
+        for pair, number in zip(ids, bitext.document_numbers, strict=True)
     }
     for aligned in rows:
         pairs[aligned.left, aligned.right].aligned.append(aligned)

@@ -64,12 +64,14 @@ class Bitext:
     """The sentences of paired documents, the beads between them, and the probability that each is a translation.
 
     Document i of one side is paired with document i of the other. `langs` has each side's tag or other label.
+    If the pairs were aligned in another order than they were given, `places` has the number of each among the `sides`.
     """
 
     sides: Sequence[Sentences]
     langs: Sequence[str]
     beads: Beads
     translation_probabilities: Floats
+    places: Sequence[int] | None = None
 
     @classmethod
     def of(
@@ -101,51 +103,58 @@ class Bitext:
         n_sure = np.sum(self.translation_probabilities >= _SURE)
         return float(1 - (1 - share) * 0.5 ** (n_sure / _SURE_ROWS_TO_HALVE_DOUBT))
 
+    @property
+    def document_numbers(self) -> Sequence[int]:
+        """The number of each pair's documents among the `sides`, in the order in which the pairs were given."""
+        return self.places or range(len(self.sides[LEFT].document_starts) - 1)
+
     def rows(self, ids: Sequence[tuple[Any, Any]], probabilities: Sequence[float]) -> list[SentencePair]:
         """Return a row for each bead and for each sentence that is in none, given the documents' ids and probabilities.
 
         The rows are in the order of the left side. A right sentence that is alone follows the one before it.
         """
         rows, seen = [], set()
-        for document, runs, bead in self._in_order():
+        document_numbers = self.document_numbers
+        for pair, runs, bead in self._in_order():
             texts = self.sides[LEFT].text_of(*runs[LEFT]), self.sides[RIGHT].text_of(*runs[RIGHT])
             status, score = ALONE, 0.0
             if bead is not None:
-                is_translation = self.translation_probabilities[bead] * probabilities[document]
+                is_translation = self.translation_probabilities[bead] * probabilities[pair]
                 status = self._status(texts, is_translation, self.beads.probabilities[bead])
                 score = 0.0 if status == UNTRANSLATED else float(is_translation * self.beads.probabilities[bead])
             if status == PAIRED:
                 status = REPEATED if texts in seen else PAIRED
                 seen.add(texts)
-            firsts = [int(side.document_starts[document]) for side in self.sides]
+            firsts = [int(side.document_starts[document_numbers[pair]]) for side in self.sides]
             left, right = (
                 tuple(range(run[0] - first, run[1] - first)) for run, first in zip(runs, firsts, strict=True)
             )
-            rows.append(SentencePair(*ids[document], *texts, score, left, right, status))
+            rows.append(SentencePair(*ids[pair], *texts, score, left, right, status))
         return rows
 
     def _in_order(self) -> Iterator[tuple[int, list[tuple[int, int]], int | None]]:
-        """Yield the document of each row, the first and the end of its run on each side, and its bead if it has one."""
+        """Yield the pair of each row, the first and the end of its run on each side, and its bead if it has one."""
         left, right = self.sides
         bead_at = {first: bead for bead, first in enumerate(self.beads.starts[:, LEFT].tolist())}
         ends, right_firsts = self.beads.ends.tolist(), self.beads.starts[:, RIGHT].tolist()
         is_taken = set(self.beads.sentences(RIGHT)[0].tolist())
 
-        def alone_from(column: int, document: int) -> Iterator[tuple[int, list[tuple[int, int]], None]]:
-            while column < right.document_starts[document + 1] and column not in is_taken:
-                yield document, [(0, 0), (column, column + 1)], None
+        def alone_from(column: int, end: int, pair: int) -> Iterator[tuple[int, list[tuple[int, int]], None]]:
+            while column < end and column not in is_taken:
+                yield pair, [(0, 0), (column, column + 1)], None
                 column += 1
 
-        for document in range(len(left.document_starts) - 1):
-            yield from alone_from(int(right.document_starts[document]), document)
+        for pair, document in enumerate(self.document_numbers):
+            right_start, right_end = right.document_starts[document : document + 2].tolist()
+            yield from alone_from(right_start, right_end, pair)
             row, end = left.document_starts[document : document + 2].tolist()
             while row < end:
                 if (bead := bead_at.get(row)) is None:
-                    yield document, [(row, row + 1), (0, 0)], None
+                    yield pair, [(row, row + 1), (0, 0)], None
                     row += 1
                 else:
-                    yield document, [(row, ends[bead][LEFT]), (right_firsts[bead], ends[bead][RIGHT])], bead
-                    yield from alone_from(ends[bead][RIGHT], document)
+                    yield pair, [(row, ends[bead][LEFT]), (right_firsts[bead], ends[bead][RIGHT])], bead
+                    yield from alone_from(ends[bead][RIGHT], right_end, pair)
                     row = ends[bead][LEFT]
 
     def _status(self, texts: tuple[str, str], translation_probability: float, bead_probability: float) -> str:

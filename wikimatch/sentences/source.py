@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -45,16 +46,22 @@ class SentenceSource:
         return self.bitext([(left, right)])
 
     def bitext(self, pairs: Sequence[tuple[Document, Document]]) -> Bitext:
+        """Align the sentences of these pairs. Their order decides only the order of the rows.
+
+        The aligner learns from folds of consecutive sentences, so it gets the pairs in an order given by their content.
+        """
+        order = sorted(range(len(pairs)), key=lambda number: _content_key(pairs[number]))
         table, scorer = self.pairing.table, self.pairing.scorer
         encoders = [piece for piece in (scorer.evidence if scorer else ()) if isinstance(piece, EncoderEvidence)]
-        return Bitext.of(
-            [[pair[side].prose for pair in pairs] for side in (0, 1)],
+        bitext = Bitext.of(
+            [[pairs[number][side].prose for number in order] for side in (0, 1)],
             self.langs,
             table.translations[0] if table else None,
             is_split=self.has_sentence_lines,
             encoder=encoders[0].loaded if encoders else None,
             progress=self.progress,
         )
+        return replace(bitext, places=np.argsort(order).tolist())
 
     def with_single_pair_judged(self) -> Pairing:
         """Return the pairing, with two single documents paired if their sentences show them to be a translation."""
@@ -67,3 +74,10 @@ class SentenceSource:
         proposed = Pairs(np.zeros(1, int), np.zeros(1, int), np.array([probability]))
         reasons = pairing.reasons and pairing.reasons.changed_by(BY_SENTENCES, proposed)
         return replace(pairing, proposed=proposed, precision=_MIN_PROBABILITY_OF_SINGLE_PAIR, reasons=reasons)
+
+
+def _content_key(pair: tuple[Document, Document]) -> tuple[bytes, str, str]:
+    """Return a hash of the texts, and then the ids. In alphabetical order, short texts would pass for a sorted list."""
+    left, right = pair
+    texts = f"{left.prose}\0{right.prose}".encode(errors="surrogatepass")
+    return sha256(texts).digest(), str(left.id), str(right.id)

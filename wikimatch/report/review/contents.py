@@ -59,8 +59,10 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
     decided_at = decisions.saved_at or (time() if has_decisions else 0)
     document_keys = sorted(each["key"] for side in sides for each in side)
     round_key = sha256(f"{decided_at}{document_keys}".encode()).hexdigest()[:6]
+    # A suggestion can have moved too, but it never was among the pairs.
+    no_longer_reported = {_ids(pair) for pair in alignment.moved}
     return {
-        "langs": list(map(printable, alignment.langs)),
+        "langs": list(map(printable, _side_labels(alignment))),
         "sides": sides,
         "pairs": [
             {
@@ -72,6 +74,7 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
                 "sharedLinks": list(map(printable, pair.shared_links)),
                 "why": pair.why,
                 **({"moved": pair.moved} if pair.moved else {}),
+                **({"hasLeftPairs": True} if _ids(pair) in no_longer_reported else {}),
                 **({"roundNumber": decisions.rounds[_ids(pair)]} if _ids(pair) in decisions.rounds else {}),
                 "marks": [
                     marks_in(excerpts[k][_ids(pair)[k]].text, [link[:2][k] for link in pair.links]) for k in (0, 1)
@@ -98,6 +101,15 @@ def page_contents(alignment: Alignment) -> dict[str, Any]:
             :10
         ],
     }
+
+
+def _side_labels(alignment: Alignment) -> list[str]:
+    """Return the sides' names. A side with no name of its own goes by its language, if that tells the two apart."""
+    labels = list(alignment.langs)
+    for side, language in enumerate(alignment.languages):
+        if language and labels[side] in _SIDES:
+            labels[side] = language
+    return labels if len(set(labels)) > 1 else list(alignment.langs)
 
 
 def _ids(pair: Pair) -> tuple[Any, Any]:

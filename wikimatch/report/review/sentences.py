@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from wikimatch.io.cells import as_cell, printable
+from wikimatch.report.web.assembly import displayable
 from wikimatch.report.web.differences import unshared_numbers
 from wikimatch.results import Alignment
 from wikimatch.sentences.corrections import PairSentences
@@ -26,26 +27,31 @@ def sentence_contents(alignment: Alignment, positions: Sequence[tuple[Any, Any]]
 
     `positions` has the ids of the page's pairs, in its order. Two single documents need not be among them.
     """
-    sentences, decisions = alignment.corrected_sentences, alignment.decisions
+    sentences = alignment.corrected_sentences
     index_of = {ids: index for index, ids in enumerate(positions)}
-    corrected_at = decisions.saved_at if decisions.corrections else None
     return {
-        "pairs": [_pair(pair, index_of.get(pair.ids)) for pair in sentences.pairs],
+        "pairs": [_pair(pair, index_of.get(pair.ids), _titles(pair, alignment)) for pair in sentences.pairs],
         "isSinglePair": alignment.sentence_source.single_pair is not None,
         "unfitting": [correction.cells for correction in sentences.unfitting],
-        "correctedAt": round(1000 * (corrected_at or 0)),
         "tags": [tag or "und" for tag in alignment.languages],
         "version": version("wikimatch"),
     }
 
 
-def _pair(pair: PairSentences, index: int | None) -> dict[str, Any]:
+def _titles(pair: PairSentences, alignment: Alignment) -> list[str]:
+    """Return each document's title, or its id if it has none."""
+    documents = [side[identifier] for side, identifier in zip(alignment.documents, pair.ids, strict=True)]
+    return [displayable(document.title or str(document.id)) for document in documents]
+
+
+def _pair(pair: PairSentences, index: int | None, titles: list[str]) -> dict[str, Any]:
     ids = [str(identifier) for identifier in pair.ids]
     return {
         "index": index,
         # The browser stores corrections by position, so the key changes whenever a sentence does.
         "key": sha256(ascii((ids, pair.fingerprints)).encode()).hexdigest()[:16],
         "ids": [printable(identifier) for identifier in ids],
+        "titles": titles,
         "idCells": [as_cell(identifier) for identifier in ids],
         "sentences": pair.spaced,
         "fingerprints": pair.fingerprints,

@@ -82,7 +82,20 @@ class Candidates {
 function bestCandidatesOf(own) {
   const settled = own.pairs.filter((pair) => holds(pair) || pair.decision === "rejected");
   const isOpen = (other) => !settled.some((pair) => pair.sides.includes(other));
-  return (own.copyOf ?? own).candidates.filter(isOpen);
+  const candidates = new Set([...freeCopiesOfPartners(own), ...(own.copyOf ?? own).candidates]);
+  return [...candidates].filter(isOpen);
+}
+
+// Returns the unpaired copies of the documents that this one's copies are paired with. To take one displaces no pair.
+function freeCopiesOfPartners(own) {
+  const pairs = groupOfCopies(own).flatMap((each) => (each === own ? [] : each.pairs.filter(holds)));
+  const partners = new Set(pairs.map((pair) => pair.sides[1 - own.side]));
+  return [...partners].flatMap(groupOfCopies).filter((each) => !isPaired(each));
+}
+
+function groupOfCopies(member) {
+  const original = member.copyOf ?? member;
+  return [original, ...(original.copies ?? [])];
 }
 
 function leaveSearchBox() {

@@ -86,8 +86,8 @@ class Decisions {
     return { pairs, place };
   }
 
-  noteDownload() {
-    this.#storage.noteDownload();
+  noteDownload(subjects) {
+    this.#storage.noteDownload(subjects);
   }
 
   // Takes in what other tabs have stored. Returns whether anything has changed.

@@ -15,7 +15,7 @@ const map = new PairMap(collection.pairs.filter((pair) => pair.points), choose);
 const LISTED_ORIGINS = new Set(["proposed", "accepted", "rejected"]);
 const isListed = (pair) => pair.choice !== "undecided" || LISTED_ORIGINS.has(pair.origin);
 const suggestedPairs = collection.pairs.filter((pair) => pair.origin === "suggested");
-const movedPairs = collection.pairs.filter((pair) => pair.moved);
+const movedPairs = collection.pairs.filter((pair) => pair.hasLeftPairs);
 const documentsByPromise = collection.documents.toSorted((one, other) => (one.promise ?? -1) - (other.promise ?? -1));
 const originalDocuments = documentsByPromise.filter((each) => !each.copyOf);
 const copiedDocuments = documentsByPromise.filter((each) => each.copyOf);
@@ -73,8 +73,7 @@ const sentenceReview =
     languages,
     say,
     render,
-    round: contents.round,
-    decidedAt: contents.decidedAt,
+    file: new DecisionsFile(contents),
   });
 const correctionRows = () => (sentenceReview ? sentenceReview.decisionRows() : contents.correctionRows);
 
@@ -271,8 +270,8 @@ const actions = {
   download() {
     if (decisions.reread()) render();
     const decided = collection.pairs.filter((pair) => ["accepted", "rejected"].includes(pair.decision));
+    decisions.noteDownload(sentenceReview?.correctedKeys() ?? []);
     downloadDecisions(decided, correctionRows(), contents);
-    decisions.noteDownload();
     const count = counted(decided.length + contents.absent.length, "decision");
     say(`Downloaded ${count}. Give the file to align, fit or quickstatements with --pairs.`);
   },

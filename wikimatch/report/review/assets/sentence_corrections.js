@@ -5,22 +5,22 @@
 // sentences/corrections.py.
 //
 // The browser stores a list of steps for each pair, so that work on one pair never writes over that on another.
-// A step is { rows, time, correctedAt }: the rows that it fixed, when, and the time of its page's decisions file.
+// A step is { rows, time, round }: the rows that it fixed, when, and the round of its page.
 
 const SENTENCE_STEPS = "wm-sentences:";
 // A row with this status takes a correction back.
 const RESTORED = "restored";
 
 class PairSentences {
-  #correctedAt;
+  #file;
   #storedText = null;
   #steps = [];
   #rows = null;
   isSaved = true;
 
-  constructor(contents, correctedAt) {
+  constructor(contents, file) {
     this.contents = contents;
-    this.#correctedAt = correctedAt;
+    this.#file = file;
     this.fixed = contents.fixed;
   }
 
@@ -39,7 +39,7 @@ class PairSentences {
   }
 
   correct(rows) {
-    this.#save([...this.#steps, { rows, time: Date.now(), correctedAt: this.#correctedAt }]);
+    this.#save([...this.#steps, { rows, time: Date.now(), round: this.#file.round }]);
   }
 
   // Returns the rows that the last step had fixed.
@@ -75,9 +75,9 @@ class PairSentences {
     }
   }
 
-  // A decisions file with corrections overrules the steps that were taken on other pages before it was saved.
-  #applies(step) {
-    return step.correctedAt === this.#correctedAt || step.time > this.#correctedAt;
+  #applies({ rows, round, time }) {
+    const isInFile = () => this.contents.fixed.some((inFile) => rows.some((row) => shareSentences(row, inFile)));
+    return !this.#file.overrules({ round, time, subject: this.contents.key, isInFile });
   }
 
   #replay(steps) {

@@ -9,7 +9,7 @@ const SENTENCE_BUTTONS = [
   { action: "split", key: "s", label: "Split", title: "Part the first sentences of this row from the rest" },
   { action: "link", key: "l", label: "Link", title: "Mark this row, and then link it to another" },
   { action: "restore", key: "o", label: "Original", title: "Take back the correction of this row" },
-  { action: "undo", key: "z", label: "Undo", title: "Undo the last correction in this pair" },
+  { action: "undo", key: "z", label: "Revert last edit", title: "Revert the last correction of this pair's sentences" },
   { action: "view", key: "v", label: "Documents", title: "Switch between the sentences and the documents" },
 ];
 
@@ -29,12 +29,12 @@ class SentenceReview {
   #marked = null;
   #wantsSentences = true;
 
-  constructor(contents, { collection, languages, say, render }) {
+  constructor(contents, { collection, languages, say, render, file }) {
     this.#contents = contents;
     this.#collection = collection;
     this.#say = say;
     this.#render = render;
-    this.#pairs = contents.pairs.map((pair) => new PairSentences(pair, contents.correctedAt));
+    this.#pairs = contents.pairs.map((pair) => new PairSentences(pair, file));
     this.#pairsByIndex = new Map(this.#pairs.map((pair) => [pair.contents.index, pair]));
     this.#table = new SentenceTable(languages, () => this.#showControls());
     this.#addControls();
@@ -80,6 +80,11 @@ class SentenceReview {
   // Returns the corrections as rows of the decisions file. Those that no longer fit come first, since a later row wins.
   decisionRows() {
     return [...this.#contents.unfitting, ...this.#pairs.flatMap(correctionRowsOf)];
+  }
+
+  // Returns the keys of the pairs whose stored corrections are in `decisionRows`.
+  correctedKeys() {
+    return this.#pairs.filter((pair) => pair.canUndo).map((pair) => pair.contents.key);
   }
 
   get #isShown() {
@@ -128,7 +133,7 @@ class SentenceReview {
       previous: () => this.#table.jump(-1),
       keep: () => this.#correct(rowsAfterKeeping(row), "Kept the row."),
       drop: () => this.#correct(rowsAfterDropping(row), "Dropped the row."),
-      split: () => this.#correct(rowsAfterSplitting(row), "Split the row."),
+      split: () => this.#regroup(rowsAfterSplitting(row), "Split the row."),
       restore: () => this.#correct([{ sides: row.sides, status: RESTORED }], "Took back the row's correction."),
       merge: () => this.#merge(row),
       link: () => this.#link(row),
@@ -142,7 +147,7 @@ class SentenceReview {
   #merge(row) {
     const other = this.#marked && this.#marked !== row ? this.#marked : this.#pair.rows[this.#table.position + 1];
     const rows = other ? rowsAfterMerging(row, other) : [];
-    if (rows.length) this.#correct(rows, "Merged the rows.");
+    if (rows.length) this.#regroup(rows, "Merged the rows.");
     else this.#say("Only rows whose sentences follow each other in both documents can be merged.");
   }
 
@@ -154,7 +159,7 @@ class SentenceReview {
       this.#unmark();
     } else {
       const rows = rowsAfterLinking(this.#marked, row);
-      if (rows.length) this.#correct(rows, "Moved the link.");
+      if (rows.length) this.#regroup(rows, "Moved the link.");
       else this.#say("A link needs a sentence of each document, and these two rows have only one side.");
     }
   }
@@ -164,13 +169,23 @@ class SentenceReview {
     this.#say("No row is marked.");
   }
 
+  // The new rows count as kept, so none may take sentences from a row that a person has dropped.
+  #regroup(rows, message) {
+    const dropped = this.#pair.fixed.filter((row) => row.status === "dropped");
+    if (dropped.some((old) => rows.some((row) => shareSentences(old, row)))) {
+      this.#say("A dropped row cannot be merged, split or linked. First take back its drop with O.");
+    } else {
+      this.#correct(rows, message);
+    }
+  }
+
   #correct(rows, message) {
     this.#pair.correct(rows);
     this.#showChange(rows, message);
   }
 
   #undo() {
-    this.#showChange(this.#pair.undo(), "Undid the last correction of these sentences.");
+    this.#showChange(this.#pair.undo(), "Reverted the last correction of these sentences.");
   }
 
   #showChange(rows, message) {

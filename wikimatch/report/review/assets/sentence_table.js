@@ -106,7 +106,11 @@ class SentenceTable {
       text: pair.contents.sentences[side].slice(0, 50).join(""),
     }));
     this.#elementsByKey = new Map();
-    const headings = this.#columns.map(({ name }) => element("bdi", { role: "columnheader" }, name));
+    const headings = this.#columns.map(({ name }, side) => {
+      const title = pair.contents.titles[side];
+      const language = element("span", { className: "language" }, name);
+      return element("div", { role: "columnheader", title }, language, element("bdi", {}, title));
+    });
     this.element.replaceChildren(element("div", { className: "sentence-headings", role: "row" }, ...headings));
     this.element.scrollTop = 0;
   }

@@ -1,8 +1,6 @@
 // What the browser remembers. Each pair has an entry of its own, so that two tabs never write over each other.
 //
-// An entry is a person's choice, the round of the page that it was made on, its time, and its priority. The decisions
-// file that this page was made from overrules an older entry that was downloaded. If nothing was downloaded from that
-// round's page, the file was written by hand, and overrules the older entries for the pairs that it has.
+// An entry is a person's choice, the round of the page that it was made on, its time, and its priority.
 
 const CHOICE_PREFIX = "wm2:";
 const DOWNLOAD_PREFIX = "wm2-downloaded:";
@@ -10,6 +8,8 @@ const HISTORY_PREFIX = "wm3-history:";
 const SECOND_RELEASE_HISTORY = "wm2-history";
 const CHOICE_BY_LETTER = { a: "accepted", r: "rejected", u: "undecided" };
 const MOST_CHANGES_REMEMBERED = 30_000;
+// File systems round the time of a file, so it can seem older than the download that wrote it.
+const FILE_TIME_ERROR_MS = 2000;
 
 // In Chromium, a local file that uses localStorage as soon as it loads sometimes gets an empty storage that saves
 // nothing, with no error. Reading the cookies waits for an answer from the browser's main process, and prevents that.
@@ -17,18 +17,61 @@ function waitUntilBrowserKnowsPage() {
   void document.cookie;
 }
 
+// The decisions file that this page was made from. One rule says when it overrules what the browser has stored, for
+// choices of pairs and corrections of sentences alike.
+//
+// The file overrules an older entry that was downloaded before the file was saved. If nothing was downloaded from the
+// page of the entry's round, the file was written by hand, and overrules the older entries that it has a row for.
+//
+// Downloads are noted by subject, since a download need not hold all that is stored. The subject of a choice is its
+// round. That of a correction is its pair's sentences, which only some pages have.
+class DecisionsFile {
+  #savedAt;
+
+  constructor({ round, decidedAt }) {
+    this.round = round;
+    this.#savedAt = decidedAt;
+  }
+
+  // `isInFile` is a function, since its answer takes a search and is seldom needed.
+  overrules({ round, time, subject, isInFile }) {
+    if (round === this.round || time >= this.#savedAt) return false;
+    if (time <= this.#lastDownloadBeforeSaving(subject)) return true;
+    return !this.#lastDownloadBeforeSaving(round) && isInFile();
+  }
+
+  // Returns 0 if there was none.
+  #lastDownloadBeforeSaving(subject) {
+    const isEarlier = ({ time, round }) => round !== this.round && time <= this.#savedAt + FILE_TIME_ERROR_MS;
+    const downloads = downloadNotes(subject).map((note) => {
+      const [time, round] = note.split(":");
+      return { time: Number(time), round };
+    });
+    return downloads.findLast(isEarlier)?.time ?? 0;
+  }
+}
+
+// Each note has the time of a download and the round of its page.
+function downloadNotes(subject) {
+  try {
+    return localStorage.getItem(DOWNLOAD_PREFIX + subject)?.split(" ") ?? [];
+  } catch {
+    return [];
+  }
+}
+
 class ChoiceStorage {
   works = true;
   #collection;
   #round;
-  #decidedAt;
+  #file;
   #historyName;
   #jsonByStep = new WeakMap();
 
   constructor(collection, { round, decidedAt, pageKey }) {
     this.#collection = collection;
     this.#round = round;
-    this.#decidedAt = decidedAt;
+    this.#file = new DecisionsFile({ round, decidedAt });
     this.#historyName = HISTORY_PREFIX + pageKey;
     this.#attempt(() => {
       waitUntilBrowserKnowsPage();
@@ -48,7 +91,8 @@ class ChoiceStorage {
         const pair = this.#collection.pairWithKey(name.slice(CHOICE_PREFIX.length));
         if (!pair) continue;
         const [letter, round, time, priority = time] = localStorage.getItem(name).split(" ");
-        if (!CHOICE_BY_LETTER[letter] || this.#isOverruled(pair, round, Number(time))) continue;
+        const entry = { round, time: Number(time), subject: round, isInFile: () => pair.inFile !== "undecided" };
+        if (!CHOICE_BY_LETTER[letter] || this.#file.overrules(entry)) continue;
         choices.set(pair, { choice: CHOICE_BY_LETTER[letter], priority: Number(priority) });
       }
     });
@@ -86,14 +130,12 @@ class ChoiceStorage {
     return this.#jsonByStep.get(step);
   }
 
-  noteDownload() {
-    this.#write(DOWNLOAD_PREFIX + this.#round, Date.now());
-  }
-
-  #isOverruled(pair, round, time) {
-    if (round === this.#round || time >= this.#decidedAt) return false;
-    const downloadedAt = Number(localStorage.getItem(DOWNLOAD_PREFIX + round));
-    return downloadedAt ? time <= downloadedAt : pair.inFile !== "undecided";
+  // A download holds this round's choices, and the entries of these further subjects.
+  noteDownload(subjects) {
+    const note = `${Date.now()}:${this.#round}`;
+    for (const subject of [this.#round, ...subjects]) {
+      this.#write(DOWNLOAD_PREFIX + subject, [...downloadNotes(subject), note].join(" "));
+    }
   }
 
   // The first release kept only a letter, under a key of its own.
