@@ -42,9 +42,9 @@ def _word(number: int, side: int) -> str:
     return "".join(_SYLLABLES[scrambled // 107**place % len(_SYLLABLES)] for place in range(length))
 
 
-def generated_like(texts: Sequence[str], n: int, lang: str) -> Iterator[Document]:
+def generated_like(texts: Sequence[str], n: int, lang: str, seed: int = 0) -> Iterator[Document]:
     """In a real language: invented names, two fifths of the words of two real texts, and words from all of them."""
-    random, real = np.random.default_rng(0), [text.split() for text in texts]
+    random, real = np.random.default_rng(seed), [text.split() for text in texts]
     everything = [word for words in real for word in words]
     for number in range(n):
         names = [_word(each, 0) for each in random.integers(1000, _RAREST, 3).tolist()]

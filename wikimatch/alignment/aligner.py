@@ -11,12 +11,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import logit
 
-from wikimatch.alignment.candidates import CandidateSearch
+from wikimatch.alignment.candidates import CandidateSearch, search_between
 from wikimatch.alignment.classifier import MAX_PROBABILITY, Classifier, Judgement, recalibrated
 from wikimatch.alignment.measurements import Measurements, measure
 from wikimatch.alignment.paths import labels_of, measure_paths, same_paths, with_other_pairs
 from wikimatch.alignment.prior import Prior
 from wikimatch.alignment.self_training import Found, PairFinder
+from wikimatch.alignment.shards import ShardedSearch
 from wikimatch.corpus.decisions import Decisions
 from wikimatch.features.text import all_text
 from wikimatch.matching.evidence.base import Settings
@@ -273,7 +274,7 @@ class Search:
 
 def search(job: Job, sides: tuple[Groups, Groups], model: PairModel | None, prior: Prior, progress: Progress) -> Search:
     """Propose pairs by the texts alone, with the model or by self-training. Rejected pairs are proposed too."""
-    candidates = CandidateSearch([side.prepared.condition.take(side.leaders) for side in sides], progress)
+    candidates = search_between([side.prepared.condition.take(side.leaders) for side in sides], progress)
     finder = PairFinder(candidates, _between_groups(job.accepted, sides), Pairs.of([]), progress)
     if model or job.learned:
         return Search(sides, candidates, _in_one_pass(finder, model, job.learned, prior))
@@ -309,6 +310,8 @@ def align(job: Job, model: PairModel | None, prior: Prior, precision: float, pro
     if job.judged:
         recalibrated_pairs = reasons.pairs._replace(values=recalibrated(reasons.pairs.values, job.judged))
         reasons = reasons.changed_by("your decisions", recalibrated_pairs)
+    if isinstance(result.candidates, ShardedSearch):
+        result.candidates.checkpoints.discard()
     return replace(
         nothing,
         proposed=reasons.pairs,

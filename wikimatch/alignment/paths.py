@@ -135,9 +135,9 @@ def measure_paths(scorer: Scorer, search: CandidateSearch, pairs: Pairs) -> Path
     random = np.random.default_rng(0)
     for side in (0, 1):
         strangers = random.permutation(search.sizes[1 - side])[:_N_STRANGERS]
-        columns = search.sides[1 - side].vectors(scorer, strangers).as_columns()
+        columns = search.vectors(1 - side, scorer, strangers).as_columns()
         for rows in blocks_of(len(scores), _PAIRS_AT_ONCE):
-            documents = search.sides[side].vectors(scorer, pairs.side(side)[rows])
+            documents = search.vectors(side, scorer, pairs.side(side)[rows])
             is_stranger = strangers != pairs.side(1 - side)[rows, None]
             their_scores = np.ma.masked_array(scorer.scores(documents, columns), ~is_stranger)
             n_strangers[side, rows] = is_stranger.sum(axis=1)

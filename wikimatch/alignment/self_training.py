@@ -1,12 +1,14 @@
 """Finding pairs: one pass under a given scorer, and self-training, which repeats that while it learns from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from wikimatch.alignment.candidates import CandidateSearch
+from wikimatch.alignment.candidates import CandidateSearch, InMemorySearch
+from wikimatch.alignment.shards import ShardedSearch
 from wikimatch.matching.evidence import TEXT_EVIDENCE
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.matching.reranker import HUBNESS, Reranker, RerankerPrior, reranker_features
@@ -24,9 +26,14 @@ _CANDIDATES_SEARCHED = 24
 _CANDIDATES_COMPARED = 6
 _HUB_NEIGHBOURS = 8
 _MAX_ROUNDS = 10
-_MAX_ROUNDS_IF_LARGE = 2
+_ROUNDS_FOR_LINKS_IF_LARGE = 2
+# Large collections are learned from a part that has this many of the likeliest pairs.
+_PAIRS_IN_PART = 2500
 # Self-training stops when two rounds in a row have found less than this share more pairs.
 _MIN_GAIN = 0.03
+# With this many pairs the gain is no longer noisy, and one such round is enough.
+_PAIRS_FOR_SURE_GAIN = 1000
+_MIN_GAIN_TO_SEARCH_AGAIN = 0.15
 # Most wrong pairs share no consistent words, so learning from doubtful ones does little harm. From sure ones alone,
 # self-training often never starts.
 _MAX_FALSE_SHARE_LEARNED = 0.25
@@ -64,13 +71,21 @@ class PairFinder:
         """Whether to fit weights to the accepted pairs alone. Unlike proposed pairs, no evidence has chosen them."""
         return len(self.accepted.left) >= _ENOUGH_ACCEPTED
 
-    def found(self, scorer: Scorer, table: WordTable | None, reranker: Reranker | RerankerPrior | None) -> Found:
+    def found(
+        self,
+        scorer: Scorer,
+        table: WordTable | None,
+        reranker: Reranker | RerankerPrior | None,
+        *,
+        is_settled: bool = False,
+    ) -> Found:
         """Search, correct for hubs, rerank each document's best candidates word by word, and pair them up.
 
         Given only a reranker's prior, it adapts that to the pairs that it finds. With no table, no words are compared.
+        If learning `is_settled`, a large search may keep to the candidates that it had.
         """
         sizes = self.search.sizes
-        candidates = self.search.candidates(scorer, _CANDIDATES_SEARCHED)
+        candidates = self.search.candidates(scorer, _CANDIDATES_SEARCHED, is_settled=is_settled)
         hubness = (
             _hubness(candidates, 0, sizes[0])[candidates.left] + _hubness(candidates, 1, sizes[1])[candidates.right]
         )
@@ -108,38 +123,43 @@ class PairFinder:
 
         Evidence that learns from pairs leaves a document's own pair out when it scores it, so no pair confirms itself.
         """
-        random = np.random.default_rng(settings.seed)
-        sides = self.search.conditions
-        samples = [side.take(random.permutation(len(side))[:_MAX_DOCUMENTS_FOR_IDF]) for side in sides]
-        n_rounds = _MAX_ROUNDS if self.search.keeps_vectors or self.search.is_exact else _MAX_ROUNDS_IF_LARGE
-        has_links = all(side.links for side in sides)
-        kinds = {name: kind for name, kind in TEXT_EVIDENCE.items() if has_links or not kind.reads_links}
-        evidence_by_kind: dict[str, Sequence[Evidence]] = {}
-        found: Found | None = None
+        learner = _Learner(self.search.conditions, settings, usual_weights)
+        if not isinstance(self.search, ShardedSearch):
+            return self._in_rounds(learner, reranker, None, 1 + _MAX_ROUNDS)
+        on_part = self._on_part(self.search, learner)._in_rounds(learner, reranker, None, 1 + _MAX_ROUNDS)
+        found = replace(self.found(on_part.scorer, on_part.table, reranker), learned_from=on_part.learned_from)
+        # A link counts only through a pair, so links need the pairs of the whole collections.
+        return self._in_rounds(learner, reranker, found, _ROUNDS_FOR_LINKS_IF_LARGE if learner.has_links else 0)
+
+    def _on_part(self, search: ShardedSearch, learner: "_Learner") -> "PairFinder":
+        """Return a finder for a part of two large collections: the likeliest pairs at first sight, and their rivals."""
+        accepted = self.accepted.where(learner.random.permutation(len(self.accepted.left))[:_PAIRS_IN_PART])
+        scorer, _ = learner.scorer(partial(replace(self, accepted=accepted)._training_pairs, None))
+        candidates = search.rough_candidates(scorer)
+        proposals = Proposals.of(candidates, search.sizes, np.ones(len(candidates.left), bool))
+        likeliest = np.argsort(-proposals.margins, kind="stable")[:_PAIRS_IN_PART]
+        places = np.r_[proposals.chosen[likeliest], proposals.rival_pairs[:, likeliest, 0].ravel()]
+        pairs = candidates.where(places[places >= 0]).joined(accepted)
+        if not len(pairs.left):
+            pairs = Pairs.of([(0, 0)])
+        left, right = np.unique(pairs.left), np.unique(pairs.right)
+        part = InMemorySearch([search.conditions[0].take(left), search.conditions[1].take(right)], self.progress)
+        within = Pairs(np.searchsorted(left, accepted.left), np.searchsorted(right, accepted.right), accepted.values)
+        return PairFinder(part, within, Pairs.of([]), self.progress)
+
+    def _in_rounds(self, learner: "_Learner", reranker: RerankerPrior, found: Found | None, n_rounds: int) -> Found:
+        """Return what the last of up to so many rounds finds, each of which learns from the one before."""
         surpluses: list[float] = []
-        for round_number in range(1 + n_rounds):
+        for round_number in range(n_rounds):
             self.progress("Self-training", round_number, None)
-            # The pairs are drawn once for each limit on their number.
-            training = {
-                limit: self._training_pairs(found, limit, random)
-                for limit in dict.fromkeys(kind.max_self_training_pairs for kind in kinds.values())
-            }
-            evidence_by_kind = {
-                name: kind.fit_within(
-                    samples, training[kind.max_self_training_pairs], settings, evidence_by_kind.get(name, [])
-                )
-                for name, kind in kinds.items()
-            }
-            evidence = [piece for pieces in evidence_by_kind.values() for piece in pieces]
-            weights = np.array([usual_weights.get(piece.name, 0) for piece in evidence], np.float32)
-            scorer = Scorer(evidence, weights, np.zeros(len(evidence), np.float32))
+            scorer, n_learned = learner.scorer(partial(self._training_pairs, found))
             if found:
                 scorer = self._reweighted(scorer, found)
-            n_learned = max(len(pairs[0]) for pairs in training.values())
-            found = replace(self.found(scorer, scorer.word_table, reranker), learned_from=n_learned)
+            is_settled = len(surpluses) > 1 and surpluses[-1] <= (1 + _MIN_GAIN_TO_SEARCH_AGAIN) * surpluses[-2]
+            found = self.found(scorer, scorer.word_table, reranker, is_settled=is_settled)
+            found = replace(found, learned_from=n_learned)
             surpluses.append(found.proposals.surplus())
-            has_stalled = len(surpluses) > 2 and max(surpluses[-2:]) <= (1 + _MIN_GAIN) * max(surpluses[:-2])
-            if has_stalled or len(found.proposals.chosen) < MIN_TRAINING_PAIRS:
+            if _has_stalled(surpluses) or len(found.proposals.chosen) < MIN_TRAINING_PAIRS:
                 break
         assert found is not None
         return found
@@ -211,6 +231,40 @@ class PairFinder:
         weights = conditional_logit(choices / spreads, usual * spreads, precision, lowest=0) / spreads
         # Chance alone gives a useless dictionary some weight, which would be enough for the reranker to use its table.
         return replace(scorer, weights=(weights[:-1] * trust).astype(np.float32))
+
+
+class _Learner:
+    """Fits the evidence, round after round. What needs no pairs is fitted once, on a sample of each collection."""
+
+    def __init__(self, sides: Sequence[Any], settings: Settings, usual_weights: Mapping[str, float]) -> None:
+        self.random = np.random.default_rng(settings.seed)
+        self.has_links = all(side.links for side in sides)
+        self._settings = settings
+        self._usual_weights = usual_weights
+        self._samples = [side.take(self.random.permutation(len(side))[:_MAX_DOCUMENTS_FOR_IDF]) for side in sides]
+        self._kinds = {name: kind for name, kind in TEXT_EVIDENCE.items() if self.has_links or not kind.reads_links}
+        self._evidence_by_kind: dict[str, Sequence[Evidence]] = {}
+
+    def scorer(self, draw_pairs: Callable[[int | None, np.random.Generator], list[Any]]) -> tuple[Scorer, int]:
+        """Return a scorer with the usual weights, and how many pairs it has learned from.
+
+        `draw_pairs` gives the two sides of up to so many pairs. It is called once for each limit on their number.
+        """
+        limits = dict.fromkeys(kind.max_self_training_pairs for kind in self._kinds.values())
+        training = {limit: draw_pairs(limit, self.random) for limit in limits}
+        for name, kind in self._kinds.items():
+            pairs, earlier = training[kind.max_self_training_pairs], self._evidence_by_kind.get(name, [])
+            self._evidence_by_kind[name] = kind.fit_within(self._samples, pairs, self._settings, earlier)
+        evidence = [piece for pieces in self._evidence_by_kind.values() for piece in pieces]
+        weights = np.array([self._usual_weights.get(piece.name, 0) for piece in evidence], np.float32)
+        scorer = Scorer(evidence, weights, np.zeros(len(evidence), np.float32))
+        return scorer, max(len(pairs[0]) for pairs in training.values())
+
+
+def _has_stalled(surpluses: Sequence[float]) -> bool:
+    """Return whether the last rounds have gained too little, given how many pairs stood out in each round."""
+    n_last = 1 if surpluses[-1] >= _PAIRS_FOR_SURE_GAIN else 2
+    return len(surpluses) > 2 and max(surpluses[-n_last:]) <= (1 + _MIN_GAIN) * max(surpluses[:-n_last])
 
 
 def _thinned(places: Integers) -> Integers:

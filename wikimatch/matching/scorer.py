@@ -6,7 +6,7 @@ neighbours come from a fixed sample of training objects, the *cohort*, so no sco
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -112,7 +112,11 @@ class Scorer:
 
     def without_answers(self) -> "Scorer":
         """Return the scorer without evidence that may already know held-out pairs, such as a dictionary of titles."""
-        kept = [index for index, evidence in enumerate(self.evidence) if not evidence.may_know_answers]
+        return self.only([index for index, evidence in enumerate(self.evidence) if not evidence.may_know_answers])
+
+    def only(self, indices: Iterable[int]) -> "Scorer":
+        """Return the scorer with only some of its pieces of evidence."""
+        kept = list(indices)
         kept_evidence = [self.evidence[index] for index in kept]
         return replace(self, evidence=kept_evidence, weights=self.weights[kept], csls_weights=self.csls_weights[kept])
 

@@ -126,19 +126,27 @@ class ShortlistSearch:
         The inverted index proposes up to `size` candidates, and so does each piece of evidence whose vectors are kept.
         The `n_entries` largest entries of each query's vectors are looked up in the index.
         """
+        proposals = [
+            np.where(np.isfinite(best.scores), best.positions, _EMPTY)
+            for best in self.rough_best(scorer, queries, size, n_entries)
+        ]
+        shortlists = np.sort(np.hstack(proposals), axis=1)
+        is_repeat = shortlists[:, 1:] == shortlists[:, :-1]
+        shortlists[:, 1:][is_repeat] = _EMPTY
+        return shortlists
+
+    def rough_best(self, scorer: Scorer, queries: Vectors, size: int, n_entries: int) -> list[Neighbours]:
+        """Return what the inverted index and each piece of evidence with kept vectors propose. A gap scores −∞."""
         proposals = []
         if self.shards:
             proposals.append(self._best_in_inverted_index(scorer, queries, size, n_entries))
         for evidence, query_vectors, candidate_vectors in zip(scorer.evidence, queries.parts, self.kept, strict=True):
             if candidate_vectors is not None:
                 proposals.append(_most_similar(evidence, query_vectors, candidate_vectors, size))
-        shortlists = np.sort(np.hstack(proposals), axis=1)
-        is_repeat = shortlists[:, 1:] == shortlists[:, :-1]
-        shortlists[:, 1:][is_repeat] = _EMPTY
-        return shortlists
+        return proposals
 
-    def _best_in_inverted_index(self, scorer: Scorer, queries: Vectors, size: int, n_entries: int) -> Integers:
-        """Return the `size` candidates with the highest rough scores for each query, padded with `_EMPTY`."""
+    def _best_in_inverted_index(self, scorer: Scorer, queries: Vectors, size: int, n_entries: int) -> Neighbours:
+        """Return the `size` candidates with the highest rough scores for each query."""
         pruned_queries = _pruned_vectors(scorer, queries.parts, n_entries)
         best = None
         shard_start = 0
@@ -147,7 +155,7 @@ class ShortlistSearch:
             best = merged(best, best_in_shard.shifted(shard_start), size)
             shard_start += shard.shape[1]
         assert best is not None
-        return np.where(best.scores > 0, best.positions, _EMPTY)
+        return best._replace(scores=np.where(best.scores > 0, best.scores, -np.inf))
 
 
 Search = ExactSearch | ShortlistSearch
@@ -208,14 +216,14 @@ def _pruned_vectors(scorer: Scorer, parts: Sequence[Matrix], count: int) -> spar
     return sparse.hstack(pruned, "csr") if pruned else None
 
 
-def _most_similar(evidence: Evidence, queries: Matrix, candidates: Floats, size: int) -> Integers:
-    """Return the positions of the `size` candidates that are most like each query under one piece of evidence."""
+def _most_similar(evidence: Evidence, queries: Matrix, candidates: Floats, size: int) -> Neighbours:
+    """Return the `size` candidates that are most like each query under one piece of evidence."""
     best = None
     for rows in blocks(candidates, _DENSE_CANDIDATES_AT_ONCE):
         best_in_block = best_in_rows(evidence.similarities(queries, candidates[rows].T), size)
         best = merged(best, best_in_block.shifted(rows[0]), size)
     assert best is not None
-    return best.positions
+    return best
 
 
 def _as_neighbours(scores: sparse.csr_matrix, size: int) -> Neighbours:

@@ -16,7 +16,7 @@ import numpy as np
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import blocks_of, slices
 from wikimatch.runtime.compiled import compiled
-from wikimatch.runtime.parallel import in_threads
+from wikimatch.runtime.parallel import in_parallel, in_threads
 from wikimatch.words.bags import Bags
 from wikimatch.words.translation import KeyWords, WordTable, entries_of, spelling_similarities
 from wikimatch.words.transliteration import SpellingModel
@@ -174,10 +174,7 @@ class PairComparer:
 
         A row has the lower of the two documents' values for each of `MEASURES`, and then the higher.
         """
-        features = np.empty((len(rows), 2 * _N_MEASURES), np.float32)
-        for part in slices(len(rows), _MAX_PAIRS_IN_MEMORY):
-            self._compare(_pair_features, self._batch(rows[part], columns[part]), out=features[part])
-        return features
+        return self._compare(_pair_features, rows, columns, np.empty((0, 2 * _N_MEASURES), np.float32))
 
     def contrasts(self, rows: Integers, columns: Integers) -> Floats:
         """Return the `CONTRASTS` of both documents of each pair, with shape (pairs, 2 sides, contrasts).
@@ -185,19 +182,16 @@ class PairComparer:
         `rows[k]` lists documents of `first`: the one in pair k, and then its rivals, best first, padded with −1.
         `columns[k]` does the same for `second`.
         """
-        contrasts = np.empty((len(rows), 2, _N_CONTRASTS), np.float32)
         # A missing rival is replaced by the pair's own document, which is a valid index that the comparison skips.
         rows = np.where(rows < 0, rows[:, :1], rows)
         columns = np.where(columns < 0, columns[:, :1], columns)
-        for part in slices(len(rows), _MAX_PAIRS_IN_MEMORY // rows.shape[1]):
-            self._compare(_pair_contrasts, self._batch(rows[part], columns[part]), out=contrasts[part])
-        return contrasts
+        return self._compare(_pair_contrasts, rows, columns, np.empty((0, 2, _N_CONTRASTS), np.float32))
 
     def links(self, rows: Integers, columns: Integers) -> list[list[Link]]:
         """Return the strongest links of each pair: a few between words spelt alike, and then a few translations."""
         batch = self._batch(rows, columns)
-        linked_words = np.empty((len(rows), 2, _MAX_LINKS_PER_KIND, 2), np.int32)
-        self._compare(partial(_pair_links, leading_side=self._table.leading_side), batch, out=linked_words)
+        kernel = partial(_pair_links, leading_side=self._table.leading_side)
+        linked_words = _compared(self._table, kernel, np.empty((0, 2, _MAX_LINKS_PER_KIND, 2), np.int32), batch)
         first_words = batch.first.vocabulary.words
         second_words = batch.second.vocabulary.words
         return [
@@ -216,31 +210,48 @@ class PairComparer:
         used_columns, columns = np.unique(columns, return_inverse=True)
         return _Batch(self._first.part(used_rows), rows, self._second.part(used_columns), columns)
 
-    def _compare(self, kernel: Callable[..., Any], batch: _Batch, out: np.ndarray) -> None:
-        """Run a compiled comparison on all the pairs of a batch, in threads, and write pair k's result to `out[k]`."""
-        first = self._table.key_words(batch.first, 0)
-        second = self._table.key_words(batch.second, 1)
-        folds = self._folds(batch)
+    def _compare(self, kernel: Callable[..., Any], rows: Integers, columns: Integers, empty: Floats) -> Floats:
+        """Return a compiled comparison's result for each pair. `empty` is its result for no pairs.
 
-        def compare_block(pairs: Integers) -> None:
-            lexicon = _Lexicon.of(self._table, folds[pairs[0]])
-            out[pairs] = kernel(first, batch.rows[pairs], second, batch.columns[pairs], lexicon)
+        Many pairs are cut into batches, which a cluster shares out.
+        """
+        parts = slices(len(rows), _MAX_PAIRS_IN_MEMORY // int(np.prod(rows.shape[1:])))
+        compare = partial(_compared, self._table, kernel, empty)
+        if len(parts) <= 1:
+            return compare(self._batch(rows, columns))
+        results = in_parallel(compare, parts, task_of=lambda part: self._batch(rows[part], columns[part]), jobs=1)
+        return np.concatenate(list(results))
 
-        # All the pairs of a block are in one fold, so that they can share its translations.
-        blocks = []
-        for fold in np.unique(folds):
-            pairs_in_fold = np.flatnonzero(folds == fold)
-            blocks += [pairs_in_fold[block] for block in blocks_of(len(pairs_in_fold), _PAIRS_PER_TASK)]
-        in_threads(compare_block, blocks)
 
-    def _folds(self, batch: _Batch) -> Integers:
-        """Return, for each pair, the fold of the word table whose translations were learned without that pair."""
-        if self._table.leading_side == 0:
-            folds = self._table.fold_of(batch.first)[batch.rows]
-        else:
-            folds = self._table.fold_of(batch.second)[batch.columns]
-        has_rivals = folds.ndim == 2
-        return folds[:, 0] if has_rivals else folds
+def _compared(table: WordTable, kernel: Callable[..., Any], empty: np.ndarray, batch: _Batch) -> np.ndarray:
+    """Run a compiled comparison on all the pairs of a batch, in threads."""
+    results = np.empty((len(batch.rows), *empty.shape[1:]), empty.dtype)
+    if not len(results):
+        return results
+    first, second = in_threads(lambda side: table.key_words((batch.first, batch.second)[side], side), (0, 1))
+    folds = _folds(table, batch)
+
+    def compare_block(pairs: Integers) -> None:
+        lexicon = _Lexicon.of(table, folds[pairs[0]])
+        results[pairs] = kernel(first, batch.rows[pairs], second, batch.columns[pairs], lexicon)
+
+    # All the pairs of a block are in one fold, so that they can share its translations.
+    blocks = []
+    for fold in np.unique(folds):
+        pairs_in_fold = np.flatnonzero(folds == fold)
+        blocks += [pairs_in_fold[block] for block in blocks_of(len(pairs_in_fold), _PAIRS_PER_TASK)]
+    in_threads(compare_block, blocks)
+    return results
+
+
+def _folds(table: WordTable, batch: _Batch) -> Integers:
+    """Return, for each pair, the fold of the word table whose translations were learned without that pair."""
+    if table.leading_side == 0:
+        folds = table.fold_of(batch.first)[batch.rows]
+    else:
+        folds = table.fold_of(batch.second)[batch.columns]
+    has_rivals = folds.ndim == 2
+    return folds[:, 0] if has_rivals else folds
 
 
 @compiled(nogil=True, fastmath=True)
@@ -255,11 +266,40 @@ def _word_similarities(first: KeyWords, i: int, second: KeyWords, j: int, lexico
     for row, stem in enumerate(first.stems[entries_of(first, i)]):
         for entry in range(lexicon.forward_starts[stem], lexicon.forward_starts[stem + 1]):
             translated_stem = lexicon.forward_stems[entry]
+            by_translation = np.float32(min(_TRANSLATION_BOOST * lexicon.forward_strengths[entry], 1))
             for column in range(len(second_stems)):
-                if second_stems[column] == translated_stem:
-                    by_translation = min(_TRANSLATION_BOOST * lexicon.forward_strengths[entry], 1)
-                    similarities[row, column] = max(similarities[row, column], by_translation)
+                if_translated = by_translation if second_stems[column] == translated_stem else np.float32(0)
+                similarities[row, column] = max(similarities[row, column], if_translated)
     return similarities, by_spelling
+
+
+class _Counterparts(NamedTuple):
+    """For each key word, the most similar word of the partner, their similarity, and the best one by spelling alone."""
+
+    places: Integers
+    similarities: Floats
+    by_spelling: Floats
+
+
+@compiled(nogil=True, fastmath=True)
+def _counterparts(similarities: Floats, by_spelling: Floats) -> tuple[_Counterparts, _Counterparts]:
+    """Return the counterparts of the words of the rows, and those of the words of the columns."""
+    return _of_columns(similarities.T.copy(), by_spelling.T.copy()), _of_columns(similarities, by_spelling)
+
+
+@compiled(nogil=True, fastmath=True)
+def _of_columns(similarities: Floats, by_spelling: Floats) -> _Counterparts:
+    """Return the counterpart of each column's word. The processor can go through many columns at once."""
+    n_rows, n_columns = similarities.shape
+    places = np.zeros(n_columns, np.int32)
+    highest = np.zeros(n_columns, np.float32)
+    highest_by_spelling = np.zeros(n_columns, np.float32)
+    for row in range(n_rows):
+        for column in range(n_columns):
+            places[column] = row if similarities[row, column] > highest[column] else places[column]
+            highest[column] = max(highest[column], similarities[row, column])
+            highest_by_spelling[column] = max(highest_by_spelling[column], by_spelling[row, column])
+    return _Counterparts(places, highest, highest_by_spelling)
 
 
 @compiled(nogil=True, fastmath=True)
@@ -272,20 +312,19 @@ def _pair_features(first: KeyWords, rows: Integers, second: KeyWords, columns: I
             continue
         first_entries = entries_of(first, rows[pair])
         second_entries = entries_of(second, columns[pair])
+        of_first, of_second = _counterparts(similarities, by_spelling)
         forward = _measures(
             first,
             first_entries,
             second.positions[second_entries],
-            similarities,
-            by_spelling,
+            of_first,
             _translatabilities(first.stems[first_entries], lexicon.forward_starts, lexicon.forward_strengths),
         )
         backward = _measures(
             second,
             second_entries,
             first.positions[first_entries],
-            similarities.T.copy(),
-            by_spelling.T.copy(),
+            of_second,
             _translatabilities(second.stems[second_entries], lexicon.backward_starts, lexicon.backward_strengths),
         )
         for measure in range(_N_MEASURES):
@@ -313,35 +352,27 @@ def _measures(
     key_words: KeyWords,
     entries: slice,
     partner_positions: Floats,
-    similarities: Floats,
-    by_spelling: Floats,
+    counterparts: _Counterparts,
     translatabilities: Floats,
 ) -> Floats:
     """Return the `MEASURES` of how well the key words of one document are found in its partner.
 
-    `entries` is the document's slice of `key_words`. Both matrices have a row for each of those words, and a column
-    for each key word of the partner.
+    `entries` is the document's slice of `key_words`.
     """
     weights = key_words.weights[entries]
     positions = key_words.positions[entries]
     is_number = key_words.is_number[entries]
     is_shared = key_words.is_shared[entries]
-    n_words, n_partner_words = similarities.shape
+    n_words, n_partner_words = len(positions), len(partner_positions)
     has_order = positions[0] >= 0 and partner_positions[0] >= 0
 
     measures = np.zeros(_N_MEASURES)
     total_weight = total_early_weight = total_translatable_weight = _SHARE_SMOOTHING
     is_in_subject = has_order
     for word in range(n_words):
-        # The word's counterpart is the most similar word of the partner.
-        counterpart = 0
-        presence = np.float32(0)
-        presence_by_spelling = np.float32(0)
-        for column in range(n_partner_words):
-            if similarities[word, column] > presence:
-                presence = similarities[word, column]
-                counterpart = column
-            presence_by_spelling = max(presence_by_spelling, by_spelling[word, column])
+        counterpart = counterparts.places[word]
+        presence = counterparts.similarities[word]
+        presence_by_spelling = counterparts.by_spelling[word]
         absence = 1 - presence
 
         offset = _offset(positions[word], positions[0])
@@ -422,7 +453,9 @@ def _pair_contrasts(first: KeyWords, rows: Integers, second: KeyWords, columns: 
             if is_partner or columns[pair, candidate] != second_document:
                 similarities, _ = _word_similarities(first, first_document, second, columns[pair, candidate], lexicon)
                 _write_row_maxima(similarities, first_presence[candidate])
-            if is_partner or rows[pair, candidate] != first_document:
+                if is_partner:
+                    _write_row_maxima(similarities.T, second_presence[candidate])
+            if not is_partner and rows[pair, candidate] != first_document:
                 similarities, _ = _word_similarities(first, rows[pair, candidate], second, second_document, lexicon)
                 _write_row_maxima(similarities.T, second_presence[candidate])
         first_contrasts = _document_contrasts(first_weights, first_presence)

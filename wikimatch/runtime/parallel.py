@@ -4,7 +4,7 @@ import signal
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -22,6 +22,7 @@ Task = TypeVar("Task")
 Value = TypeVar("Value")
 
 _CONNECT_SECONDS = 4
+_TASKS_PER_CLUSTER_THREAD = 4
 _MOST_THREADS = 8  # each holds a block of scores, and more would only wait for the GIL
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 
@@ -69,20 +70,25 @@ def worker_count(jobs: int | None) -> int:
 
 def in_parallel(
     work: Callable[[Task], Value],
-    tasks: Sequence[Task],
+    tasks: Sequence[Any],
     *,
+    task_of: Callable[[Any], Task] | None = None,
     jobs: int | None = None,
     threads: bool = False,
     progress: Progress = silent,
     activity: str = "",
 ) -> Iterator[Value]:
-    """The values in the tasks' order. Without a cluster, `jobs` processes or else `threads` do the work."""
+    """The values in the tasks' order. Without a cluster, `jobs` processes or else `threads` do the work.
+
+    `task_of` turns each of `tasks` into what `work` takes only when its turn comes, so that not all are held at once.
+    """
+    make = task_of or _itself
     if has_cluster():
-        results = _from_cluster(work, tasks)
+        results = _from_cluster(work, map(make, tasks))
     elif threads:
-        results = from_threads(work, tasks)
+        results = from_threads(lambda task: work(make(task)), tasks)
     else:
-        results = _from_processes(work, tasks, max(min(worker_count(jobs), len(tasks)), 1))
+        results = _from_processes(work, map(make, tasks), max(min(worker_count(jobs), len(tasks)), 1))
     progress(activity, 0, len(tasks))
     try:
         for done, value in enumerate(results, start=1):
@@ -93,7 +99,7 @@ def in_parallel(
             results.close()
 
 
-def _from_processes(work: Callable[[Task], Value], tasks: Sequence[Task], n_processes: int) -> Any:
+def _from_processes(work: Callable[[Task], Value], tasks: Iterable[Task], n_processes: int) -> Any:
     """Return a generator of the values. Its processes ignore Ctrl-C, since this one stops them.
 
     A terminal sends Ctrl-C to all of them, and each would print a traceback. A process that starts while the signal is
@@ -110,15 +116,23 @@ def _from_processes(work: Callable[[Task], Value], tasks: Sequence[Task], n_proc
         signal.signal(signal.SIGINT, handler)
 
 
-def _from_cluster(work: Callable[[Task], Value], tasks: Sequence[Task]) -> Generator[Value, None, None]:
-    """The scheduler holds `work` and every task, so it can redo whatever a dead worker had."""
+def _from_cluster(work: Callable[[Task], Value], tasks: Iterable[Task]) -> Generator[Value, None, None]:
+    """`work` is sent once. The scheduler holds it and the pending tasks, so it can redo whatever a dead worker had."""
     client = _cluster.get()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        shared = client.submit(partial(_itself, work), pure=False)
-        futures = [client.submit(partial(_applied, task), shared, pure=False) for task in tasks]
-    futures.reverse()
-    return (futures.pop().result() for _ in tasks)  # a dropped future frees its result on the workers
+    max_pending = _TASKS_PER_CLUSTER_THREAD * max(sum(client.nthreads().values()), 1)
+
+    def submit(*arguments: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(*arguments, pure=False)
+
+    shared, pending = submit(partial(_itself, work)), deque[Any]()
+    for task in tasks:
+        pending.append(submit(partial(_applied, task), shared))
+        if len(pending) > max_pending:
+            yield pending.popleft().result()  # A dropped future frees its result on the workers.
+    while pending:
+        yield pending.popleft().result()
 
 
 def _itself(value: Value) -> Value:

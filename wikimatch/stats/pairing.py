@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wikimatch.runtime.arrays import Bools, Floats, Integers
+from wikimatch.runtime.compiled import compiled
 
 _RIVALS = 5
 _MATCHING_ROUNDS = 4
@@ -45,8 +46,14 @@ class Pairs(NamedTuple):
 
     def values_in(self, others: "Pairs") -> Floats:
         """Return the value that each of these pairs has among the others, or 0 if it is not among them."""
-        values = dict(zip(others.keys.tolist(), others.values.tolist(), strict=True))
-        return np.array([values.get(key, 0.0) for key in self.keys.tolist()])
+        return np.append(others.values, 0.0)[self.places_in(others)]
+
+    def places_in(self, others: "Pairs") -> Integers:
+        """Return where each of these pairs is among the others, or −1 if it is not among them."""
+        order = np.argsort(others.keys, kind="stable")
+        sorted_keys, keys = others.keys[order], self.keys
+        places = np.searchsorted(sorted_keys, keys)
+        return np.where(np.append(sorted_keys, -1)[places] == keys, np.append(order, -1)[places], -1)
 
     def best_sharing_an_object(self, others: "Pairs") -> Floats:
         """Return, for each of these pairs, the highest value of the others that has one of its two objects, or 0."""
@@ -59,12 +66,23 @@ class Pairs(NamedTuple):
 
     def best_of(self, side: int, count: int, size: int) -> Integers:
         """For each of a side's `size` objects, where its best pairs are, best first, with −1 in the empty places."""
-        order = np.lexsort((-self.values, self.side(side)))
-        owners = self.side(side)[order]
-        places = np.arange(len(order)) - np.searchsorted(owners, owners)
-        best = np.full((size, count), -1)
-        best[owners[places < count], places[places < count]] = order[places < count]
-        return best
+        return _best_places(self.side(side).astype(np.int64), self.values.astype(np.float64), count, size)
+
+
+@compiled(nogil=True)
+def _best_places(owners: Integers, values: Floats, count: int, size: int) -> Integers:
+    """Return the places of each owner's highest values, by insertion into its row. Of equal ones, the earlier leads."""
+    best = np.full((size, count), -1)
+    for place in range(len(owners)):
+        row = best[owners[place]]
+        rank = count
+        while rank > 0 and (row[rank - 1] < 0 or values[row[rank - 1]] < values[place]):
+            rank -= 1
+            if rank + 1 < count:
+                row[rank + 1] = row[rank]
+        if rank < count:
+            row[rank] = place
+    return best
 
 
 def least_probability(precision: float) -> float:

@@ -267,28 +267,36 @@ def spelling_similarities(first: KeyWords, i: int, second: KeyWords, j: int, mod
     first_is_number = first.is_number[entries_of(first, i)]
     second_words = second.words[entries_of(second, j)]
     second_is_number = second.is_number[entries_of(second, j)]
-    second_hashes = second.spelt.hashes[second_words]
-    second_signatures = second.spelt.signatures[second_words]
+    n_columns = len(second_words)
+    second_hashes = np.empty(n_columns, np.uint64)
+    second_signatures = np.empty(n_columns, np.uint64)
+    for column in range(n_columns):
+        second_hashes[column] = second.spelt.hashes[second_words[column]]
+        second_signatures[column] = second.spelt.signatures[second_words[column]] * (not second_is_number[column])
 
-    similarities = np.zeros((len(first_words), len(second_words)), np.float32)
+    similarities = np.empty((len(first_words), n_columns), np.float32)
     workspace = np.empty((LONGEST_WORD + 1, LONGEST_WORD + 1), np.float32)
+    is_alike = np.empty(n_columns, np.uint8)
+    alike_columns = np.empty(n_columns + 1, np.uint32)
     for row, word in enumerate(first_words):
         letters = letters_of(first.spelt, word)
-        if len(letters) == 0:
-            continue
         word_hash = first.spelt.hashes[word]
-        signature = first.spelt.signatures[word]
-        for column in range(len(second_words)):
-            shared_bits = signature & second_signatures[column]
-            if word_hash == second_hashes[column]:
-                similarities[row, column] = 1
-                continue
-            if not shared_bits or first_is_number[row] or second_is_number[column]:
-                continue
-            all_bits = signature | second_signatures[column]
-            if _CONSONANT_PAIRS_PER_SHARED * bit_count(shared_bits) > bit_count(all_bits):
-                second_letters = letters_of(second.spelt, second_words[column])
-                similarities[row, column] = match_probability(model, letters, second_letters, workspace)
+        signature = first.spelt.signatures[word] * (not first_is_number[row])
+        # These two loops have no branches, so they are many times faster than the alignments that they select.
+        for column in range(n_columns):
+            is_same = (word_hash == second_hashes[column]) & (len(letters) > 0)
+            n_shared = bit_count(signature & second_signatures[column])
+            n_bits = bit_count(signature | second_signatures[column])
+            similarities[row, column] = is_same
+            is_alike[column] = (np.uint64(_CONSONANT_PAIRS_PER_SHARED) * n_shared > n_bits) & (not is_same)
+        n_alike = np.uint32(0)
+        for column in range(n_columns):
+            alike_columns[n_alike] = column
+            n_alike += is_alike[column]
+        for place in range(n_alike):
+            alike = alike_columns[place]
+            second_letters = letters_of(second.spelt, second_words[alike])
+            similarities[row, alike] = match_probability(model, letters, second_letters, workspace)
     return similarities
 
 

@@ -8,6 +8,7 @@ mining, Sajjad, Fraser and Schmid 2012).
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import intrinsic
 
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.compiled import compiled
@@ -18,6 +19,7 @@ _VOWELS = "aeiouyhw"  # many scripts leave these out, or use one for another
 _SOUND_ALIKE = ("bpfv", "dt", "ckgq", "szxjc", "lr", "m", "n", "vw", "gj")
 _CLASSES = ("bpfv", "dt", "ckgq", "szxj", "lr", "m", "n")
 LONGEST_WORD = 20
+_LETTERS_OF_ENDING = 3
 _PRIOR_LETTERS = 400  # the start counts for this many aligned letters
 
 
@@ -87,13 +89,10 @@ def _signatures(classes: Integers, starts: Integers) -> Integers:
     return signatures
 
 
-@compiled(nogil=True, inline="always")
-def bit_count(bits: Any) -> int:
-    count = 0
-    while bits:
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
+@intrinsic
+def bit_count(typing_context: Any, bits: Any) -> Any:
+    """Return the number of ones in an integer, in compiled code. The processor can count many at once."""
+    return bits(bits), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @compiled(nogil=True, inline="always")
@@ -102,28 +101,39 @@ def letters_of(spelt: Spelt, word: int) -> Integers:
     return spelt.letters[start : max(min(spelt.starts[word + 1] - 1, start + LONGEST_WORD), start)]
 
 
-@compiled(nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True, inline="always")
 def _viterbi(log_odds: Floats, ending: float, one: Integers, other: Integers, table: Floats) -> tuple[float, int, int]:
-    """The log odds of the best alignment, and where in each word it ends. It fills `table`."""
-    table[0, 0] = 0
-    for j in range(len(other)):
-        table[0, j + 1] = table[0, j] + log_odds[0, other[j]]
-    for i in range(len(one)):
-        own = log_odds[one[i]]
-        table[i + 1, 0] = table[i, 0] + own[0]
-        for j in range(len(other)):
-            gapped = max(table[i, j + 1] + own[0], table[i + 1, j] + log_odds[0, other[j]])
-            table[i + 1, j + 1] = max(table[i, j] + own[other[j]], gapped)
+    """Return the log odds of the best alignment, and where in each word it ends. It fills `table`."""
+    # Unsigned indices are never counted from the end, which saves a test at each use.
+    zero, unit = np.uint64(0), np.uint64(1)
+    n_letters, n_other_letters = np.uint64(len(one)), np.uint64(len(other))
+    to_the_left = np.float32(0)
+    table[zero, zero] = to_the_left
+    for j in range(n_other_letters):
+        to_the_left += log_odds[zero, other[j]]
+        table[zero, j + unit] = to_the_left
+    for i in range(n_letters):
+        letter = one[i]
+        gap = log_odds[letter, zero]
+        diagonal = table[i, zero]
+        to_the_left = diagonal + gap
+        table[i + unit, zero] = to_the_left
+        for j in range(n_other_letters):
+            above = table[i, j + unit]
+            from_above = max(diagonal + log_odds[letter, other[j]], above + gap)
+            to_the_left = max(from_above, to_the_left + log_odds[zero, other[j]])
+            table[i + unit, j + unit] = to_the_left
+            diagonal = above
     best, end, other_end = -1e9, 0, 0
-    for i in range(max(len(one) - 3, 0), len(one) + 1):
-        for j in range(max(len(other) - 3, 0), len(other) + 1):
-            score = table[i, j] - ending * (len(one) - i + len(other) - j)
+    for row in range(max(len(one) - _LETTERS_OF_ENDING, 0), len(one) + 1):
+        for column in range(max(len(other) - _LETTERS_OF_ENDING, 0), len(other) + 1):
+            score = table[np.uint64(row), np.uint64(column)] - ending * (len(one) - row + len(other) - column)
             if score > best:
-                best, end, other_end = score, i, j
+                best, end, other_end = score, row, column
     return best, end, other_end
 
 
-@compiled(nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True, inline="always")
 def match_probability(model: SpellingModel, one: Integers, other: Integers, table: Floats) -> float:
     """`table` is room to work in, with `LONGEST_WORD` + 1 rows and columns."""
     score = _viterbi(model.log_odds, model.ending, one, other, table)[0]

@@ -55,6 +55,7 @@ class Association(Evidence):
     leaves_out: bool = False
     most_dense: int = 2048
     sparse_entries: int = 512
+    learns_from_pairs = True
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:

@@ -9,7 +9,7 @@ import numpy as np
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.words.layout import LINES, SENTENCES, paired_log_odds
+from wikimatch.words.layout import LINES, SENTENCES, all_log_odds, paired_log_odds
 
 _PARTS = {"lengths of lines": LINES, "lengths of sentences": SENTENCES}
 
@@ -63,11 +63,9 @@ class Layout(Evidence):
         return np.column_stack([n_segments, standardised]).astype(np.float32)
 
     def similarities(self, queries: Floats, candidates: Floats) -> Floats:
-        rows, columns = np.indices((len(queries), candidates.shape[1]), np.int32).reshape(2, -1)
-        return self.paired_similarities(queries, rows, candidates.T, columns).reshape(len(queries), -1)
+        return all_log_odds(queries, candidates.T, self.noise, self.gap)
 
     def paired_similarities(self, first: Floats, rows: Integers, second: Floats, other_rows: Integers) -> Floats:
-        first, second = np.ascontiguousarray(first), np.ascontiguousarray(second)
         return paired_log_odds(first, rows, second, other_rows, self.noise, self.gap)
 
     def strength(self, similarities: Floats) -> Floats:

@@ -36,6 +36,7 @@ class SharedLinks(Evidence):
     idf: Floats
     least_length: float = 1
     reads_links = True
+    learns_from_pairs = True
     max_self_training_pairs = None
 
     @classmethod

@@ -30,6 +30,7 @@ class Translations(Evidence):
     terms: Terms
     least_length: float = 0.2
     cohort_size: int = 1200
+    learns_from_pairs = True
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
@@ -115,6 +116,7 @@ class DictionaryWords(Translations):
 
     source: str
     may_know_answers = True
+    learns_from_pairs = False
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:
