@@ -174,7 +174,7 @@ class Alignment(Results[Pair]):
             bitext = source.bitext([pair.documents for pair in self])
             ids = [(pair.left, pair.right) for pair in self]
             probabilities = [pair.probability for pair in self]
-        return corrected(bitext.rows(ids, probabilities), self.decisions, ids, bitext.sides)
+        return corrected(bitext.rows(ids, probabilities), self.decisions, ids, bitext)
 
     def _rows_of_unpaired_documents(self) -> Iterator[SentencePair]:
         source = self.sentence_source
