@@ -153,7 +153,7 @@ def _greedy_choice(
     for bead in order:
         left = left_gaps[starts[bead, LEFT] : ends[bead, LEFT]]
         right = right_gaps[starts[bead, RIGHT] : ends[bead, RIGHT]]
-        if probabilities[bead] > max(left.max(), right.max()):
+        if probabilities[bead] > max(max(left), max(right)):
             is_chosen[bead] = True
             left[:] = np.inf
             right[:] = np.inf
@@ -235,5 +235,6 @@ def _likely_beads(scores: Floats, band: Band, shape_log_priors: Floats, forward:
             backward[node, RIGHT] = _log_sum(total, _log_sum(skip_right, skip_left + _CHANGE_SIDES))
     table = np.empty((len(found), 5))
     for row, bead in enumerate(found):
-        table[row] = bead
+        for column, value in enumerate(bead):
+            table[row, column] = value
     return table, shape_counts
