@@ -59,7 +59,8 @@ def best_partners(
     """
     first, last = columns[0], columns[-1]
     place_of = np.full(last + 1 - first, -1)
-    place_of[columns - first] = np.arange(len(columns))
+    for place, column in enumerate(columns):
+        place_of[column - first] = place
     totals = np.zeros(len(columns))
     met = np.empty(_MAX_LOOKED_UP, np.int64)
     partners = np.zeros(len(rows), np.int64)
@@ -86,7 +87,8 @@ def best_partners(
             score = totals[j] - of_run - 1e-3 * abs(j / len(columns) - i / len(rows))
             if score > scores[i]:
                 partners[i], scores[i] = j, score
-        totals[met[:n_met]] = 0
+        for j in met[:n_met]:
+            totals[j] = 0
     return partners, scores
 
 
