@@ -280,7 +280,9 @@ def _model_1(
             by_chance = (left_seen[stem_pairs[pair, 0]] + 1) * (right_seen[stem_pairs[pair, 1]] + 1) / (n_words + 1)
             lifts[pair] = (counts[pair] + prior_counts[pair]) / by_chance + (step == 0)
         counts[:] = 0
-        for bead in np.flatnonzero(weights):
+        for bead in range(len(weights)):
+            if weights[bead] == 0:
+                continue
             n_rows = left.starts[bead + 1] - left.starts[bead]
             n_columns = right.starts[bead + 1] - right.starts[bead]
             ids = cell_ids[cell_starts[bead] : cell_starts[bead + 1]].reshape(n_rows, n_columns)
