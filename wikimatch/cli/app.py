@@ -59,6 +59,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _wikimatch(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -67,6 +68,11 @@ def _wikimatch(
 
     To see it work on the built-in corpus: wikimatch rank --m 25
     """
+    if context.invoked_subcommand in ("rank", "test"):
+        from wikimatch.runtime.memory import share_heap_between_threads  # Its psutil is slow to import.
+
+        # Their many fits pass large arrays through short-lived threads.
+        share_heap_between_threads()
 
 
 def _run_command() -> str | int | None:

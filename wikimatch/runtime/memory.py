@@ -9,6 +9,8 @@ import psutil
 from wikimatch.runtime.errors import InputError
 
 _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+# This is the number of the setting, in malloc.h, that limits how many heaps the threads have between them.
+_M_ARENA_MAX = -8
 
 
 def available_bytes() -> int:
@@ -31,8 +33,18 @@ def release_freed_memory() -> None:
 
     The GNU library keeps what a thread has freed for that thread, so the next stage of a job may be unable to use it.
     """
-    if sys.platform == "linux" and hasattr(c_library := ctypes.CDLL(None), "malloc_trim"):
-        c_library.malloc_trim(0)
+    _call_gnu_allocator("malloc_trim", 0)
+
+
+def share_heap_between_threads() -> None:
+    """Let each later thread reuse what the others have freed. This affects the whole process."""
+    _call_gnu_allocator("mallopt", _M_ARENA_MAX, 1)
+
+
+def _call_gnu_allocator(function_name: str, *arguments: int) -> None:
+    """Call a function of the GNU C library, or do nothing on a system that lacks it."""
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), function_name, None)):
+        function(*arguments)
 
 
 def require_memory(needed_bytes: int, job: str, remedy: str) -> None:
