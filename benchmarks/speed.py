@@ -1,11 +1,18 @@
-"""`JOFC.fit` beside scikit-learn's SMACOF on a real omnibus, then whole commands."""
+"""`JOFC.fit` beside scikit-learn's SMACOF on a real omnibus, then whole commands, and a first run.
 
+The commands run beside the release that WIKIMATCH_RELEASE points to, if it is set.
+"""
+
+import os
 from statistics import median
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import smacof
 
+from benchmarks.align_speed import aligned, leads, release_command
 from benchmarks.measure import WIKIMATCH, run_measured, timed
 from wikimatch import JOFC
 from wikimatch.embedding.classical import inner_products
@@ -38,12 +45,30 @@ def solver_against_smacof() -> None:
     print(f"  {theirs / ours:.0f} times as fast, at {our_stress / their_stress - 1:+.2%} stress")
 
 
+def versions() -> dict[str, list[str]]:
+    """Return the command that starts each version to measure."""
+    if "WIKIMATCH_RELEASE" in os.environ:
+        return {"the release": release_command(), "this checkout": WIKIMATCH}
+    return {"this checkout": WIKIMATCH}
+
+
 def commands() -> None:
     for command in ("rank", "test"):
-        seconds, megabytes = sorted(run_measured([*WIKIMATCH, command, "--m", "25"]) for _ in range(3))[1]
-        print(f"wikimatch {command} --m 25, median of 3: {seconds:.1f} s, {megabytes:,.0f} MB")
+        for version, launcher in versions().items():
+            seconds, megabytes = sorted(run_measured([*launcher, command, "--m", "25"]) for _ in range(3))[1]
+            print(f"{command} --m 25, {version}, median of 3: {seconds:.1f} s, {megabytes:,.0f} MB")
+
+
+def first_run() -> None:
+    """Time a small `align` with no compiled code, and then again with what that run has kept."""
+    paths = leads(30)
+    for version, launcher in versions().items():
+        with TemporaryDirectory() as folder, patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
+            first, second = (aligned(launcher, paths)[0] for _ in range(2))
+        print(f"align on 30 documents a side, {version}: {first:.1f} s at first, then {second:.1f} s")
 
 
 if __name__ == "__main__":
     solver_against_smacof()
     commands()
+    first_run()
