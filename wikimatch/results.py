@@ -291,10 +291,11 @@ def _best_candidates(pairing: Pairing, side: int) -> dict[Any, list[Any]]:
     ids, other_ids = pairing.sides[side].prepared.ids, pairing.sides[1 - side].prepared.ids
     is_proposed = np.isin(pairing.candidates.keys, pairing.proposed.keys)
     ranked = pairing.candidates._replace(values=np.where(is_proposed, np.inf, pairing.candidates.values))
-    best = ranked.best_of(side, _CANDIDATES_LISTED, len(ids)).tolist()
-    candidate_of = pairing.candidates.side(1 - side).tolist()
+    best_pairs = ranked.best_of(side, _CANDIDATES_LISTED, len(ids))
+    # A place with no pair holds −1, and so picks the −1 that is appended here.
+    best = np.append(pairing.candidates.side(1 - side), -1)[best_pairs]
     return {
-        ids[position]: [other_ids[candidate_of[pair]] for pair in best[position] if pair >= 0]
+        ids[position]: [other_ids[candidate] for candidate in best[position].tolist() if candidate >= 0]
         for position in pairing.sides[side].leaders.tolist()
     }
 

@@ -11,8 +11,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from wikimatch import Matcher, load_corpus
 from wikimatch.corpus.collections import as_collection
@@ -22,7 +20,6 @@ from wikimatch.preparation import copies
 from wikimatch.preparation.prepare import ALL_FIELDS, prepare
 from wikimatch.runtime.errors import InputError
 from wikimatch.words import tokens
-from wikimatch.words.bags import Bags
 
 CORPUS = load_corpus("wiki-en-fr")
 
@@ -54,7 +51,7 @@ def work_in_small_parts(monkeypatch):
     monkeypatch.setattr("wikimatch.io.spool.CHARACTERS_IN_MEMORY", 1000)
     monkeypatch.setattr("wikimatch.words.batching.CHARACTERS_PER_BATCH", 2000)
     monkeypatch.setattr("wikimatch.words.bags.ENTRIES_PER_BLOCK", 30)
-    monkeypatch.setattr(copies, "POSTINGS_AT_ONCE", 10)
+    monkeypatch.setattr(copies, "ROWS_PER_BLOCK", 10)
 
 
 def prepared(paths):
@@ -143,18 +140,3 @@ def test_the_short_cuts_give_the_tokens_of_the_full_rules():
     for character in plain:
         for text in (character, f"A{character}b {character}{character}", f"É{character}Я"):
             assert tokens.tokenize(text, "") == tokens._tokens_in_any_script(text)
-
-
-@given(st.lists(st.lists(st.integers(0, 25), max_size=20), min_size=1, max_size=12), st.integers(2, 12))
-def test_the_quick_search_for_copies_loses_no_pair(documents, max_documents_of_rare_word):
-    documents += [words[1:] for words in documents[::2]]
-    bags = Bags.of([" ".join(map(str, words)) for words in documents])
-
-    def pairs(*sides):
-        rows, other_rows = copies._pairs_sharing_most_words(*sides)
-        return {(row, other) for row, other in zip(rows.tolist(), other_rows.tolist(), strict=True) if row != other}
-
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        work_in_small_parts(monkeypatch)
-        monkeypatch.setattr(copies, "MAX_DOCUMENTS_OF_RARE_WORD", max_documents_of_rare_word)
-        assert pairs(bags) == pairs(bags, bags)

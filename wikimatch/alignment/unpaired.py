@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from wikimatch.alignment.aligner import Groups
 from wikimatch.alignment.paths import labels_of, same_paths
 from wikimatch.corpus.documents import Document
@@ -41,17 +39,21 @@ def unpaired_documents(
     side, rows = groups.prepared, []
     originals = _originals_of_untranslated(side, other_side)
     paired_twins = _paired_twins(side, paired[groups.group_of[paired] < 0])
-    for position in np.setdiff1d(np.arange(len(side)), paired).tolist():
-        identifier, document, group = side.ids[position], side.documents[position], groups.group_of[position]
+    leaders, group_of = groups.leaders.tolist(), groups.group_of.tolist()
+    paired_positions = set(paired.tolist())
+    for position, (identifier, document) in enumerate(zip(side.ids, side.documents, strict=True)):
+        if position in paired_positions:
+            continue
+        leader = leaders[group_of[position]] if group_of[position] >= 0 else None
         other, detail = None, ""
-        if group < 0:
+        if leader is None:
             reason, detail = side.set_aside[position]
-        elif groups.leaders[group] in paired_twins and groups.leaders[group] not in paired:
-            reason, other = COPY, side.ids[paired_twins[groups.leaders[group]]]
-        elif groups.leaders[group] == position:
+        elif leader in paired_twins and leader not in paired_positions:
+            reason, other = COPY, side.ids[paired_twins[leader]]
+        elif leader == position:
             reason, other = NO_PARTNER, next(iter(candidates.get(identifier, ())), None)
         else:
-            reason, other = COPY, side.ids[groups.leaders[group]]
+            reason, other = COPY, side.ids[leader]
         title, url = document.shown_title, document.url or ""
         rows.append(Unpaired(name, identifier, reason, other, detail, title, url, originals.get(position)))
     return rows

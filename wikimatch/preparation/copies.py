@@ -46,16 +46,10 @@ MIN_SIZE_RATIO = 0.7
 # Fewer distinct words than this turn up in a long document by chance.
 MIN_WORDS_OF_EXCERPT = 8
 
-# A first, quick search uses only each document's rarest words, up to this share of its weight.
-SHARE_OF_RAREST_WORDS = 0.35
-# It lets a little more weight be missing than the full search does, so that rounding cannot lose a pair.
-MAX_MISSING_WEIGHT = 1 - MIN_SHARED_WEIGHT + 0.01
-
 # These bound the time and memory of the search.
 CANDIDATES_PER_DOCUMENT = 50
 MAX_DOCUMENTS_OF_RARE_WORD = 1000
-ROWS_PER_BLOCK = 20_000
-POSTINGS_AT_ONCE = 2_000_000
+ROWS_PER_BLOCK = 10_000
 CACHED_DOCUMENTS = 10_000
 
 # Unicode counts Georgian letters as lower case, but Georgian gives names no capital.
@@ -127,7 +121,7 @@ def has_copy_in(new: Bags, known: Bags) -> Bools:
     A model keeps no running text, so this cannot tell a copy from another page of the same template.
     """
     both = Bags.joined([new, known])
-    new_rows, _ = _pairs_sharing_most_words(both.take(len(new) + np.arange(len(known))), both.take(np.arange(len(new))))
+    new_rows, _ = _pairs_sharing_most_words(both.take(np.arange(len(new))), both.take(len(new) + np.arange(len(known))))
     return np.isin(np.arange(len(new)), new_rows)
 
 
@@ -160,7 +154,7 @@ def _group_copies(bags: Bags, texts: Sequence[str], titles: Sequence[str | None]
     compared with that document itself, so a chain of small edits does not make a group.
     """
     representative = np.arange(len(bags))
-    rows, other_rows = _pairs_sharing_most_words(bags)
+    rows, other_rows = _pairs_sharing_most_words(bags, bags)
     is_pair = rows != other_rows
     neighbours = sparse.csr_matrix((is_pair, (rows, other_rows)), (len(bags), len(bags)))
     neighbours += neighbours.T
@@ -288,11 +282,11 @@ def _ordinary_words(text: str) -> set[str]:
     return set(lower_case) - set(capitalised)
 
 
-def _pairs_sharing_most_words(known: Bags, new: Bags | None = None) -> tuple[Integers, Integers]:
+def _pairs_sharing_most_words(new: Bags, known: Bags) -> tuple[Integers, Integers]:
     """Return the rows in `new` and in `known` of the pairs in which one document has most of the other's words.
 
     Words are weighted by IDF, and a document's size is the sum of its words' weights. Both collections must have the
-    same vocabulary. Without `new`, the known documents are compared with each other.
+    same vocabulary.
     """
     frequencies = known.document_frequencies()
     # A word in a single document may be a typing error, so it weighs no more than a word in two.
@@ -301,15 +295,9 @@ def _pairs_sharing_most_words(known: Bags, new: Bags | None = None) -> tuple[Int
     known_words = _word_matrix(known, np.ones_like(weights))
     known_sizes = known_words @ weights
     rare_word_index = _index_of_words(known, is_rare)
-    if new is None:
-        new = known
-        searched = np.flatnonzero(_may_share_most_words(known, weights, rare_word_index))
-    else:
-        searched = np.arange(len(new))
 
     pairs = [np.empty((0, 2), np.int64)]
-    for places in blocks_of(len(searched), ROWS_PER_BLOCK):
-        block = searched[places]
+    for block in blocks_of(len(new), ROWS_PER_BLOCK):
         new_words = _word_matrix(new.take(block), weights)
         new_sizes = new_words @ np.ones_like(weights)
         shared_rare = best_products(new_words, rare_word_index, CANDIDATES_PER_DOCUMENT).tocoo()
@@ -330,52 +318,6 @@ def _pairs_sharing_most_words(known: Bags, new: Bags | None = None) -> tuple[Int
         pairs.append(np.column_stack([block[new_rows], known_rows])[may_be_edited_copy | may_be_excerpt])
     new_rows, known_rows = np.vstack(pairs).T
     return new_rows, known_rows
-
-
-def _may_share_most_words(bags: Bags, weights: Floats, rare_word_index: sparse.csr_matrix) -> Bools:
-    """Return which documents may be in a pair in which one has most of the other's words. No such pair is missed.
-
-    A document that has most of another's words has some of its rarest too. Those are quick to look up, since few
-    documents have them. This is the prefix filter of similarity joins.
-    """
-    n_postings = np.diff(rare_word_index.indptr)
-    may_share = np.zeros(len(bags), bool)
-    first_row = 0
-    for rarest_words, min_shared in _rarest_words(bags, weights, n_postings > 0):
-        # Every posting may become an entry of the product, so a few rows are multiplied at a time.
-        postings_so_far = np.cumsum(rarest_words.sign() @ n_postings)
-        cuts = np.flatnonzero(np.diff(postings_so_far // POSTINGS_AT_ONCE)) + 1
-        for rows in np.split(np.arange(len(min_shared)), cuts):
-            shared = (rarest_words[rows] @ rare_word_index).tocoo()
-            enough = np.flatnonzero(shared.data >= min_shared[rows][shared.row])
-            own_rows = first_row + rows[shared.row[enough]]
-            other_rows = shared.col[enough]
-            is_pair = own_rows != other_rows
-            may_share[own_rows[is_pair]] = True
-            may_share[other_rows[is_pair]] = True
-        first_row += len(min_shared)
-    return may_share
-
-
-def _rarest_words(bags: Bags, weights: Floats, is_rare: Bools) -> Iterator[tuple[sparse.csr_matrix, Floats]]:
-    """Yield, for each block of documents, the weights of their rarest words.
-
-    With them comes how much of that weight another document must share, if it has most of all the words.
-    """
-    rarest_first = np.lexsort((-weights, ~is_rare))
-    ranks = np.argsort(rarest_first).astype(np.int32)
-    for _, block in bags.blocks():
-        shape = len(block), len(weights)
-        by_rank = sparse.csr_matrix((weights[block.words], ranks[block.words], block.starts), shape).sorted_indices()
-        words = rarest_first[by_rank.indices]
-        weight_before = np.append(0, np.cumsum(by_rank.data, dtype=np.float64))
-        sizes = np.diff(weight_before[block.starts])
-        limits = weight_before[block.starts[:-1]] + SHARE_OF_RAREST_WORDS * sizes
-        is_chosen = is_rare[words] & (weight_before[:-1] <= np.repeat(limits, block.lengths))
-        chosen_weights = by_rank.data * is_chosen
-        rarest_words = sparse.csr_matrix((chosen_weights, words, block.starts), shape, copy=True)
-        rarest_words.eliminate_zeros()
-        yield rarest_words, block.sums(chosen_weights) - MAX_MISSING_WEIGHT * sizes
 
 
 def _index_of_words(bags: Bags, is_indexed: Bools) -> sparse.csr_matrix:
