@@ -48,7 +48,8 @@ class Method(ABC):
         """Return a trained scorer for each two sides, for the experiments `rank` and `test`."""
         order = training_order(training, self.settings.seed)
         self.dimension = len(order)
-        trained = train([side.take(order) for side in training], self.evidence, enough=ENOUGH_FOR_WEIGHTS)
+        sides = [side.take(order) for side in training]
+        trained = train(sides, self.evidence, enough=ENOUGH_FOR_WEIGHTS, keeps_folds=False)
         return {side_pair: result.scorer for side_pair, result in trained.items()}
 
     def distances(self, scores: Floats) -> Floats:

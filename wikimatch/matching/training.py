@@ -21,6 +21,7 @@ from wikimatch.preparation.copies import parted_by_links, representatives
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.batches import blocks_of
 from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.memory import release_freed_memory
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.choices import conditional_logit
@@ -131,11 +132,13 @@ def train(
     progress: Progress = silent,
     held_out_among: int | None = None,
     enough: int = _ENOUGH_FOR_CALIBRATION,
+    *,
+    keeps_folds: bool = True,
 ) -> dict[SidePair, Trained]:
     """Return a trained scorer for each two sides, whose pairs must already be shuffled by `training_order`.
 
     Only the first `held_out_among` pairs may be held out, or all of them by default. No further fold is validated
-    once `enough` pairs have been held out.
+    once `enough` pairs have been held out. Without `keeps_folds` the results have no folds, which saves much memory.
     """
     n_pairs = len(sides[0])
     folds = _held_out_folds(held_out_among or n_pairs, enough)
@@ -144,9 +147,12 @@ def train(
     for step, held_out in enumerate(folds):
         progress("Validating", step, n_steps)
         groups += _validate_fold(sides, fit_evidence, held_out)
+        if not keeps_folds:
+            groups = [group._replace(evidence={}) for group in groups]
+            release_freed_memory()
     progress("Training", len(folds), n_steps)
     # Evidence that could not be fitted in every fold cannot be given a weight, so it is dropped.
-    evidence = [piece for piece in fit_evidence(sides) if all(piece.name in group.evidence for group in groups)]
+    evidence = [piece for piece in fit_evidence(sides) if all(piece.name in group.strengths for group in groups)]
     return {side_pair: _fit_scorer(evidence, groups, side_pair) for side_pair in combinations(range(len(sides)), 2)}
 
 
@@ -197,6 +203,8 @@ def _fit_scorer(evidence: Sequence[Evidence], groups: Sequence[_Group], side_pai
     is_used_by_check = ~on_titles & ~may_know_answers & ~np.array([piece.reads_links for piece in evidence])
     folds = []
     for index, group in enumerate(groups):
+        if not group.evidence:
+            continue
         check_scores = _total_scores(strengths[index], weights * is_used_by_check, csls_weights * is_used_by_check)
         other_examples = examples[:index] + examples[index + 1 :]
         unseen_scores = _total_scores(strengths[index], *fit_weights(other_examples, on_titles, csls_shares))
