@@ -59,6 +59,7 @@ def _isolated(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setenv("WIKIMATCH_CACHE", str(tmp_path_factory.mktemp("cache") / "fetch.sqlite"))
+    monkeypatch.setenv("WIKIMATCH_CHECKPOINTS", str(tmp_path_factory.mktemp("checkpoints")))
     monkeypatch.delenv("WIKIMATCH_CONTACT", raising=False)
 
 

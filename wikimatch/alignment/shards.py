@@ -5,7 +5,7 @@ promising of those pairs are then scored exactly, a tile of the smaller side at 
 or on a cluster, and a run that is interrupted finds the finished ones again.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -59,7 +59,7 @@ class ShardedSearch:
         index = build_shortlist_search(from_smaller.reversed(), self._smaller, parts_of, self._progress)
         shards = blocks(self._larger, DOCUMENTS_PER_SHARD)
         work = partial(_look_up_shard, from_smaller.reversed(), index)
-        by_shard = list(self._run("Searching", scorer, work, shards, partial(_part_of, self._larger)))
+        by_shard = self._run("Searching", scorer, work, shards, partial(_part_of, self._larger))
         pairs = Pairs.of([])
         all_positions, all_scores = (np.concatenate(arrays, axis=1) for arrays in zip(*by_shard, strict=True))
         for positions, scores in zip(all_positions, all_scores, strict=True):
@@ -117,8 +117,8 @@ class ShardedSearch:
         parts: Sequence[Integers],
         task_of: Callable[[Integers], Any],
         *more_inputs: Any,
-    ) -> Iterator[Any]:
-        """Yield the result for each part, which is saved under a digest of all that it depends on."""
+    ) -> list[Any]:
+        """Return the result for each part, which is saved under a digest of all that it depends on."""
         # Two scorers that give the same vectors and penalties to some documents of both sides are the same.
         probes = [self.vectors(side, scorer, blocks(self.conditions[side])[0]) for side in (0, 1)]
         key = digest_of([activity, self._digest, scorer.weights, probes, parts, more_inputs])

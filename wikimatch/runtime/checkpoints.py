@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -44,21 +44,27 @@ class Checkpoints:
         task_of: Callable[[Any], Any],
         progress: Progress,
         activity: str,
-    ) -> Iterator[Arrays]:
-        """Yield `work(task_of(part))` for each part, in order. The `key` must stand for all that they depend on."""
+    ) -> list[Arrays]:
+        """Return `work(task_of(part))` for each part, in order. The `key` must stand for all that they depend on."""
         folder = self._root / f"wikimatch-{key}"
         self._folders.append(folder)
         paths = [folder / f"{number}.npz" for number in range(len(parts))]
-        saved = [_load(path) for path in paths]
-        unfinished = [part for part, result in zip(parts, saved, strict=True) if result is None]
+        results = [_load(path) for path in paths]
+        unfinished = [number for number, result in enumerate(results) if not result]
         if n_saved := len(parts) - len(unfinished):
             inform(f"{activity}: an interrupted run had finished {n_saved:,} of the {len(parts):,} parts.")
-        fresh = in_parallel(work, unfinished, task_of=task_of, threads=True, progress=progress, activity=activity)
-        for path, result in zip(paths, saved, strict=True):
-            if result is None:
-                result = next(fresh)
-                _save(result, path)
-            yield result
+        fresh = in_parallel(
+            work,
+            [parts[number] for number in unfinished],
+            task_of=task_of,
+            threads=True,
+            progress=progress,
+            activity=activity,
+        )
+        for number, result in zip(unfinished, fresh, strict=True):
+            _save(result, paths[number])
+            results[number] = result
+        return results
 
     def discard(self) -> None:
         """Delete what this run has saved, and what any other has left long ago."""
@@ -68,13 +74,13 @@ class Checkpoints:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _load(path: Path) -> Arrays | None:
-    """Return the saved arrays, or None if the file is missing or was cut short."""
+def _load(path: Path) -> Arrays:
+    """Return the saved arrays, or none if the file is missing or was cut short."""
     try:
         with np.load(path) as arrays:
             return list(arrays.values())
     except (OSError, EOFError, ValueError, BadZipFile):
-        return None
+        return []
 
 
 def _save(arrays: Arrays, path: Path) -> None:

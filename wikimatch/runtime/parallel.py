@@ -82,7 +82,7 @@ def in_parallel(
 
     `task_of` turns each of `tasks` into what `work` takes only when its turn comes, so that not all are held at once.
     """
-    make = task_of or _itself
+    make: Callable[[Any], Task] = task_of or _itself
     if has_cluster():
         results = _from_cluster(work, map(make, tasks))
     elif threads:
