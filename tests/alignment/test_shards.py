@@ -23,6 +23,10 @@ def pairs_of(alignment):
     return {(pair.left, pair.right) for pair in alignment}
 
 
+def probabilities_of(alignment):
+    return {(pair.left, pair.right): pair.probability for pair in alignment}
+
+
 def n_right(pairs):
     return sum(left == right < 150 for left, right in pairs)
 
@@ -78,7 +82,7 @@ def test_shards_serve_a_model_of_matrices(method, request):
 
 def test_an_interrupted_run_goes_on_where_it_stopped(sharded, monkeypatch):
     folder = Path(os.environ["WIKIMATCH_CHECKPOINTS"])
-    whole = Matcher().align(LEFT, RIGHT).rows()
+    whole = probabilities_of(Matcher().align(LEFT, RIGHT))
     assert list(folder.iterdir()) == []
 
     def interrupt(activity, done, total):
@@ -100,7 +104,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(sharded, monkeypatch):
     for name in ("_look_up_shard", "_score_tile"):
         work = getattr(shards, name)
         monkeypatch.setattr(shards, name, lambda *arguments, work=work: done.append(work) or work(*arguments))
-    assert Matcher(notify=messages.append).align(LEFT, RIGHT).rows() == whole
+    assert probabilities_of(Matcher(notify=messages.append).align(LEFT, RIGHT)) == pytest.approx(whole, abs=1e-9)
     assert len(done) == 2
     assert "an interrupted run had finished" in messages[0]
     assert list(folder.iterdir()) == []

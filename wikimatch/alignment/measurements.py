@@ -16,6 +16,7 @@ from wikimatch.matching.null_scores import NullScores
 from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import blocks_of
+from wikimatch.runtime.parallel import in_threads
 from wikimatch.stats.pairing import Pairs, Proposals
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import word_columns
@@ -104,24 +105,26 @@ def coverage(table: WordTable, bags: Sequence[Bags], pairs: Pairs) -> Floats:
     """Return `Comparison.coverage`. Unlike the word comparison, this reads every word of a long document."""
     result = np.zeros((len(pairs.left), 2, N_PARTS, 2), np.float32)
     folds = table.fold_of(bags[0])[pairs.left]
-    for fold in np.unique(folds).tolist():
+    blocks = []
+    for fold in np.unique(folds):
         in_fold = np.flatnonzero(folds == fold)
-        for rows in map(in_fold.take, blocks_of(len(in_fold), _PAIRS_AT_ONCE)):
-            documents = [bags[side].take(pairs.side(side)[rows]) for side in (0, 1)]
-            stems = [own.vocabulary.derived(word_columns, table.tfidfs[0].terms)[own.words] for own in documents]
-            for side in (0, 1):
-                other = 1 - side
-                shape = len(rows), len(table.tfidfs[other].idf)
-                present = sparse.csr_matrix(
-                    (np.ones(len(stems[other]), np.float32), stems[other], documents[other].starts.copy()),
-                    shape,
-                    copy=True,
-                )
-                # A stem is covered if the other document has the same stem, or one that translates it.
-                covered = (present + present @ table.from_side[other][fold]).minimum(1)
-                covered.sort_indices()
-                weights = table.tfidfs[side].idf[stems[side]]
-                result[rows, side] = _sums_by_part(documents[side], stems[side], weights, covered)
+        blocks += [in_fold[block] for block in blocks_of(len(in_fold), _PAIRS_AT_ONCE)]
+
+    def cover_block(rows: Integers) -> None:
+        documents = [bags[side].take(pairs.side(side)[rows]) for side in (0, 1)]
+        stems = [own.vocabulary.derived(word_columns, table.tfidfs[0].terms)[own.words] for own in documents]
+        for side in (0, 1):
+            other = 1 - side
+            shape = len(rows), len(table.tfidfs[other].idf)
+            ones = np.ones(len(stems[other]), np.float32)
+            present = sparse.csr_matrix((ones, stems[other], documents[other].starts.copy()), shape, copy=True)
+            # A stem is covered if the other document has the same stem, or one that translates it.
+            covered = (present + present @ table.from_side[other][folds[rows[0]]]).minimum(1)
+            covered.sort_indices()
+            weights = table.tfidfs[side].idf[stems[side]]
+            result[rows, side] = _sums_by_part(documents[side], stems[side], weights, covered)
+
+    in_threads(cover_block, blocks)
     return result
 
 

@@ -31,8 +31,9 @@ _ROUNDS_FOR_LINKS_IF_LARGE = 2
 _PAIRS_IN_PART = 2500
 # Self-training stops when two rounds in a row have found less than this share more pairs.
 _MIN_GAIN = 0.03
-# With this many pairs the gain is no longer noisy, and one such round is enough.
-_PAIRS_FOR_SURE_GAIN = 1000
+# With many pairs a round is costly and its gain is not noisy, so a single round with a small gain is the last.
+_MANY_PAIRS = 1000
+_MIN_GAIN_OF_MANY = 0.05
 _MIN_GAIN_TO_SEARCH_AGAIN = 0.15
 # Most wrong pairs share no consistent words, so learning from doubtful ones does little harm. From sure ones alone,
 # self-training often never starts.
@@ -263,8 +264,11 @@ class _Learner:
 
 def _has_stalled(surpluses: Sequence[float]) -> bool:
     """Return whether the last rounds have gained too little, given how many pairs stood out in each round."""
-    n_last = 1 if surpluses[-1] >= _PAIRS_FOR_SURE_GAIN else 2
-    return len(surpluses) > 2 and max(surpluses[-n_last:]) <= (1 + _MIN_GAIN) * max(surpluses[:-n_last])
+    if len(surpluses) <= 2:
+        return False
+    if surpluses[-1] >= _MANY_PAIRS and surpluses[-1] <= (1 + _MIN_GAIN_OF_MANY) * surpluses[-2]:
+        return True
+    return max(surpluses[-2:]) <= (1 + _MIN_GAIN) * max(surpluses[:-2])
 
 
 def _thinned(places: Integers) -> Integers:

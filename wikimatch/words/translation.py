@@ -163,7 +163,7 @@ class WordTable:
     def joined(self, other: Self) -> Self:
         """Return a table that merges both: the larger strength of each translation, and the mean spelling model."""
         spelling = self.spelling._replace(log_odds=(self.spelling.log_odds + other.spelling.log_odds) / 2)
-        translations = [matrix.maximum(other.translations[0]) for matrix in self.translations]
+        translations = in_threads(lambda matrix: matrix.maximum(other.translations[0]), self.translations)
         return replace(self, spelling=spelling, translations=translations)
 
     def reversed(self) -> "WordTable":
@@ -199,7 +199,7 @@ class WordTable:
     @cached_property
     def from_side(self) -> list[Sequence[sparse.csr_matrix]]:
         """The translations in both directions: `from_side[side][fold]` has a row for each stem of `side`."""
-        return [self.translations, [transposed(matrix) for matrix in self.translations]]
+        return [self.translations, in_threads(transposed, self.translations)]
 
     @cached_property
     def _unseen_idfs(self) -> list[float]:

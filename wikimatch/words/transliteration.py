@@ -5,6 +5,7 @@ starts from which letters sound alike, and is trained by Viterbi EM on the words
 mining, Sajjad, Fraser and Schmid 2012).
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +56,7 @@ class SpellingModel(NamedTuple):
     ending: float = 0.8
 
     @classmethod
+    @cache
     def untrained(cls) -> "SpellingModel":
         def log_odds(a: str, b: str) -> float:
             if "-" in (a, b):
