@@ -52,6 +52,12 @@ def test_shards_find_what_one_search_does(in_memory, sharded):
     assert {(left, right) for right, left in pairs_of(Matcher().align(RIGHT, LEFT))} == found
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_few_documents_against_many_get_no_wrong_pair(sharded):
+    for n_left in (1, 3):
+        assert all(left == right for left, right in pairs_of(Matcher().align(ENGLISH[:n_left], FRENCH[:400])))
+
+
 def test_a_pool_finds_what_searching_in_every_round_does(in_memory, monkeypatch):
     monkeypatch.setattr("wikimatch.alignment.candidates._MAX_PAIRS_ALWAYS_SCORED", 0)
     assert len(pairs_of(Matcher().align(LEFT, RIGHT)) ^ in_memory) <= 0.05 * len(in_memory)

@@ -5,19 +5,21 @@ import signal
 import subprocess
 import sys
 import tracemalloc
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 from distributed import Client
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.samples import noisy_views, running_text, topic_records, write_jsonl
 from tests.test_matcher import ENGLISH, FRENCH
 from tests.wikis.mediawiki import free_port
 from wikimatch import InputError, Matcher, evaluate_rank, on_cluster, simulate
 from wikimatch.preparation.copies import representatives
-from wikimatch.runtime.parallel import in_parallel
+from wikimatch.runtime.parallel import in_parallel, one_thread
 from wikimatch.words.bags import Bags
 
 REAL_ENGLISH, REAL_FRENCH = running_text("wiki-leads-en-fr", ["en", "fr"])
@@ -213,6 +215,20 @@ def test_worker_processes_leave_ctrl_c_to_the_command():
     before = signal.getsignal(signal.SIGINT)
     assert set(in_parallel(signal.getsignal, [signal.SIGINT] * 4, jobs=2)) == {signal.SIG_IGN}
     assert signal.getsignal(signal.SIGINT) is before
+
+
+def test_blocks_on_one_thread_may_end_in_any_order():
+    def n_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        first, second = ExitStack(), ExitStack()
+        first.enter_context(one_thread())
+        second.enter_context(one_thread())
+        first.close()
+        assert n_threads() == {1}
+        second.close()
+        assert n_threads() == {2}
 
 
 def test_crowds_of_copies_are_one_group():

@@ -124,9 +124,8 @@ class InMemorySearch:
         for number in known:
             strengths[is_in_pool, number] = self._pool_strengths[scorer.evidence[number]][places[is_in_pool]]
         strengths[:, new] = self._worked_out(scorer.only(new), pairs)
-        strengths[np.ix_(np.flatnonzero(~is_in_pool), known)] = self._worked_out(
-            scorer.only(known), pairs.where(~is_in_pool)
-        )
+        outside = np.flatnonzero(~is_in_pool)
+        strengths[outside[:, None], known] = self._worked_out(scorer.only(known), pairs.where(outside))
         return strengths
 
     def vectors(self, side: int, scorer: Scorer, rows: Integers) -> Vectors:

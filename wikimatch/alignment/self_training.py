@@ -279,4 +279,5 @@ def _thinned(places: Integers) -> Integers:
 def _hubness(candidates: Pairs, side: int, size: int) -> Floats:
     """Return each object's mean score with its best candidates. The median score stands in for any that it lacks."""
     best = candidates.best_of(side, _HUB_NEIGHBOURS, size)
-    return np.append(candidates.values, np.median(candidates.values))[best].mean(axis=1)
+    median = np.median(candidates.values) if len(candidates.values) else 0
+    return np.append(candidates.values, median)[best].mean(axis=1)

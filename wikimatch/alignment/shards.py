@@ -25,6 +25,9 @@ DOCUMENTS_PER_TILE = 10_000
 _ENTRIES_LOOKED_UP = 24
 # Each document of either side keeps this many candidates by their rough scores.
 _ROUGH_CANDIDATES = 8
+# The documents of a small side can keep more, which makes it less likely that a strong rival is missed.
+_MAX_ROUGH_CANDIDATES = 64
+_PAIRS_ALWAYS_AFFORDED = 50_000
 # A document of the larger side keeps its own candidates only if it is among this many best of some document.
 _CONTENDERS = 2
 
@@ -169,7 +172,8 @@ def _most_promising(of_larger: Neighbours, n_smaller: int) -> Pairs:
     hubness = np.where(is_found, of_larger.scores, 0).mean(axis=1, keepdims=True)
     larger = np.nonzero(is_found)[0]
     pairs = Pairs(of_larger.positions[is_found].astype(int), larger, (of_larger.scores - hubness / 2)[is_found])
-    best = pairs.best_of(0, _ROUGH_CANDIDATES, n_smaller)
+    count = int(np.clip(_PAIRS_ALWAYS_AFFORDED // n_smaller, _ROUGH_CANDIDATES, _MAX_ROUGH_CANDIDATES))
+    best = pairs.best_of(0, count, n_smaller)
     contenders = best[:, :_CONTENDERS]
     is_kept = np.isin(pairs.right, pairs.right[contenders[contenders >= 0]])
     is_kept[best[best >= 0]] = True

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.metadata import version
+from functools import cache
 from pathlib import Path
 from time import time
 from typing import Any
@@ -25,8 +25,13 @@ Arrays = Sequence[np.ndarray]
 
 
 def digest_of(value: Any) -> str:
-    """Return a hash of nested values and arrays, which is also another in each version of wikimatch."""
-    return str(joblib.hash([version("wikimatch"), value]))
+    """Return a hash of nested values and arrays, which also changes with any line of wikimatch's code."""
+    return str(joblib.hash([_digest_of_code(), value]))
+
+
+@cache
+def _digest_of_code() -> str:
+    return str(joblib.hash([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]))
 
 
 class Checkpoints:

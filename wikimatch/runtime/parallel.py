@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from importlib import import_module
@@ -166,9 +166,33 @@ def from_threads(work: Callable[[Task], Value], tasks: Sequence[Task]) -> Genera
             pool.shutdown(cancel_futures=True)
 
 
+class _OneThread:
+    """Holds BLAS to one thread while any block asks for that. The blocks of several threads may end in any order."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._n_blocks = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._n_blocks:
+                self._limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            self._n_blocks += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._n_blocks -= 1
+            if not self._n_blocks:
+                self._limit.close()
+
+
+_ONE_THREAD = _OneThread()
+
+
 def one_thread() -> AbstractContextManager[object]:
     """BLAS rounds differently on different numbers of threads, and on small matrices one is fastest."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _ONE_THREAD
 
 
 @cache
