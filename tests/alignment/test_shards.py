@@ -53,9 +53,11 @@ def test_shards_find_what_one_search_does(in_memory, sharded):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_a_few_documents_against_many_get_no_wrong_pair(sharded):
-    for n_left in (1, 3):
-        assert all(left == right for left, right in pairs_of(Matcher().align(ENGLISH[:n_left], FRENCH[:400])))
+@pytest.mark.parametrize("n_left", [1, 3])
+def test_a_few_documents_against_many_get_the_pairs_of_one_search(n_left, request):
+    expected = pairs_of(Matcher().align(ENGLISH[:n_left], FRENCH[:400]))
+    request.getfixturevalue("sharded")
+    assert pairs_of(Matcher().align(ENGLISH[:n_left], FRENCH[:400])) == expected
 
 
 def test_a_pool_finds_what_searching_in_every_round_does(in_memory, monkeypatch):
