@@ -160,7 +160,8 @@ class PairFinder:
             found = self.found(scorer, scorer.word_table, reranker, is_settled=is_settled)
             found = replace(found, learned_from=n_learned)
             surpluses.append(found.proposals.surplus())
-            if _has_stalled(surpluses) or len(found.proposals.chosen) < MIN_TRAINING_PAIRS:
+            has_stalled = _has_stalled(surpluses, has_links=learner.has_links)
+            if has_stalled or len(found.proposals.chosen) < MIN_TRAINING_PAIRS:
                 break
         assert found is not None
         return found
@@ -262,11 +263,12 @@ class _Learner:
         return scorer, max(len(pairs[0]) for pairs in training.values())
 
 
-def _has_stalled(surpluses: Sequence[float]) -> bool:
+def _has_stalled(surpluses: Sequence[float], *, has_links: bool) -> bool:
     """Return whether the last rounds have gained too little, given how many pairs stood out in each round."""
     if len(surpluses) <= 2:
         return False
-    if surpluses[-1] >= _MANY_PAIRS and surpluses[-1] <= (1 + _MIN_GAIN_OF_MANY) * surpluses[-2]:
+    # Links spread a little further in each round, so their small gains add up.
+    if not has_links and surpluses[-1] >= _MANY_PAIRS and surpluses[-1] <= (1 + _MIN_GAIN_OF_MANY) * surpluses[-2]:
         return True
     return max(surpluses[-2:]) <= (1 + _MIN_GAIN) * max(surpluses[:-2])
 
