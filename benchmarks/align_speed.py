@@ -16,6 +16,7 @@ from random import Random
 from subprocess import DEVNULL
 from threading import Timer
 
+import numpy as np
 from distributed import Client
 
 from benchmarks.data import in_hash_order
@@ -26,9 +27,11 @@ from benchmarks.sites import hashed
 from tests.wikis.mediawiki import free_port
 from wikimatch import Document
 from wikimatch.corpus.readers.jsonl import write_documents
+from wikimatch.stats.pairing import Pairs, at_precision
 
 FOLDER = Path(__file__).parents[1] / "build" / "align-speed"
 LEADS = "wiki-leads-en-fr"
+_PRECISIONS = 0.95, 0.8, 0.3
 _SECONDS_BEFORE_KILL = 80
 
 
@@ -112,9 +115,20 @@ def release() -> None:
 
 
 def report_hidden(sizes: Sequence[int], n_pairs: int) -> None:
-    seconds, megabytes, pairs = aligned(WIKIMATCH, hidden(sizes, n_pairs))
-    figures = f"{n_right(pairs) / max(len(pairs), 1):.3f}, {n_right(pairs) / n_pairs:.3f}"
-    print(f"| {sizes[0]:,} and {sizes[1]:,} | {seconds:.0f} s | {megabytes:,.0f} MB | {figures} |", flush=True)
+    """One run at the lowest precision gives the pairs of the others too, since they are its likeliest."""
+    paths = hidden(sizes, n_pairs)
+    seconds, megabytes, _ = aligned(WIKIMATCH, paths, "--precision", min(_PRECISIONS))
+    with paths[0].with_name("pairs.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    places = np.arange(len(rows))
+    found = Pairs(places, places, np.array([float(row["probability"]) for row in rows]))
+    cells = []
+    for precision in _PRECISIONS:
+        pairs = [(rows[place]["left"], rows[place]["right"]) for place in at_precision(found, precision).left]
+        cells.append(f"{n_right(pairs) / len(pairs):.3f}, {n_right(pairs) / n_pairs:.3f}" if pairs else "none")
+    print(
+        f"| {sizes[0]:,} and {sizes[1]:,} | {seconds:.0f} s | {megabytes:,.0f} MB | {' | '.join(cells)} |", flush=True
+    )
 
 
 def large() -> None:
