@@ -20,7 +20,6 @@ from wikimatch.runtime.errors import InputError
 from wikimatch.runtime.progress import Progress
 from wikimatch.sentences.rows import SentencePair
 from wikimatch.sentences.source import SentenceSource
-from wikimatch.sentences.splitting import sentences_by_paragraph
 
 
 @dataclass(frozen=True)
@@ -117,10 +116,7 @@ class Grouping(ResultList[Group]):
 
     def source_sentences(self, identifier: Any) -> list[str]:
         """Return the sentences of a source document, which the positions in `sentence_rows` refer to."""
-        settings = self.sentence_sources[self.langs[1]]
-        text = self.documents[self.source][identifier].prose
-        paragraphs = sentences_by_paragraph(text, settings.langs[0], is_split=settings.has_sentence_lines)
-        return list(chain.from_iterable(paragraphs))
+        return self.sentence_sources[self.langs[1]].sentences_of(self.documents[self.source][identifier], side=0)
 
     def _cells(self, row: Group) -> dict[str, Any]:
         return dict.fromkeys(self.langs) | row.ids | {"probability": row.probability}

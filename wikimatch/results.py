@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,6 @@ from wikimatch.runtime.progress import Progress
 from wikimatch.sentences.corrections import CorrectedSentences, corrected
 from wikimatch.sentences.rows import ALONE, PAIRED, REPEATED, UNTRANSLATED, SentencePair
 from wikimatch.sentences.source import SentenceSource
-from wikimatch.sentences.splitting import sentences_by_paragraph
 from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import unit_rows
 
@@ -181,10 +179,9 @@ class Alignment(Results[Pair]):
         for unpaired in self.unpaired if not source.single_pair else ():
             if unpaired.side in ROLES:
                 side = ROLES.index(unpaired.side)
-                text = self.documents[side][unpaired.id].prose
-                paragraphs = sentences_by_paragraph(text, source.langs[side], is_split=source.has_sentence_lines)
+                sentences = source.sentences_of(self.documents[side][unpaired.id], side)
                 status = _STATUS_OF_SENTENCES.get(unpaired.reason, ALONE)
-                for position, sentence in enumerate(chain.from_iterable(paragraphs)):
+                for position, sentence in enumerate(sentences):
                     if side == 0:
                         yield SentencePair(unpaired.id, None, sentence, "", 0.0, (position,), (), status)
                     else:

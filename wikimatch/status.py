@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any, overload
 
 import regex
@@ -12,6 +11,7 @@ from wikimatch.alignment.unpaired import NO_PARTNER, Unpaired
 from wikimatch.corpus.language_tags import closest_labels
 from wikimatch.groups import Grouping
 from wikimatch.io.cells import printable
+from wikimatch.matching.results import data_frame
 from wikimatch.preparation.prepare import COPY
 from wikimatch.preparation.prepare import UNTRANSLATED as SET_ASIDE_AS_UNTRANSLATED
 from wikimatch.runtime.errors import InputError, option
@@ -31,7 +31,6 @@ from wikimatch.sentences.passages import (
     is_prose,
 )
 from wikimatch.sentences.rows import SentencePair
-from wikimatch.sentences.splitting import sentences_by_paragraph
 
 __all__ = ["STATES", "PageStatus", "Passage", "Status", "read_memory", "status_of"]
 
@@ -138,11 +137,7 @@ class Status(Sequence[PageStatus]):
 
     def to_frame(self) -> Any:
         """Return a pandas data frame with the columns of the command's CSV file, unrounded. It needs pandas."""
-        try:
-            import pandas
-        except ImportError:
-            raise InputError("to_frame needs pandas: pip install pandas") from None
-        return pandas.DataFrame(self.rows(), columns=self.columns)
+        return data_frame(self.rows(), self.columns)
 
 
 def status_of(grouping: Grouping, memory: Memory | None = None) -> Status:
@@ -313,10 +308,8 @@ class _Translations:
         return bitext.rows(list(translations.items()), [1.0] * len(pairs))
 
     def _sentences(self, translation: Any) -> list[str]:
-        settings = self.grouping.sentence_sources[self.lang]
-        text = self.grouping.documents[self.lang][translation].prose
-        paragraphs = sentences_by_paragraph(text, settings.langs[1], is_split=settings.has_sentence_lines)
-        return list(chain.from_iterable(paragraphs))
+        document = self.grouping.documents[self.lang][translation]
+        return self.grouping.sentence_sources[self.lang].sentences_of(document, side=1)
 
     def _translated(self, page: Any, translation: Any, rows: Sequence[SentencePair], judge: Judge) -> PageStatus:
         pair = PagePair(self.source_sentences[page], self._sentences(translation))

@@ -15,7 +15,7 @@ from wikimatch.alignment.self_training import Found
 from wikimatch.matching.null_scores import NullScores
 from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.runtime.batches import blocks_of
+from wikimatch.runtime.batches import blocks_by_label
 from wikimatch.runtime.parallel import in_threads
 from wikimatch.stats.pairing import Pairs, Proposals
 from wikimatch.words.bags import Bags
@@ -105,10 +105,6 @@ def coverage(table: WordTable, bags: Sequence[Bags], pairs: Pairs) -> Floats:
     """Return `Comparison.coverage`. Unlike the word comparison, this reads every word of a long document."""
     result = np.zeros((len(pairs.left), 2, N_PARTS, 2), np.float32)
     folds = table.fold_of(bags[0])[pairs.left]
-    blocks = []
-    for fold in np.unique(folds):
-        in_fold = np.flatnonzero(folds == fold)
-        blocks += [in_fold[block] for block in blocks_of(len(in_fold), _PAIRS_AT_ONCE)]
 
     def cover_block(rows: Integers) -> None:
         documents = [bags[side].take(pairs.side(side)[rows]) for side in (0, 1)]
@@ -124,7 +120,7 @@ def coverage(table: WordTable, bags: Sequence[Bags], pairs: Pairs) -> Floats:
             weights = table.tfidfs[side].idf[stems[side]]
             result[rows, side] = _sums_by_part(documents[side], stems[side], weights, covered)
 
-    in_threads(cover_block, blocks)
+    in_threads(cover_block, blocks_by_label(folds, _PAIRS_AT_ONCE))
     return result
 
 

@@ -17,7 +17,8 @@ from wikimatch.runtime.messages import sending_messages_to
 from wikimatch.runtime.progress import Progress
 from wikimatch.stats.pairing import Pairs
 
-# More accepted pairs than this, with no sign of a review page, are a list of known pairs and no review.
+# Decisions that come from no review page and accept more pairs than this are taken for a list of known pairs.
+# Nobody was shown a page before them, so no earlier round is repeated.
 _MAX_ACCEPTED_IN_TYPED_ROUND = 1500
 _MAX_ROUNDS_REPEATED = 8
 
@@ -49,7 +50,10 @@ def align_in_rounds(
 
 
 def _following(pairing: Pairing, earlier: Pairing | None) -> Pairing:
-    """Return the pairing with the pairs that the earlier one showed kept, or else with the reasons why they moved."""
+    """Return the pairing, told which undecided pairs the earlier round showed.
+
+    Those pairs are reported again where they can be. Each of the others gets the reason why it moved.
+    """
     if earlier is None:
         return pairing
     reported, suggested = (_undecided(pairs, pairing) for pairs in (earlier.reported, earlier.suggestions))

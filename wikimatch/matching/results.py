@@ -41,6 +41,15 @@ class Evidenced:
         }
 
 
+def data_frame(rows: list[list[Any]], columns: list[str]) -> Any:
+    """Return the rows as a pandas data frame, or raise an error that says how to install pandas."""
+    try:
+        import pandas
+    except ImportError:
+        raise InputError("to_frame needs pandas: pip install pandas") from None
+    return pandas.DataFrame(rows, columns=columns)
+
+
 def named_links(scorer: Scorer | None, sides: Sequence[Prepared], rows: Integers, columns: Integers) -> list[list[str]]:
     """Return the most telling links that each pair shares. A linked document is named by its title, or else its id."""
     if scorer is None or not any(piece.reads_links for piece in scorer.evidence):
@@ -109,11 +118,7 @@ class ResultList(ABC, Generic[Row]):
 
     def to_frame(self) -> Any:
         """A pandas data frame with the columns of the command's CSV file, unrounded. It needs pandas."""
-        try:
-            import pandas
-        except ImportError:
-            raise InputError("to_frame needs pandas: pip install pandas") from None
-        return pandas.DataFrame(self.rows(), columns=self.columns)
+        return data_frame(self.rows(), self.columns)
 
     def rows(self) -> list[list[Any]]:
         columns = self.columns

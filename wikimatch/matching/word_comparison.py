@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.runtime.batches import blocks_of, slices
+from wikimatch.runtime.batches import blocks_by_label, slices
 from wikimatch.runtime.compiled import compiled
 from wikimatch.runtime.parallel import in_parallel, in_threads
 from wikimatch.words.bags import Bags
@@ -236,11 +236,7 @@ def _compared(table: WordTable, kernel: Callable[..., Any], empty: np.ndarray, b
         results[pairs] = kernel(first, batch.rows[pairs], second, batch.columns[pairs], lexicon)
 
     # All the pairs of a block are in one fold, so that they can share its translations.
-    blocks = []
-    for fold in np.unique(folds):
-        pairs_in_fold = np.flatnonzero(folds == fold)
-        blocks += [pairs_in_fold[block] for block in blocks_of(len(pairs_in_fold), _PAIRS_PER_TASK)]
-    in_threads(compare_block, blocks)
+    in_threads(compare_block, blocks_by_label(folds, _PAIRS_PER_TASK))
     return results
 
 

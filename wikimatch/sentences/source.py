@@ -14,6 +14,7 @@ from wikimatch.corpus.documents import Document
 from wikimatch.matching.evidence.encoder import EncoderEvidence
 from wikimatch.runtime.progress import Progress
 from wikimatch.sentences.rows import Bitext
+from wikimatch.sentences.splitting import sentences_by_paragraph
 from wikimatch.stats.pairing import Pairs
 
 BY_SENTENCES = "their sentences"
@@ -44,6 +45,11 @@ class SentenceSource:
     def single_bitext(self) -> Bitext:
         left, right = (groups.prepared.documents[0] for groups in self.pairing.sides)
         return self.bitext([(left, right)])
+
+    def sentences_of(self, document: Document, side: int) -> list[str]:
+        """Return the sentences of a document of one side, split as they are for aligning."""
+        paragraphs = sentences_by_paragraph(document.prose, self.langs[side], is_split=self.has_sentence_lines)
+        return [sentence for paragraph in paragraphs for sentence in paragraph]
 
     def bitext(self, pairs: Sequence[tuple[Document, Document]]) -> Bitext:
         """Align the sentences of these pairs. Their order decides only the order of the rows.
