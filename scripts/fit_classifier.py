@@ -29,6 +29,7 @@ from scripts.classifier_parts import Fitted, rounded
 from scripts.trial_alignments import (
     Outcome,
     Trial,
+    cluttered_trials,
     link_trials,
     run_matrices,
     run_scores,
@@ -100,6 +101,7 @@ def trials_for_weights(trials: Sequence[Trial]) -> list[Trial]:
         trial._replace(sizes=(min(trial.sizes[0], _MAX_SIZE_FOR_WEIGHTS),) * 2, method="")
         for trial in trials
         if trial.sizes[0] == trial.sizes[1] >= _MIN_SIZE_FOR_WEIGHTS and trial.share >= 0.5
+        if not any(trial.n_clutter)
     ]
     return [
         trial
@@ -219,10 +221,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.keep:
         arguments.keep.mkdir(parents=True, exist_ok=True)
+    trials = [trial for draw in (text_trials, link_trials, cluttered_trials) for trial in draw(arguments.seed)]
     with parallel_config(backend="loky", n_jobs=-1, inner_max_num_threads=1):
-        priors = fitted_priors(
-            [*text_trials(arguments.seed), *link_trials(arguments.seed)], _N_SIMULATED, arguments.seed, arguments.keep
-        )
+        priors = fitted_priors(trials, _N_SIMULATED, arguments.seed, arguments.keep)
     PRIOR_FILE.write_text(priors.as_json(), encoding="utf-8")
     PRIORS_WITHOUT.mkdir(parents=True, exist_ok=True)
     stages = priors.classifier.with_words

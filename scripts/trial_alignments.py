@@ -1,7 +1,7 @@
 """Alignments whose true pairs are known, which scripts/fit_classifier.py learns from.
 
 They are meant to be like the jobs that users have: large and tiny, lopsided, with rare pairs or none, of single
-sentences and of templated siblings, and with paths that are right, partly right or wrong.
+sentences and of templated siblings, full of clutter, and with paths that are right, partly right or wrong.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 from benchmarks.data import ENCODER
 from benchmarks.heaps import STUBS
 from scripts.trial_links import GRAPH, graph_pool, neighbourhood_first, with_links, with_names_disguised
-from scripts.trial_texts import Pool, pool_of, usable_documents
+from scripts.trial_texts import Pool, clutter_from, pool_of, usable_documents
 from wikimatch import Document, InputError, Matcher
 from wikimatch.alignment.aligner import Groups, Job, Search, search
 from wikimatch.alignment.measurements import Comparison, Measurements
@@ -42,6 +42,8 @@ _CANDIDATES_OF_EXAMPLE = 6
 # In these corpora two documents that have no known partner may still be a pair. So only one side gets such documents.
 _WITH_UNKNOWN_PAIRS = {"news-en-si", "archwiki", "wiki-leads-en-ko-sk-vi"}
 _MIN_PAIRS_OF_MODEL = 50
+_MAX_SIZE_OF_SMALL = 70
+_MAX_CLUTTER = 6000
 
 
 class Source(NamedTuple):
@@ -99,6 +101,18 @@ LINKED_SOURCES = [
 ]
 
 
+CLUTTERED_SOURCES = [
+    Source("wiki-leads-en-fr", 600, 14, small=7, share_cropped=0.25),
+    Source("wiki-leads-en-ko-sk-vi", 500, 14, small=7, share_cropped=0.25),
+    Source("news-en-si", 400, 7, small=7, share_cropped=0.3),
+    Source("passages-en-fa", 400, 7, small=7, share_cropped=0.7),
+    Source("tldr-pages", 400, 7, small=7),
+    Source("belopsem-oci-es-train", 400, 3, small=4),
+    Source("opensource-guide", 500, 7, small=7, unit="lines"),
+    Source("stories-african", 500, 4, small=7, unit="lines"),
+]
+
+
 class Trial(NamedTuple):
     """Two collections to draw. `share` is the share of the smaller one that has a partner."""
 
@@ -115,6 +129,7 @@ class Trial(NamedTuple):
     is_shortlisted: bool = False
     method: str = ""  # that of a model which is fitted on other pairs, or "" for self-training
     aid: str = ""  # "dictionary", "encoder" or "links"
+    n_clutter: tuple[int, int] = (0, 0)  # Each side gets this many more documents, which are about nothing.
 
 
 class PathOutcome(NamedTuple):
@@ -190,7 +205,7 @@ def _trials_of(source: Source, random: np.random.Generator) -> Iterator[Trial]:
     for _ in range(source.rare):
         yield trial((source.most, source.most), random.uniform(0.015, 0.08), alike=1)
     for number in range(source.small):
-        size = size_up_to(6, 70)
+        size = size_up_to(6, _MAX_SIZE_OF_SMALL)
         yield trial((size, size), SHARES_PAIRED[number % 7])
     for number in range(source.siblings):
         size = size_up_to(2, 60)
@@ -228,12 +243,29 @@ def link_trials(seed: int) -> list[Trial]:
     return [trial._replace(aid="links", method="", has_only_counts=False) for trial in trials]
 
 
+def cluttered_trials(seed: int) -> list[Trial]:
+    """Return trials in which most documents are clutter. They have rare pairs, as others do, but few near misses.
+
+    In some, the clutter is all that there is, and self-training can learn only coincidences.
+    """
+    random = np.random.default_rng([seed, len(SOURCES) + 1])
+    trials = []
+    for trial in (trial for source in CLUTTERED_SOURCES for trial in _trials_of(source, random)):
+        n_clutter = np.minimum(trial.sizes[0] * np.exp(random.uniform(1, 3.5, size=2)), _MAX_CLUTTER).astype(int)
+        trials.append(trial._replace(n_clutter=tuple(n_clutter.tolist()), has_only_counts=False))
+        if trial.sizes[0] < _MAX_SIZE_OF_SMALL:
+            n_alone = int(np.exp(random.uniform(2.5, 6.5)))
+            trials.append(trials[-1]._replace(sizes=(0, 0), share=0, alike=1, n_clutter=(n_alone, n_alone), method=""))
+    return trials
+
+
 def with_encoder(trials: Sequence[Trial]) -> list[Trial]:
     """Return a few of the trials again with an encoder. They are of short texts, since encoding is slow."""
     suitable = [
         trial
         for trial in trials
         if trial.share == 0.5 and trial.sizes[0] >= 200 and trial.corpus != "stories-african"
+        if not any(trial.n_clutter)
         if trial.unit == "lines" or (trial.is_cropped and trial.corpus != "news-en-si")
     ]
     plain = {"aid": "encoder", "method": "", "has_only_counts": False, "sizes": (200, 200)}
@@ -391,6 +423,15 @@ def _drawn(trial: Trial, random: np.random.Generator) -> tuple[list[Collection],
         sides[1] = with_names_disguised(sides[1], random)
     if trial.aid == "links":
         sides = with_links(sides, pool, random)
+    if any(trial.n_clutter):
+        unused = sorted(set(order).difference(*ids, spare))
+        for side in (0, 1):
+            # Clutter is made from subjects that the other side lacks, and that its clutter lacks too.
+            keys = [*ids[side][len(true_ids) :], *(key for key in unused[side::2] if key in pool[side])]
+            texts = [pool[side][key].text or "" for key in keys]
+            for number, text in enumerate(clutter_from(texts, trial.n_clutter[side] if texts else 0, random)):
+                ids[side].append(f"clutter {side} {number}")
+                sides[side].append(Document(ids[side][-1], "", text))
     collections = [Collection(lang, ids[side], sides[side], lang) for side, lang in enumerate(trial.langs)]
     return collections, [[_edited(pool[side][key], key, trial, random) for key in spare] for side in (0, 1)]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _MIN_LETTERS_OF_TELLING_SENTENCE = 40
 _SENTENCES_COMPARED = 10
 # A sentence that more benchmark documents have is a formula, and identifies none of them.
 _MAX_DOCUMENTS_OF_TELLING_SENTENCE = 2
+_MAX_WORDS_OF_CLUTTER = 120
 
 
 class Pool(NamedTuple):
@@ -128,6 +129,26 @@ def _compilations(pool: Pool, random: np.random.Generator) -> Iterator[tuple[str
     for start in range(0, len(keys) - size + 1, size):
         left, right = ("\n".join(side[key].text or "" for key in keys[start : start + size]) for side in pool)
         yield left, right
+
+
+def clutter_from(texts: Sequence[str], count: int, random: np.random.Generator) -> Iterator[str]:
+    """Yield texts that are about nothing, like the spam in a crawl. Each is patched together from runs of real words.
+
+    Some share of the runs comes from a single text, so that the patchwork has a topic. The lengths are those of
+    the real texts, up to a limit.
+    """
+    real = [words[:_MAX_WORDS_OF_CLUTTER] for text in texts if (words := text.split())]
+    run_length = int(random.choice([1, 1, 2, 4]))
+    share_on_topic = random.choice([0, 0.2, 0.4])
+    for _ in range(count):
+        topic, length_model = random.integers(len(real), size=2)
+        n_runs = len(real[length_model]) // run_length + 2
+        sources = np.where(random.random(n_runs) < share_on_topic, topic, random.integers(len(real), size=n_runs))
+        words = []
+        for source, place in zip(sources.tolist(), random.random(n_runs).tolist(), strict=True):
+            start = int(place * len(real[source]))
+            words += real[source][start : start + run_length]
+        yield " ".join(words)
 
 
 def _letters(text: str) -> str:
