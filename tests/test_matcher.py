@@ -207,3 +207,9 @@ def test_excerpts_are_copies_and_templates_are_not():
 def test_check_reads_a_path(matcher, tmp_path):
     (tmp_path / "a.txt").write_text(ENGLISH[450], encoding="utf-8")
     assert matcher.check(tmp_path / "a.txt", FRENCH[451]).score == matcher.check(ENGLISH[450], FRENCH[451]).score
+
+
+@pytest.mark.parametrize("left", [[], {}, ["One text."]])
+def test_fitting_on_an_empty_collection_says_so(left):
+    with pytest.raises(InputError, match="holds no documents"):
+        Matcher().fit(left, [])

@@ -117,3 +117,8 @@ def test_files_of_other_kinds_are_refused_and_not_misread(wikimatch):
     assert "holds no .txt, .md, .html, .pdf, .docx, .epub, .warc or .wacz files" in wikimatch.error(
         "align", "pages", "fr"
     )
+
+
+@pytest.mark.parametrize("name", ["--dictionary", "--pairs", "--ignore"])
+def test_an_option_that_would_lose_its_first_value_is_not_repeated(wikimatch, name):
+    assert f"{name} can be given only once" in wikimatch.error("align", "en", "fr", name, "a", f"{name}=b")

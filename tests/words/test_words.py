@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 
 from wikimatch import tokenize
 from wikimatch.embedding.ridge import KernelRidge
-from wikimatch.stats.products import largest_in_rows, paired_products
+from wikimatch.stats.products import largest_in_rows, paired_products, sparse_products
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import Terms, TfIdf
 
@@ -56,6 +56,16 @@ def test_paired_products_are_entries_of_the_whole_product(matrix):
     rows, others = np.random.default_rng(0).integers(len(matrix), size=(2, 20))
     for each in (matrix, sparse.csr_matrix(matrix)):
         np.testing.assert_allclose(paired_products(each, rows, each, others), (matrix @ matrix.T)[rows, others])
+
+
+@given(matrices, st.none() | st.integers(1, 9))
+def test_a_sparse_product_keeps_the_largest_positive_entries_of_each_row(matrix, count):
+    second = (matrix.T % 7 - 2) * (matrix.T > 0)
+    whole = matrix @ second
+    product = sparse_products(sparse.csr_matrix(matrix), sparse.csr_matrix(second), count).toarray()
+    np.testing.assert_array_equal(product, whole * (product != 0))
+    for kept, row in zip(product, whole, strict=True):
+        assert sorted(kept[kept != 0], reverse=True) == sorted(row[row > 0], reverse=True)[:count]
 
 
 def test_the_ridge_has_the_direction_of_the_exact_solution_and_can_leave_one_out():

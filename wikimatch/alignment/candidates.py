@@ -167,9 +167,14 @@ class InMemorySearch:
         """Return each query with the candidates that have the best rough scores. The queries are on the left."""
         scorer = scorer.without_penalties()
         queries, candidates = self._sides[query_side], self._sides[1 - query_side]
-        index = search.build_shortlist_search(
-            scorer, candidates, lambda rows: candidates.vectors(scorer, rows).parts, self._progress
-        )
+
+        def entries_of(rows: Integers) -> list[search.IndexEntries]:
+            return in_threads(
+                lambda places: search.IndexEntries.of(scorer, candidates.vectors(scorer, rows[places]).parts),
+                blocks(rows),
+            )
+
+        index = search.shortlist_search_of(candidates, entries_of, self._progress)
         shortlists = np.vstack(
             in_threads(
                 lambda rows: index.shortlists(scorer, queries.vectors(scorer, rows), count, _ENTRIES_LOOKED_UP),

@@ -6,6 +6,7 @@ hidden. They show what false pairs look like in these very collections (Elias an
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -16,8 +17,9 @@ from wikimatch.matching.null_scores import NullScores
 from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import blocks_by_label
-from wikimatch.runtime.parallel import in_threads
+from wikimatch.runtime.parallel import in_parallel
 from wikimatch.stats.pairing import Pairs, Proposals
+from wikimatch.stats.products import sparse_products
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import word_columns
 from wikimatch.words.translation import WordTable
@@ -103,25 +105,35 @@ def _compared(proposals: Proposals, places: Integers, table: WordTable, bags: Se
 
 def coverage(table: WordTable, bags: Sequence[Bags], pairs: Pairs) -> Floats:
     """Return `Comparison.coverage`. Unlike the word comparison, this reads every word of a long document."""
-    result = np.zeros((len(pairs.left), 2, N_PARTS, 2), np.float32)
     folds = table.fold_of(bags[0])[pairs.left]
+    row_blocks = blocks_by_label(folds, _PAIRS_AT_ONCE)
 
-    def cover_block(rows: Integers) -> None:
-        documents = [bags[side].take(pairs.side(side)[rows]) for side in (0, 1)]
-        stems = [own.vocabulary.derived(word_columns, table.tfidfs[0].terms)[own.words] for own in documents]
-        for side in (0, 1):
-            other = 1 - side
-            shape = len(rows), len(table.tfidfs[other].idf)
-            ones = np.ones(len(stems[other]), np.float32)
-            present = sparse.csr_matrix((ones, stems[other], documents[other].starts.copy()), shape, copy=True)
-            # A stem is covered if the other document has the same stem, or one that translates it.
-            covered = (present + present @ table.from_side[other][folds[rows[0]]]).minimum(1)
-            covered.sort_indices()
-            weights = table.tfidfs[side].idf[stems[side]]
-            result[rows, side] = _sums_by_part(documents[side], stems[side], weights, covered)
+    def task_of(rows: Integers) -> tuple[int, list[Bags]]:
+        return folds[rows[0]], [bags[side].part(pairs.side(side)[rows]) for side in (0, 1)]
 
-    in_threads(cover_block, blocks_by_label(folds, _PAIRS_AT_ONCE))
+    result = np.zeros((len(pairs.left), 2, N_PARTS, 2), np.float32)
+    by_block = in_parallel(partial(_coverage_in_fold, table), row_blocks, task_of=task_of, threads=True)
+    for rows, of_block in zip(row_blocks, by_block, strict=True):
+        result[rows] = of_block
     return result
+
+
+def _coverage_in_fold(table: WordTable, task: tuple[int, list[Bags]]) -> Floats:
+    """Return the coverage of some pairs, given their fold of the table and the documents of each side."""
+    fold, documents = task
+    stems = [own.vocabulary.derived(word_columns, table.tfidfs[0].terms)[own.words] for own in documents]
+    by_side = []
+    for side in (0, 1):
+        other = 1 - side
+        shape = len(documents[other]), len(table.tfidfs[other].idf)
+        ones = np.ones(len(stems[other]), np.float32)
+        present = sparse.csr_matrix((ones, stems[other], documents[other].starts), shape)
+        # A stem is covered if the other document has the same stem, or one that translates it.
+        covered = present + sparse_products(present, table.from_side[other][fold])
+        covered.sort_indices()
+        weights = table.tfidfs[side].idf[stems[side]]
+        by_side.append(_sums_by_part(documents[side], stems[side], weights, covered))
+    return np.stack(by_side, axis=1)
 
 
 def _sums_by_part(documents: Bags, stems: Integers, weights: Floats, covered: sparse.csr_matrix) -> Floats:
@@ -129,6 +141,6 @@ def _sums_by_part(documents: Bags, stems: Integers, weights: Floats, covered: sp
     document_of = np.repeat(np.arange(len(documents)), documents.lengths)
     rank_in_document = np.arange(len(stems)) - documents.starts[document_of]
     part_of = N_PARTS * document_of + N_PARTS * rank_in_document // documents.lengths[document_of]
-    is_covered = np.asarray(covered[document_of, stems]).ravel() if len(stems) else 0
+    is_covered = np.asarray(covered[document_of, stems]).ravel().clip(max=1) if len(stems) else 0
     sums = [np.bincount(part_of, values, N_PARTS * len(documents)) for values in (weights * is_covered, weights)]
     return np.stack(sums, axis=1).reshape(len(documents), N_PARTS, 2).astype(np.float32)

@@ -13,7 +13,7 @@ import numpy as np
 
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.scorer import Scorer, Vectors, blocks
-from wikimatch.matching.search import ShortlistSearch, build_shortlist_search
+from wikimatch.matching.search import ShortlistSearch, build_shortlist_search, part_for
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.checkpoints import Checkpoints, digest_of
 from wikimatch.runtime.progress import Progress
@@ -55,14 +55,10 @@ class ShardedSearch:
     def rough_candidates(self, scorer: Scorer) -> Pairs:
         """Return promising pairs, with rough scores."""
         from_smaller = self._from_smaller(scorer).without_penalties()
-
-        def parts_of(rows: Integers) -> list[Any]:
-            return from_smaller.vectors(self._smaller.take(rows)).parts
-
-        index = build_shortlist_search(from_smaller.reversed(), self._smaller, parts_of, self._progress)
+        index = build_shortlist_search(from_smaller.reversed(), self._smaller, self._progress)
         shards = blocks(self._larger, DOCUMENTS_PER_SHARD)
         work = partial(_look_up_shard, from_smaller.reversed(), index)
-        by_shard = self._run("Searching", scorer, work, shards, partial(_part_of, self._larger))
+        by_shard = self._run("Searching", scorer, work, shards, partial(part_for, scorer, self._larger))
         pairs = Pairs.of([])
         all_positions, all_scores = (np.concatenate(arrays, axis=1) for arrays in zip(*by_shard, strict=True))
         for positions, scores in zip(all_positions, all_scores, strict=True):
@@ -103,7 +99,7 @@ class ShardedSearch:
             smaller, rows = np.unique(pairs.left[places], return_inverse=True)
             larger, columns = np.unique(pairs.right[places], return_inverse=True)
             within = Pairs(rows, columns, pairs.values[places])
-            return _Tile(_part_of(self._smaller, smaller), _part_of(self._larger, larger), within)
+            return _Tile(part_for(scorer, self._smaller, smaller), part_for(scorer, self._larger, larger), within)
 
         strengths = np.empty((len(pairs.left), len(scorer.evidence)), np.float32)
         penalties = np.empty(len(pairs.left), np.float32)
@@ -142,12 +138,6 @@ def _contents_of(condition: Any) -> Any:
     links = condition.links
     other_bags = [condition.titles, *((links.ids, links.targets, links.references) if links else ())]
     return condition.identities, condition.layouts, [bags.fingerprints for bags in other_bags if bags is not None]
-
-
-def _part_of(condition: Any, rows: Integers) -> Any:
-    """Return some objects with nothing of the others, so that they are cheap to send."""
-    part = condition.take(rows)
-    return part.pruned() if isinstance(part, TextCondition) else part
 
 
 def _look_up_shard(scorer: Scorer, index: ShortlistSearch, shard: Any) -> tuple[Integers, Floats]:

@@ -4,10 +4,12 @@ import atexit
 import gc
 import os
 import sys
+from collections import Counter
 from io import TextIOWrapper
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from wikimatch.cli import (
     align,
@@ -31,22 +33,45 @@ from wikimatch.io.files import protecting_outputs
 from wikimatch.runtime.errors import InputError, on_command_line
 from wikimatch.runtime.messages import sending_messages_to
 
+# The parser keeps only the last value of an option. With these, that would lose what the user meant to add up.
+_REMEDIES_FOR_REPEATS = {
+    "--dictionary": "Put the lists in one file.",
+    "--pairs": "The latest download of decisions has the earlier ones too. Otherwise put the rows in one file.",
+    "--since": "Give the latest memory.",
+    "--ignore": "Separate the names with commas.",
+    "--fail-on": "Separate the states with commas.",
+    "--method": "Separate the names with commas.",
+}
+
+
+class _Command(TyperCommand):
+    """A command that refuses to drop the earlier values of a repeated option in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        counts = Counter(name for parameter in given for name in parameter.opts)
+        for name, remedy in _REMEDIES_FOR_REPEATS.items():
+            if counts[name] > 1:
+                raise InputError(f"{name} can be given only once. {remedy}")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command("align")(align.align)
-app.command("group")(group.group)
-app.command("status")(status.status)
-app.command("fit")(fit.fit)
-app.command("index")(index.index)
-app.command("match")(match.match)
-app.command("check")(check.check)
-app.command("related")(related.related)
-app.command("fetch")(fetch.fetch)
-app.command("quickstatements")(quickstatements.quickstatements)
-app.command("rank")(rank.Rank)
-app.command("test")(test.Test)
-app.command("simulate")(simulate.simulate)
-app.command("info")(info.info)
-app.command("upgrade")(upgrade.upgrade)
+app.command("align", cls=_Command)(align.align)
+app.command("group", cls=_Command)(group.group)
+app.command("status", cls=_Command)(status.status)
+app.command("fit", cls=_Command)(fit.fit)
+app.command("index", cls=_Command)(index.index)
+app.command("match", cls=_Command)(match.match)
+app.command("check", cls=_Command)(check.check)
+app.command("related", cls=_Command)(related.related)
+app.command("fetch", cls=_Command)(fetch.fetch)
+app.command("quickstatements", cls=_Command)(quickstatements.quickstatements)
+app.command("rank", cls=_Command)(rank.Rank)
+app.command("test", cls=_Command)(test.Test)
+app.command("simulate", cls=_Command)(simulate.simulate)
+app.command("info", cls=_Command)(info.info)
+app.command("upgrade", cls=_Command)(upgrade.upgrade)
 
 
 def _print_version(wanted: bool) -> None:

@@ -50,6 +50,9 @@ def training_sets(
 
     sides = labelled_by_file_names(*as_collections((source, second), ROLES, two_langs(options.langs)))
     names = side_names(sides)
+    for side in sides:
+        if not side.documents:
+            raise InputError(f"There is nothing to learn from: {side.name} holds no documents.")
     if pairs is None:
         has_ids = any(isinstance(given, str | PathLike) or hasattr(given, "items") for given in (source, second))
         _check_in_step(*sides, has_ids=has_ids)

@@ -1,20 +1,23 @@
 """Finding each query's best candidates: by scoring them all or, where they are too many, by scoring a shortlist."""
 
-from collections.abc import Callable, Sequence, Sized
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence, Sized
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from wikimatch.features.conditions import Condition
+from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence
 from wikimatch.matching.scorer import Scorer, Vectors, blocks
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.parallel import from_threads, has_cluster, in_parallel, in_threads
 from wikimatch.runtime.progress import Progress, silent
 from wikimatch.stats.neighbours import Neighbours, best_in_rows, merged, stacked
-from wikimatch.stats.products import Matrix, best_products, largest_in_rows, stacked_rows, transposed
+from wikimatch.stats.products import Matrix, largest_in_rows, sparse_products, stacked_rows, transposed
 
 MAX_CANDIDATES_SCORED_IN_FULL = 15_000
 _MIN_SHORTLIST_SIZE = 64
@@ -22,6 +25,7 @@ _ENTRIES_PER_CANDIDATE = 24  # The inverted index holds this many of the largest
 _ENTRIES_PER_QUERY = 96  # This many of the largest entries of each query's vector are looked up in the inverted index.
 _CANDIDATES_PER_SHARD = 100_000
 _MAX_CANDIDATES_PER_TERM = 1000  # A shard of the inverted index lists a term only for the candidates it weighs most in.
+_CANDIDATES_PER_TASK = 5000
 _QUERIES_PER_PASS = 20_000
 _DENSE_CANDIDATES_AT_ONCE = 15_000
 _EMPTY = -1  # This fills the places of a shortlist that have no candidate.
@@ -151,7 +155,7 @@ class ShortlistSearch:
         best = None
         shard_start = 0
         for shard in self.shards:
-            best_in_shard = _as_neighbours(best_products(pruned_queries, shard, size), size)
+            best_in_shard = _as_neighbours(sparse_products(pruned_queries, shard, size), size)
             best = merged(best, best_in_shard.shifted(shard_start), size)
             shard_start += shard.shape[1]
         assert best is not None
@@ -165,32 +169,44 @@ def build_search(scorer: Scorer, candidates: Condition, progress: Progress = sil
     """Prepare the candidates for searching: exactly if they are few enough, and otherwise by shortlists."""
     progress("Indexing", 0, len(candidates))
     if len(candidates) > MAX_CANDIDATES_SCORED_IN_FULL:
-
-        def parts_of(rows: Integers) -> list[Matrix]:
-            block = candidates.take(rows)
-            return [evidence.vectors(block, scorer.sides[1]) for evidence in scorer.evidence]
-
-        return build_shortlist_search(scorer, candidates, parts_of, progress)
+        return build_shortlist_search(scorer, candidates, progress)
     vectors = scorer.reversed().all_vectors(candidates).as_columns()
     return ExactSearch(vectors.parts, vectors.penalties)
 
 
-def build_shortlist_search(
-    scorer: Scorer, candidates: Sized, parts_of: Callable[[Integers], list[Matrix]], progress: Progress
-) -> ShortlistSearch:
-    """Index the candidates. `parts_of` gives some of their vectors under each piece of evidence."""
+class IndexEntries(NamedTuple):
+    """What a `ShortlistSearch` holds of a block of candidates: their pruned vectors, and those that are kept whole."""
 
-    def index_block(rows: Integers) -> tuple[sparse.csr_matrix | None, list[Matrix]]:
-        parts = parts_of(rows)
+    pruned: sparse.csr_matrix | None
+    kept: list[Matrix]
+
+    @classmethod
+    def of(cls, scorer: Scorer, parts: list[Matrix]) -> "IndexEntries":
+        """Return the entries of the candidates that have these vectors under each piece of evidence."""
         kept = [part if evidence.keeps_vectors else None for evidence, part in zip(scorer.evidence, parts, strict=True)]
-        return _pruned_vectors(scorer, parts, _ENTRIES_PER_CANDIDATE), kept
+        return cls(_pruned_vectors(scorer, parts, _ENTRIES_PER_CANDIDATE), kept)
 
-    scorer.warm_up()
+
+def build_shortlist_search(scorer: Scorer, candidates: Condition, progress: Progress) -> ShortlistSearch:
+    """Index the candidates. Their vectors are worked out on threads, or on a cluster."""
+
+    def entries_of(rows: Integers) -> Iterable[IndexEntries]:
+        parts = [rows[places] for places in blocks(rows, _CANDIDATES_PER_TASK)]
+        task_of = partial(part_for, scorer, candidates)
+        by_part = in_parallel(partial(_entries_by_block, scorer), parts, task_of=task_of, threads=True)
+        return chain.from_iterable(by_part)
+
+    return shortlist_search_of(candidates, entries_of, progress)
+
+
+def shortlist_search_of(
+    candidates: Sized, entries_of: Callable[[Integers], Iterable[IndexEntries]], progress: Progress
+) -> ShortlistSearch:
+    """Put the index together. `entries_of` gives the entries of some of the candidates, block by block."""
     shards = []
     kept_by_block: list[list[Matrix]] = []
     for shard_rows in blocks(candidates, _CANDIDATES_PER_SHARD):
-        row_blocks = [shard_rows[rows] for rows in blocks(shard_rows)]
-        pruned_blocks, kept_blocks = zip(*in_threads(index_block, row_blocks), strict=True)
+        pruned_blocks, kept_blocks = zip(*entries_of(shard_rows), strict=True)
         kept_by_block += kept_blocks
         if pruned_blocks[0] is not None:
             candidates_by_term = transposed(stacked_rows(pruned_blocks))
@@ -200,6 +216,22 @@ def build_shortlist_search(
     kept_by_evidence = zip(*kept_by_block, strict=True)
     kept_vectors = [None if matrices[0] is None else np.vstack(matrices) for matrices in kept_by_evidence]
     return ShortlistSearch(shards, kept_vectors)
+
+
+def part_for(scorer: Scorer, objects: Any, rows: Integers) -> Any:
+    """Return some objects with only what the scorer reads, and nothing of the others. They are then cheap to send."""
+    part = objects.take(rows)
+    if not isinstance(part, TextCondition):
+        return part
+    reads_running_text = any(evidence.reads_running_text for evidence in scorer.evidence)
+    return (part if reads_running_text else replace(part, texts=None)).pruned()
+
+
+def _entries_by_block(scorer: Scorer, candidates: Condition) -> list[IndexEntries]:
+    from_candidates = scorer.reversed().without_penalties()
+    return [
+        IndexEntries.of(scorer, from_candidates.vectors(candidates.take(rows)).parts) for rows in blocks(candidates)
+    ]
 
 
 def _pruned_vectors(scorer: Scorer, parts: Sequence[Matrix], count: int) -> sparse.csr_matrix | None:

@@ -22,7 +22,8 @@ from wikimatch.features.links import Links
 from wikimatch.io.spool import texts_at
 from wikimatch.runtime.arrays import Bools, Floats, Integers
 from wikimatch.runtime.batches import blocks_of
-from wikimatch.stats.products import best_products, paired_products
+from wikimatch.runtime.parallel import in_parallel
+from wikimatch.stats.products import paired_products, sparse_products
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import idf
 from wikimatch.words.tokens import tokenize
@@ -49,7 +50,7 @@ MIN_WORDS_OF_EXCERPT = 8
 # These bound the time and memory of the search.
 CANDIDATES_PER_DOCUMENT = 50
 MAX_DOCUMENTS_OF_RARE_WORD = 1000
-ROWS_PER_BLOCK = 10_000
+ROWS_PER_BLOCK = 2500
 CACHED_DOCUMENTS = 10_000
 
 # Unicode counts Georgian letters as lower case, but Georgian gives names no capital.
@@ -288,36 +289,59 @@ def _pairs_sharing_most_words(new: Bags, known: Bags) -> tuple[Integers, Integer
     Words are weighted by IDF, and a document's size is the sum of its words' weights. Both collections must have the
     same vocabulary.
     """
-    frequencies = known.document_frequencies()
-    # A word in a single document may be a typing error, so it weighs no more than a word in two.
-    weights = idf(np.maximum(frequencies - 1, 1), len(known) + 1)
-    is_rare = frequencies <= MAX_DOCUMENTS_OF_RARE_WORD
-    known_words = _word_matrix(known, np.ones_like(weights))
-    known_sizes = known_words @ weights
-    rare_word_index = _index_of_words(known, is_rare)
+    search = _SearchByWords.of(known)
+    row_blocks = blocks_of(len(new), ROWS_PER_BLOCK)
+    by_block = in_parallel(
+        search.pairs, row_blocks, task_of=lambda rows: _word_matrix(new.take(rows), search.weights), threads=True
+    )
+    pairs = [
+        np.column_stack([rows[places], known_rows])
+        for rows, (places, known_rows) in zip(row_blocks, by_block, strict=True)
+    ]
+    new_rows, known_rows = np.vstack(pairs).T
+    return new_rows, known_rows
 
-    pairs = [np.empty((0, 2), np.int64)]
-    for block in blocks_of(len(new), ROWS_PER_BLOCK):
-        new_words = _word_matrix(new.take(block), weights)
-        new_sizes = new_words @ np.ones_like(weights)
-        shared_rare = best_products(new_words, rare_word_index, CANDIDATES_PER_DOCUMENT).tocoo()
-        smaller_sizes = np.minimum(new_sizes[shared_rare.row], known_sizes[shared_rare.col])
+
+@dataclass(frozen=True)
+class _SearchByWords:
+    """Finds the known documents that share most words with new ones. `words` has a 1 for each word of each of them."""
+
+    weights: Floats
+    is_rare: Bools
+    words: sparse.csr_matrix
+    sizes: Floats
+    rare_word_index: sparse.csr_matrix
+
+    @classmethod
+    def of(cls, known: Bags) -> "_SearchByWords":
+        frequencies = known.document_frequencies()
+        # A word in a single document may be a typing error, so it weighs no more than a word in two.
+        weights = idf(np.maximum(frequencies - 1, 1), len(known) + 1)
+        is_rare = frequencies <= MAX_DOCUMENTS_OF_RARE_WORD
+        words = _word_matrix(known, np.ones_like(weights))
+        return cls(weights, is_rare, words, words @ weights, _index_of_words(known, is_rare))
+
+    def pairs(self, new_words: sparse.csr_matrix) -> tuple[Integers, Integers]:
+        """Return the new and the known row of each pair, given the weights of the new documents' words."""
+        new_sizes = new_words @ np.ones_like(self.weights)
+        shared_rare = sparse_products(new_words, self.rare_word_index, CANDIDATES_PER_DOCUMENT).tocoo()
+        smaller_sizes = np.minimum(new_sizes[shared_rare.row], self.sizes[shared_rare.col])
 
         # Skip the pairs that would share too little even if they shared all their common words.
-        max_shared = shared_rare.data + (new_words @ ~is_rare)[shared_rare.row]
+        max_shared = shared_rare.data + (new_words @ ~self.is_rare)[shared_rare.row]
         is_possible = max_shared >= MIN_SHARED_WEIGHT * smaller_sizes
         new_rows = shared_rare.row[is_possible]
         known_rows = shared_rare.col[is_possible]
         smaller_sizes = smaller_sizes[is_possible]
 
-        shared = paired_products(known_words, known_rows, new_words, new_rows)
-        has_similar_size = smaller_sizes >= MIN_SIZE_RATIO * np.maximum(new_sizes[new_rows], known_sizes[known_rows])
+        shared = paired_products(self.words, known_rows, new_words, new_rows)
+        has_similar_size = smaller_sizes >= MIN_SIZE_RATIO * np.maximum(new_sizes[new_rows], self.sizes[known_rows])
         may_be_edited_copy = has_similar_size & (shared >= MIN_SHARED_WEIGHT * smaller_sizes)
-        has_enough_words = np.minimum(new.lengths[block[new_rows]], known.lengths[known_rows]) >= MIN_WORDS_OF_EXCERPT
+        fewest_words = np.minimum(np.diff(new_words.indptr)[new_rows], np.diff(self.words.indptr)[known_rows])
+        has_enough_words = fewest_words >= MIN_WORDS_OF_EXCERPT
         may_be_excerpt = has_enough_words & (shared >= MIN_SHARED_WEIGHT_OF_EXCERPT * smaller_sizes)
-        pairs.append(np.column_stack([block[new_rows], known_rows])[may_be_edited_copy | may_be_excerpt])
-    new_rows, known_rows = np.vstack(pairs).T
-    return new_rows, known_rows
+        is_kept = may_be_edited_copy | may_be_excerpt
+        return new_rows[is_kept], known_rows[is_kept]
 
 
 def _index_of_words(bags: Bags, is_indexed: Bools) -> sparse.csr_matrix:

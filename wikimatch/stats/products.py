@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sparse_dot_topn import sp_matmul_topn
 
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.compiled import compiled
@@ -24,12 +23,18 @@ def stacked_rows(blocks: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 
 
+def row_lengths(matrix: sparse.csr_matrix) -> Floats:
+    """Return the length of each row, in which no column may stand twice. SciPy would first sort the rows."""
+    squares = sparse.csr_matrix((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    return np.sqrt(np.asarray(squares.sum(axis=1)).ravel())
+
+
 def unit_rows(matrix: Matrix) -> Matrix:
     """Each row scaled to length 1, unless it is 0. scikit-learn has this too, but takes a second to import."""
     if not sparse.issparse(matrix):
         lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
         return matrix / np.where(lengths > 1e-12, lengths, 1)
-    lengths = np.sqrt(matrix.power(2) @ np.ones(matrix.shape[1], matrix.dtype))
+    lengths = row_lengths(matrix)
     values = matrix.data / np.repeat(np.where(lengths, lengths, 1), np.diff(matrix.indptr))
     return sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)
 
@@ -43,10 +48,22 @@ def products(first: Matrix, second: Matrix) -> Floats:
     return totals
 
 
-def best_products(first: Matrix, second: Matrix, count: int) -> sparse.csr_matrix:
-    """The `count` largest positive entries in each row of the product of two sparse matrices."""
-    first, second = (sparse.csr_matrix(each, dtype=np.float32) for each in (first, second))
-    return sp_matmul_topn(first, second, count, threshold=0.0)
+def sparse_products(first: Matrix, second: Matrix, count: int | None = None) -> sparse.csr_matrix:
+    """Return the positive entries of the product of two sparse matrices, or only the `count` largest of each row.
+
+    They are in no order. Unlike sparse_dot_topn, this releases the GIL, and unlike SciPy it never holds the rest.
+    """
+    terms_so_far = np.append(0, np.cumsum(second.indptr[first.indices + 1] - second.indptr[first.indices]))
+    terms_by_row = np.diff(terms_so_far[first.indptr])
+    most_terms = int(terms_by_row.max(initial=0))
+    count = count or most_terms
+    room = int(np.minimum(terms_by_row, count).sum())
+    result = np.zeros(first.shape[0] + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
+    parts = [(each.indptr, each.indices, np.asarray(each.data, np.float32)) for each in (first, second)]
+    workspace = np.zeros(second.shape[1], np.float32), np.empty(most_terms, np.uint32)
+    _write_largest_products(parts[0], parts[1], count, workspace, result)
+    starts, columns, values = result
+    return sparse.csr_matrix((values[: starts[-1]], columns[: starts[-1]], starts), (first.shape[0], second.shape[1]))
 
 
 def paired_products(first: Matrix, rows: Integers, second: Matrix, other_rows: Integers) -> Floats:
@@ -82,6 +99,41 @@ def _add_products(first: Any, second: Any, totals: Floats) -> None:
             their_columns, their_values = other_columns[posting], other_values[posting]
             for k in range(len(their_columns)):
                 own[np.uint32(their_columns[k])] += value * their_values[k]  # unsigned, so never counted from the end
+
+
+@compiled(nogil=True)
+def _write_largest_products(first: Any, second: Any, count: int, workspace: Any, result: Any) -> None:
+    """Fill `result` with the arrays of a CSR matrix. The `workspace` has a 0 for each column, and room to list them."""
+    (starts, columns, values), (other_starts, other_columns, other_values) = first, second
+    totals, met_columns = workspace
+    result_starts, result_columns, result_values = result
+    for row in range(len(starts) - 1):
+        n_met = 0
+        for at in range(starts[row], starts[row + 1]):
+            value = values[at]
+            for other_at in range(np.uint64(other_starts[columns[at]]), np.uint64(other_starts[columns[at] + 1])):
+                column = np.uint32(other_columns[other_at])
+                met_columns[np.uint64(n_met)] = column
+                n_met += totals[column] == 0
+                totals[column] += value * other_values[other_at]
+
+        # Once the row is full, a total must beat the weakest one that is kept, and takes its place.
+        start = end = weakest = result_starts[row]
+        floor = np.float32(0)
+        for met in range(n_met):
+            column = met_columns[met]
+            total, totals[column] = totals[column], 0
+            if total <= floor:
+                continue
+            place = weakest if end - start == count else end
+            result_columns[place], result_values[place] = column, total
+            end = max(end, place + 1)
+            if end - start == count:
+                floor, weakest = total, place
+                for kept in range(start, end):
+                    if result_values[kept] < floor:
+                        floor, weakest = result_values[kept], kept
+        result_starts[row + 1] = end
 
 
 @compiled(nogil=True)

@@ -109,9 +109,7 @@ class TfIdf:
             terms.shortest, terms.longest, float(terms.whole_text), float(terms.opening), float(terms.most_opening)
         )
         csr_arrays = _tfidf_rows(entries, characters, word_starts, rule, self.idf)
-        vectors = sparse.csr_matrix(csr_arrays, (len(bags), len(self.idf)))
-        vectors.eliminate_zeros()
-        return vectors
+        return sparse.csr_matrix(csr_arrays, (len(bags), len(self.idf)))
 
     def stored(self) -> dict[str, Any]:
         return {"terms": asdict(self.terms), "idf": self.idf}
@@ -187,6 +185,8 @@ def _tfidf_rows(
                     is_ngram = uses_ngrams and last - term_start + 1 >= rule.shortest
                     if is_ngram or (term_start == word_start and last == word_end - 1):
                         column = np.int64((term_hash * _GOLDEN_RATIO) >> np.uint64(32)) & (len(idf) - 1)
+                        if idf[column] == 0:
+                            continue
                         slot = column & slot_mask
                         while places[slot] >= row_start and columns[places[slot]] != column:
                             slot = (slot + 1) & slot_mask

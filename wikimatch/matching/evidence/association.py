@@ -19,7 +19,7 @@ from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import slices
 from wikimatch.runtime.parallel import in_threads
-from wikimatch.stats.products import Matrix, largest_in_rows, products, stacked_rows, transposed, unit_rows
+from wikimatch.stats.products import Matrix, largest_in_rows, products, row_lengths, stacked_rows, transposed, unit_rows
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import Terms, TfIdf
 
@@ -169,10 +169,6 @@ def _cosine_operator(vectors: sparse.csr_matrix) -> tuple[LinearOperator, Floats
     # Most terms are in only one document and add only to the diagonal, so they are kept out of the product.
     shared_terms = vectors[:, np.flatnonzero(np.bincount(vectors.indices) > 1)]
     from_shared_terms = aslinearoperator(shared_terms) @ aslinearoperator(transposed(shared_terms))
-    diagonal = _squared_lengths(vectors)
-    from_unique_terms = aslinearoperator(sparse.diags(diagonal - _squared_lengths(shared_terms)))
+    diagonal = row_lengths(vectors) ** 2
+    from_unique_terms = aslinearoperator(sparse.diags(diagonal - row_lengths(shared_terms) ** 2))
     return from_shared_terms + from_unique_terms, diagonal
-
-
-def _squared_lengths(vectors: sparse.csr_matrix) -> Floats:
-    return np.asarray(vectors.power(2).sum(axis=1)).ravel()

@@ -95,6 +95,8 @@ class Evidence(ABC):
     finds_candidates: ClassVar[bool] = True
     # This is True for evidence that reads the documents' links or references. `check` goes by the text alone.
     reads_links: ClassVar[bool] = False
+    # This is True for evidence that needs the texts themselves, and not only their bags of words.
+    reads_running_text: ClassVar[bool] = False
     # This is True for evidence that each round of self-training fits anew.
     learns_from_pairs: ClassVar[bool] = False
     # Self-training gives this kind at most so many of the likeliest pairs to learn from. None means all of them.

@@ -38,6 +38,7 @@ class EncoderEvidence(Evidence):
     mean_of_states: bool = True
     cohort_size: int = 600
     keeps_vectors = True
+    reads_running_text = True
 
     @classmethod
     def fit(cls, training: Sequence[TextCondition], settings: Settings) -> list[Self]:

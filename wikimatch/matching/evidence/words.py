@@ -10,6 +10,7 @@ from scipy import sparse
 from wikimatch.features.text import TextCondition
 from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Integers
+from wikimatch.stats.products import row_lengths, sparse_products, stacked_rows
 from wikimatch.words.dictionary import Dictionary
 from wikimatch.words.tfidf import Terms
 from wikimatch.words.translation import STEMS, WordTable
@@ -77,24 +78,28 @@ class Translations(Evidence):
 
     def _translate(self, originals: sparse.csr_matrix, side: int, folds: Integers) -> sparse.csr_matrix:
         """Return tf-idf rows translated into the other side's stems. Row i uses the table's fold `folds[i]`."""
-        entry_rows = np.repeat(np.arange(originals.shape[0]), np.diff(originals.indptr))
-        values, rows, columns = [], [], []
-        for fold, translations in enumerate(self.table.from_side[side]):
-            entries = np.flatnonzero(folds[entry_rows] == fold)
-            # Row k of this matrix has the translations of the stem in entry `entries[k]`.
-            by_entry = translations[originals.indices[entries]].tocoo()
-            values.append(by_entry.data * originals.data[entries][by_entry.row])
-            rows.append(entry_rows[entries][by_entry.row])
-            columns.append(by_entry.col)
-        coordinates = np.concatenate(rows), np.concatenate(columns)
-        translated = sparse.csr_matrix((np.concatenate(values), coordinates), originals.shape)
+        translated = sparse_products(*self._with_own_translations(originals, side, folds))
 
         # The other side's vectors ignore its commonest stems, so those must not add to a translation's length.
         is_too_common = self.table.tfidfs[1 - side].idf[translated.indices] <= 0
         translated.data[is_too_common] = 0
-        lengths = np.hypot(sparse.linalg.norm(translated, axis=1), self.least_length).astype(np.float32)
+        lengths = np.hypot(row_lengths(translated), self.least_length).astype(np.float32)
         translated.data /= np.repeat(lengths, np.diff(translated.indptr))
         return translated
+
+    def _with_own_translations(
+        self, originals: sparse.csr_matrix, side: int, folds: Integers
+    ) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+        """Return the rows with a column for each of their entries, and each entry's translations in its row's fold."""
+        entry_folds = np.repeat(folds, np.diff(originals.indptr))
+        by_fold = [
+            translations[originals.indices[entry_folds == fold]]
+            for fold, translations in enumerate(self.table.from_side[side])
+        ]
+        places = np.empty(originals.nnz, np.int32)
+        places[np.argsort(entry_folds, kind="stable")] = np.arange(originals.nnz)
+        by_entry = sparse.csr_matrix((originals.data, places, originals.indptr), (len(folds), originals.nnz))
+        return by_entry, stacked_rows(by_fold)
 
     def stored(self) -> dict[str, Any]:
         return super().stored() | {
