@@ -5,6 +5,7 @@ A term's column depends on its spelling alone, so collections that were counted 
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from wikimatch.words.bags import FNV_OFFSET, FNV_PRIME, Bags, Vocabulary
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # Multiplying a hash by this spreads it over all 64 bits.
 _LOG_2 = np.log1p(np.float32(1))  # Most terms occur once in a document, so log(1 + 1) is computed ahead.
 _MAX_DOCUMENT_SHARE = 0.15
-_DOCUMENTS_AT_ONCE = 10_000
+_DOCUMENTS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,8 @@ class TfIdf:
         unseen_idf = idf(0, max(map(len, collections)))
         weights = np.full(n_columns, unseen_idf)
         for bags in collections:
-            frequencies = _document_frequencies(terms, bags)
-            seen = np.flatnonzero(frequencies)
-            is_rare_enough = frequencies[seen] <= max_df(len(bags), slack)
-            collection_idf = idf(frequencies[seen], len(bags)) * is_rare_enough
+            seen, frequencies = _document_frequencies(terms, bags)
+            collection_idf = idf(frequencies, len(bags)) * (frequencies <= max_df(len(bags), slack))
             weights[seen] = np.minimum(weights[seen], collection_idf)
         return cls(terms, weights)
 
@@ -121,14 +120,20 @@ class TfIdf:
         return cls(terms, stored["idf"].reshape(1 << terms.hash_bits))
 
 
-def _document_frequencies(terms: Terms, bags: Bags) -> Integers:
-    """Return, for each tf-idf column, the number of documents that have a term in it."""
+def _document_frequencies(terms: Terms, bags: Bags) -> tuple[Integers, Integers]:
+    """Return the tf-idf columns in which some document has a term, and for each the number of such documents."""
     n_columns = 1 << terms.hash_bits
-    unweighted = TfIdf(terms.in_whole_text(), np.ones(n_columns, np.float32))
-    frequencies = np.zeros(n_columns, int)
+    unweighted = TfIdf(terms.in_whole_text(), _ones(n_columns))
+    frequencies = np.zeros(n_columns, np.int32)
     for rows in blocks_of(len(bags), _DOCUMENTS_AT_ONCE):
-        frequencies += np.bincount(unweighted.vectors(bags.take(rows)).indices, minlength=n_columns)
-    return frequencies
+        np.add.at(frequencies, unweighted.vectors(bags.take(rows)).indices, np.int32(1))
+    seen = np.flatnonzero(frequencies > 0)
+    return seen, frequencies[seen]
+
+
+@cache
+def _ones(n_columns: int) -> Floats:
+    return np.ones(n_columns, np.float32)
 
 
 class _Entries(NamedTuple):

@@ -146,9 +146,7 @@ class WordTable:
         def learn_translations(pair_indices: Integers) -> sparse.csr_matrix:
             strengths = _model_1(first, second, pair_indices, cells, n_stems, noise)
             kept = np.flatnonzero(strengths >= _MIN_TRANSLATION_STRENGTH)
-            coordinates = stem_pairs[kept, 0], stem_pairs[kept, 1]
-            matrix = sparse.csr_matrix((strengths[kept], coordinates), self.translations[0].shape)
-            return largest_in_rows(matrix, _MAX_TRANSLATIONS_PER_STEM)
+            return _strongest_translations(stem_pairs[kept], strengths[kept], n_stems)
 
         folds: dict[int, int] = {}
         training_sets = [np.arange(n_pairs)]
@@ -242,6 +240,16 @@ class WordTable:
         tfidfs = [TfIdf.restore(tfidf) for tfidf in stored["tfidfs"]]
         spelling = SpellingModel(**stored["spelling"])
         return cls(tfidfs, spelling, stored["translations"], most_key_words=stored["most_key_words"])
+
+
+def _strongest_translations(stem_pairs: Integers, strengths: Floats, n_stems: int) -> sparse.csr_matrix:
+    """Return a matrix of each stem's best few translations."""
+    # Few of the stems have a translation, so the matrix gets its empty rows only at the end.
+    stems, rows = np.unique(stem_pairs[:, 0], return_inverse=True)
+    of_stems = sparse.csr_matrix((strengths, (rows, stem_pairs[:, 1])), (len(stems), n_stems))
+    strongest = largest_in_rows(of_stems, _MAX_TRANSLATIONS_PER_STEM)
+    starts = np.repeat(strongest.indptr, np.diff(stems, prepend=-1, append=n_stems))
+    return sparse.csr_matrix((strongest.data, strongest.indices, starts), (n_stems, n_stems))
 
 
 def _is_number(vocabulary: Vocabulary) -> Bools:

@@ -5,8 +5,7 @@ training pair, which is its coefficient in a ridge regression on the training do
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +18,7 @@ from wikimatch.matching.evidence.base import Evidence, Settings
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import slices
 from wikimatch.runtime.parallel import in_threads
-from wikimatch.stats.products import Matrix, largest_in_rows, products, row_lengths, stacked_rows, transposed, unit_rows
+from wikimatch.stats.products import Matrix, largest_in_rows, products, stacked_rows, transposed, unit_rows
 from wikimatch.words.bags import Bags
 from wikimatch.words.tfidf import Terms, TfIdf
 
@@ -43,6 +42,8 @@ class Association(Evidence):
         For each side, its tf-idf models (one for each of `TERMS`) and its ridge regression.
     cohorts
         For each side, the result of `cohort`. It is stored, since it takes longer to compute than most jobs do.
+    training_columns
+        For each side, the tf-idf vectors of its training documents, one in each column. They are not stored.
     leaves_out
         Whether a training document gets the vector that it would have if its pair were not in the training set.
     most_dense, sparse_entries
@@ -55,6 +56,7 @@ class Association(Evidence):
     leaves_out: bool = False
     most_dense: int = 2048
     sparse_entries: int = 512
+    training_columns: dict[int, sparse.csr_matrix] = field(default_factory=dict)
     learns_from_pairs = True
 
     @classmethod
@@ -87,16 +89,23 @@ class Association(Evidence):
         The IDF is learned from `collections`, unless `known_tfidfs` already has it.
         """
 
-        def fit_side(side: int) -> tuple[Sequence[TfIdf], KernelRidge]:
+        def fit_side(side: int) -> tuple[Sequence[TfIdf], KernelRidge, sparse.csr_matrix]:
             if known_tfidfs:
                 side_tfidfs = known_tfidfs[side]
             else:
                 side_tfidfs = [TfIdf.fit(terms, [collections[side].bags], _MAX_DF_SLACK) for terms in TERMS]
-            cosines, diagonal = _cosine_operator(_tfidf_vectors(side_tfidfs, pairs[side].bags))
-            return side_tfidfs, KernelRidge.fit(cosines, diagonal, RANK, RIDGE, seed)
+            columns = transposed(_tfidf_vectors(side_tfidfs, pairs[side].bags))
+            return side_tfidfs, KernelRidge.fit(*_cosine_operator(columns), RANK, RIDGE, seed), columns
 
-        tfidfs, ridges = zip(*in_threads(fit_side, range(len(pairs))), strict=True)
-        return cls(name="association", training=pairs, tfidfs=tfidfs, ridges=ridges, cohorts=[])
+        tfidfs, ridges, columns = zip(*in_threads(fit_side, range(len(pairs))), strict=True)
+        return cls(
+            name="association",
+            training=pairs,
+            tfidfs=tfidfs,
+            ridges=ridges,
+            cohorts=[],
+            training_columns=dict(enumerate(columns)),
+        )
 
     def vectors(self, objects: TextCondition, side: int) -> Matrix:
         left_out = self._training_pairs_of(objects.bags, side) if self.leaves_out else np.full(len(objects), _NO_PAIR)
@@ -129,15 +138,10 @@ class Association(Evidence):
         return unit_rows(stacked_rows(blocks))
 
     def _training_columns(self, side: int) -> sparse.csr_matrix:
-        """Return the tf-idf vectors of a side's training documents, one in each column. They are computed once."""
-        if side not in self._training_columns_by_side:
-            vectors = _tfidf_vectors(self.tfidfs[side], self.training[side].bags)
-            self._training_columns_by_side[side] = transposed(vectors)
-        return self._training_columns_by_side[side]
-
-    @cached_property
-    def _training_columns_by_side(self) -> dict[int, sparse.csr_matrix]:
-        return {}
+        """Return a side's `training_columns`, which a model from a file works out at their first use."""
+        if side not in self.training_columns:
+            self.training_columns[side] = transposed(_tfidf_vectors(self.tfidfs[side], self.training[side].bags))
+        return self.training_columns[side]
 
     def stored(self) -> dict[str, Any]:
         return super().stored() | {
@@ -164,11 +168,15 @@ def _tfidf_vectors(tfidfs: Sequence[TfIdf], bags: Bags) -> sparse.csr_matrix:
     return joined * np.float32(len(tfidfs) ** -0.5)
 
 
-def _cosine_operator(vectors: sparse.csr_matrix) -> tuple[LinearOperator, Floats]:
-    """Return the matrix of cosines between the rows as an operator, which never builds it, and its diagonal."""
+def _cosine_operator(columns: sparse.csr_matrix) -> tuple[LinearOperator, Floats]:
+    """Return the matrix of cosines between the columns as an operator, which never builds it, and its diagonal."""
     # Most terms are in only one document and add only to the diagonal, so they are kept out of the product.
-    shared_terms = vectors[:, np.flatnonzero(np.bincount(vectors.indices) > 1)]
-    from_shared_terms = aslinearoperator(shared_terms) @ aslinearoperator(transposed(shared_terms))
-    diagonal = row_lengths(vectors) ** 2
-    from_unique_terms = aslinearoperator(sparse.diags(diagonal - row_lengths(shared_terms) ** 2))
+    shared_terms = columns[np.flatnonzero(np.diff(columns.indptr) > 1)]
+    from_shared_terms = aslinearoperator(transposed(shared_terms)) @ aslinearoperator(shared_terms)
+    diagonal = _squared_lengths(columns)
+    from_unique_terms = aslinearoperator(sparse.diags(diagonal - _squared_lengths(shared_terms)))
     return from_shared_terms + from_unique_terms, diagonal
+
+
+def _squared_lengths(columns: sparse.csr_matrix) -> Floats:
+    return np.bincount(columns.indices, columns.data**2, columns.shape[1]).astype(np.float32)
