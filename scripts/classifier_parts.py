@@ -1,7 +1,7 @@
 """Fits the parts of the classifier to the outcomes of trial alignments."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from benchmarks.heaps import PRECISIONS, STUBS, Result, falls_short
 from scripts.trial_alignments import Outcome
 from scripts.trial_links import GRAPH
 from wikimatch.alignment.classifier import (
+    Caution,
     corrected_log_odds,
     log_odds_of_share,
     standardised,
@@ -40,6 +41,8 @@ _MAX_SHARE_FALLING_SHORT = 0.01
 _MIN_REPORTED = 30
 # The offset is chosen on the very trials that it must satisfy, so new collections need this much more.
 _MARGIN_OF_OFFSET = 0.1
+_OFFSETS_TRIED = np.arange(0, 2, 0.05)
+_OFFSETS_PER_RARITY_TRIED = np.arange(0, 0.5, 0.1)
 _FOLDS_OF_SIMULATIONS = 3
 
 
@@ -50,7 +53,7 @@ class Stages:
     those can be trusted on a new corpus, and how much the decoys must decide.
     """
 
-    def __init__(self, outcomes: Sequence[Outcome], seed: int, min_offset: float = 0) -> None:
+    def __init__(self, outcomes: Sequence[Outcome], seed: int, least: Caution | None = None) -> None:
         self.outcomes, self._seed = outcomes, seed
         self._pairs, self._decoys = [], []
         for outcome in outcomes:
@@ -67,16 +70,16 @@ class Stages:
             corrected_log_odds(self._standing_networks.get(outcome.corpus, self._standing_networks[""]), standing)
             for outcome, standing in zip(outcomes, self._standings, strict=True)
         ]
-        self.offset = max(_least_safe_offset(outcomes, log_odds), min_offset)
+        self.caution = _best_safe_caution(outcomes, log_odds, self._standings, least or Caution(0, 0))
         # The probabilities of each trial's pairs, from the parts that have not seen its corpus.
-        self.unseen_probabilities = [expit(values - self.offset) for values in log_odds]
+        self.unseen_probabilities = _probabilities(log_odds, self._standings, self.caution)
 
     def parts(self, without: str) -> Part:
         without = without if without in self.corpora else ""
         return {
             "pair": self._pair_networks[without],
             "standing": self._standing_networks[without],
-            "log odds offset": self.offset,
+            "caution": self.caution._asdict(),
         }
 
     def _fitted_without_each_corpus(
@@ -112,8 +115,8 @@ class Fitted:
             for number, outcome in enumerate(proposing)
             if not outcome.measurements.has_words
         ]
-        # A simulation is tidier than real data, so the offset that real text needs holds here too.
-        self.scores_only = Stages(without_words, seed, min_offset=self.with_words.offset)
+        # A simulation is tidier than real data, so the caution that real text needs holds here too.
+        self.scores_only = Stages(without_words, seed, least=self.with_words.caution)
         self._paths = [
             (outcome.corpus, path_features(paths, by_text._replace(values=probabilities)), is_right)
             for outcome, probabilities in zip(
@@ -212,15 +215,37 @@ def _examples(
     return scale, standardised(scale, joined).astype(np.float32), np.concatenate(labels), weights / weights.mean()
 
 
-def _least_safe_offset(outcomes: Sequence[Outcome], log_odds: Sequence[Floats]) -> float:
-    """Return the least by which all log odds must be lowered for the precision seldom to fall short."""
-    for offset in np.arange(0, 2, 0.05):
-        verdicts = []
-        for outcome, values in zip(outcomes, log_odds, strict=True):
+def _best_safe_caution(
+    outcomes: Sequence[Outcome], log_odds: Sequence[Floats], standings: Sequence[Features], least: Caution
+) -> Caution:
+    """Return the caution that finds most pairs, among those at which the precision seldom falls short."""
+
+    def reported_at(caution: Caution) -> Iterator[tuple[Outcome, float, Bools]]:
+        for outcome, probabilities in zip(outcomes, _probabilities(log_odds, standings, caution), strict=True):
             for precision in PRECISIONS:
-                is_right = Result(expit(values - offset), outcome.is_right).reported(precision)
-                if len(is_right) >= _MIN_REPORTED:
-                    verdicts.append(falls_short(int(is_right.sum()), len(is_right), precision))
-        if sum(verdicts) <= _MAX_SHARE_FALLING_SHORT * len(verdicts):
-            return rounded(offset + _MARGIN_OF_OFFSET)
-    raise ValueError("The precision falls short in too many trials, however far the log odds are lowered.")
+                yield outcome, precision, Result(probabilities, outcome.is_right).reported(precision)
+
+    def is_safe(caution: Caution) -> bool:
+        verdicts = [
+            falls_short(int(is_right.sum()), len(is_right), precision)
+            for _, precision, is_right in reported_at(caution)
+            if len(is_right) >= _MIN_REPORTED
+        ]
+        return sum(verdicts) <= _MAX_SHARE_FALLING_SHORT * len(verdicts)
+
+    def total_recall(caution: Caution) -> float:
+        return sum(is_right.sum() / outcome.n_true for outcome, _, is_right in reported_at(caution) if outcome.n_true)
+
+    safe = []
+    for extra in _OFFSETS_PER_RARITY_TRIED:
+        per_rarity = rounded(least.per_rarity + extra)
+        offset = next((offset for offset in _OFFSETS_TRIED if is_safe(Caution(offset, per_rarity))), None)
+        if offset is not None:
+            safe.append(Caution(max(rounded(offset + _MARGIN_OF_OFFSET), least.always), per_rarity))
+    if not safe:
+        raise ValueError("The precision falls short in too many trials, however far the log odds are lowered.")
+    return max(safe, key=total_recall)
+
+
+def _probabilities(log_odds: Sequence[Floats], standings: Sequence[Features], caution: Caution) -> list[Floats]:
+    return [expit(values - caution.offset(standing)) for values, standing in zip(log_odds, standings, strict=True)]

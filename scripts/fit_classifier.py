@@ -31,6 +31,7 @@ from scripts.trial_alignments import (
     Trial,
     cluttered_trials,
     link_trials,
+    rare_trials,
     run_matrices,
     run_scores,
     run_trial,
@@ -221,7 +222,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.keep:
         arguments.keep.mkdir(parents=True, exist_ok=True)
-    trials = [trial for draw in (text_trials, link_trials, cluttered_trials) for trial in draw(arguments.seed)]
+    kinds = text_trials, link_trials, cluttered_trials, rare_trials
+    trials = [trial for trials_of_kind in kinds for trial in trials_of_kind(arguments.seed)]
     with parallel_config(backend="loky", n_jobs=-1, inner_max_num_threads=1):
         priors = fitted_priors(trials, _N_SIMULATED, arguments.seed, arguments.keep)
     PRIOR_FILE.write_text(priors.as_json(), encoding="utf-8")

@@ -112,6 +112,16 @@ CLUTTERED_SOURCES = [
     Source("stories-african", 500, 4, small=7, unit="lines"),
 ]
 
+# These have as few pairs as the cluttered ones, among real documents, so that rarity alone does not excuse a near miss.
+RARE_SOURCES = [
+    Source("wiki-leads-en-fr", 1500, 0, rare=5, share_cropped=0.25),
+    Source("wiki-leads-en-ko-sk-vi", 2000, 0, rare=8, share_cropped=0.25),
+    Source("wiki-leads-en-ko-sk-vi", 6000, 0, rare=4, langs=["ko,vi", "sk,vi"]),
+    Source("news-en-si", 1500, 0, rare=10, share_cropped=0.3),
+    Source("passages-en-fa", 1000, 0, rare=4, share_cropped=0.7),
+    Source("tldr-pages", 1500, 0, rare=4),
+]
+
 
 class Trial(NamedTuple):
     """Two collections to draw. `share` is the share of the smaller one that has a partner."""
@@ -257,6 +267,11 @@ def cluttered_trials(seed: int) -> list[Trial]:
             n_alone = int(np.exp(random.uniform(2.5, 6.5)))
             trials.append(trials[-1]._replace(sizes=(0, 0), share=0, alike=1, n_clutter=(n_alone, n_alone), method=""))
     return trials
+
+
+def rare_trials(seed: int) -> list[Trial]:
+    random = np.random.default_rng([seed, len(SOURCES) + 2])
+    return [trial for source in RARE_SOURCES for trial in _trials_of(source, random)]
 
 
 def with_encoder(trials: Sequence[Trial]) -> list[Trial]:

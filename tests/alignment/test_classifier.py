@@ -160,7 +160,7 @@ def matcher():
 def test_a_saved_model_keeps_its_probabilities_when_the_prior_is_fitted_again(matcher, tmp_path):
     prior = built_in_prior()
     stored = deepcopy(prior.classifier.stored)
-    stored["with words"]["log odds offset"] += 2
+    stored["with words"]["caution"]["always"] += 2
     refitted = replace(
         prior, classifier=Classifier(stored), reranker=replace(prior.reranker, weights=0 * prior.reranker.weights)
     )

@@ -339,12 +339,6 @@ def _judged(result: Search, job: Job, model: PairModel | None, classifier: Class
     )
     by_text = by_text._replace(values=judgement.probabilities)
     reasons = Reasons(_between_leaders(by_text, result.sides), judgement.reasons)
-    best = by_text.values.max(initial=0)
-    if not model and result.found.learned_from and 0 < best < MAX_PROBABILITY:
-        # If even the best pair is wrong, self-training learned only coincidences, and all the other pairs are wrong
-        # too. So each pair shares the doubt about the best one.
-        by_text = by_text._replace(values=by_text.values * best)
-        reasons = reasons.changed_by("no pair is sure", _between_leaders(by_text, result.sides))
     if job.uses_paths and all_text(result.candidates.conditions):
         reasons = reasons.changed_by("paths", _with_paths(by_text, judgement.log_shares, result, job, classifier))
     return reasons

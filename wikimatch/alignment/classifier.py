@@ -33,6 +33,7 @@ MAX_PROBABILITY = 0.999
 COLLECTIONS = "standing in these collections"
 # The features of this group are the same for every pair of an alignment, so they are no reason for one of them.
 _OF_ALL_PAIRS = "kind of collection"
+_SHARE_RIGHT = f"{_OF_ALL_PAIRS}: share of right pairs"
 HALVES = "only half agrees"
 _ROUGH_EM_STEPS = 30
 _EM_STEPS = 8
@@ -54,6 +55,20 @@ class Judgement(NamedTuple):
     log_shares: Floats
 
 
+class Caution(NamedTuple):
+    """By how much all the log odds of an alignment are lowered, so that its precision holds on new collections.
+
+    The rarer the right pairs are, the more it matters how common near misses are, which no trial can foretell.
+    """
+
+    always: float
+    per_rarity: float
+
+    def offset(self, standing: Features) -> Floats:
+        rarity = np.maximum(-standing[_SHARE_RIGHT], 0)
+        return self.always + self.per_rarity * rarity
+
+
 @dataclass(frozen=True)
 class Classifier:
     """`stored` has the fitted numbers as plain values. Each part names the features that it reads."""
@@ -72,7 +87,7 @@ class Classifier:
         features = describe(measurements.proposed)
         decoy_features = describe(measurements.decoys) if len(measurements.decoys.proposals.chosen) else None
         standing, share_log_odds = standing_of(measurements, parts["pair"], features, decoy_features)
-        log_odds = corrected_log_odds(parts["standing"], standing) - parts["log odds offset"]
+        log_odds = corrected_log_odds(parts["standing"], standing) - Caution(**parts["caution"]).offset(standing)
         reasons = terms(parts["pair"], features, share_log_odds)
         reasons[COLLECTIONS] = log_odds - np.sum(list(reasons.values()), axis=0)
         log_shares: Floats = np.zeros(len(log_odds))
@@ -146,7 +161,7 @@ def log_odds_of_share(are_right: Floats | Bools) -> float:
 def with_share_right(features: Features, log_odds: float) -> Features:
     """Return the features with one more, the log odds of the share of the proposed pairs that are right."""
     n_pairs = len(next(iter(features.values())))
-    return features | {f"{_OF_ALL_PAIRS}: share of right pairs": np.full(n_pairs, log_odds)}
+    return features | {_SHARE_RIGHT: np.full(n_pairs, log_odds)}
 
 
 def terms(network: dict[str, Any], features: Features, share_log_odds: float) -> dict[str, Floats]:

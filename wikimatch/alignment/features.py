@@ -22,8 +22,8 @@ from wikimatch.stats.pairing import Pairs
 # A value for each pair, by the feature's name. Where a name has a colon, the part before it is shown to users.
 Features = dict[str, Floats]
 
-# Raise this when a feature changes its meaning. Adding one needs no new version.
-VERSION = 1
+# Raise this when a feature or a stored part changes its meaning. Adding a feature needs no new version.
+VERSION = 2
 HELD_OUT = "score beside held-out pairs"
 _HELD_OUT_MEASURES = (
     "likelihood ratio",
@@ -43,6 +43,7 @@ _MAX_DISCOUNT = 3
 # These are added to counts and to sums of word weights, so that a few words cannot give an extreme ratio.
 _COUNT_SMOOTHING = 0.3
 _WEIGHT_SMOOTHING = 10
+_PAIRS_FOR_HALF_THE_SIGN = 10
 _LOG_ODDS_GRID = np.linspace(-15, 15, 121)
 
 
@@ -272,6 +273,7 @@ def standing_features(measurements: Measurements, log_odds: Floats, decoy_log_od
         "share paired": np.log((n_other_sure + 0.5) / smaller),
         "share unpaired, smaller side": np.log(np.maximum(smaller - 0.5 - n_other_sure, 0.2) / smaller),
         "share unpaired, larger side": np.log(np.maximum(larger - 0.5 - n_other_sure, 0.2) / larger),
+        "number of sure pairs": np.log1p(n_other_sure),
         "size of the smaller side": np.log(min(smaller, _MAX_SIZES[0])),
         "size of the larger side": np.log(min(larger, _MAX_SIZES[1])),
         "decoys as good": log_ratio(decoys_above, pairs_above),
@@ -282,7 +284,39 @@ def standing_features(measurements: Measurements, log_odds: Floats, decoy_log_od
         "fair decoys about as good": log_ratio(fair_near, pairs_near),
         "fair decoys that look true": np.log((decoy_sureness @ expit(decoy_log_odds) + 0.1) / (n_sure + 5)),
     }
+    features |= _signs_of_clutter(measurements, probabilities, decoy_log_odds, decoy_sureness)
     return _as_columns(features, len(log_odds))
+
+
+def _signs_of_clutter(
+    measurements: Measurements, probabilities: Floats, decoy_log_odds: Floats, decoy_sureness: Floats
+) -> dict[str, float]:
+    """Return how much better the wrong candidates of the surely paired documents are than those of the others.
+
+    If they are no better, the unpaired documents are like the paired ones, and each may have a near miss. If they are,
+    the unpaired ones are clutter that resembles nothing, and their number says little against a pair.
+    """
+    proposed, decoys = measurements.proposed.proposals, measurements.decoys
+    scores = measurements.features[:, SCORE]
+    # The first rival of a false pair may be as good as the pair itself, so the next two are compared.
+    rival_scores = np.append(scores, np.median(scores))[proposed.rival_pairs[:, :, 1:3]].mean(axis=(0, 2))
+    decoy_scores = scores[decoys.places[decoys.proposals.chosen]]
+    return {
+        "clutter, by the log odds of decoys": _excess_of_sure(decoy_log_odds, decoy_sureness),
+        "clutter, by the scores of decoys": _excess_of_sure(decoy_scores, decoy_sureness),
+        "clutter, by the reranked decoys": _excess_of_sure(decoys.proposals.pairs.values, decoy_sureness),
+        "clutter, by the scores of rivals": _excess_of_sure(rival_scores, probabilities),
+    }
+
+
+def _excess_of_sure(values: Floats, sureness: Floats) -> float:
+    """Return by how many standard deviations the sure ones have higher values. It shrinks if either kind is few."""
+    n_sure, n_unsure = sureness.sum(), (1 - sureness).sum()
+    n_fewer = min(n_sure, n_unsure)
+    if n_fewer <= 0:
+        return 0
+    difference = values @ sureness / n_sure - values @ (1 - sureness) / n_unsure
+    return float(difference / (values.std() + 1e-3) * n_fewer / (n_fewer + _PAIRS_FOR_HALF_THE_SIGN))
 
 
 def half_features(comparison: Comparison) -> Features:
