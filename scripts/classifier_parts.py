@@ -1,9 +1,10 @@
 """Fits the parts of the classifier to the outcomes of trial alignments."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -12,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.heaps import PRECISIONS, STUBS, Result, falls_short
-from scripts.trial_alignments import Outcome
+from scripts.trial_alignments import GIBBERISH, Outcome
 from scripts.trial_links import GRAPH
 from wikimatch.alignment.classifier import (
     Caution,
@@ -28,22 +29,34 @@ from wikimatch.runtime.arrays import Bools, Floats
 Part = dict[str, Any]
 
 _HIDDEN_UNITS = 16
-_NETWORKS_AVERAGED = 3
-_PENALTY = 0.05
-_PENALTY_FOR_MANY_FEATURES = 0.5
-# Each stage of training takes this many steps, on examples that are drawn by their weights.
+# Training has a stage for each of these rates, on examples that are drawn by their weights.
 _LEARNING_RATES = (0.01, 0.004, 0.0007)
-_STEPS_PER_STAGE = 1200
 _BATCH_SIZE = 400
 _EXTREME_SHARE = 0.001
 # Precision may fall short in this share of the trials of corpora that were left out, among those that report this many.
 _MAX_SHARE_FALLING_SHORT = 0.01
 _MIN_REPORTED = 30
-# The offset is chosen on the very trials that it must satisfy, so new collections need this much more.
-_MARGIN_OF_OFFSET = 0.1
-_OFFSETS_TRIED = np.arange(0, 2, 0.05)
-_OFFSETS_PER_RARITY_TRIED = np.arange(0, 0.5, 0.1)
+_MAX_POOLED_SHORTFALL = 0.01
+# The caution is chosen on the very trials that it must satisfy, so new collections need this much more.
+_MARGIN_OF_OFFSET = 0.2
 _FOLDS_OF_SIMULATIONS = 3
+
+
+class Training(NamedTuple):
+    """How a network is trained. Several are averaged, since each depends on its random start.
+
+    A trial counts for the root of its size, but for no more than one of `max_size`.
+    """
+
+    penalty: float = 0.05
+    steps_per_stage: int = 1200
+    n_networks: int = 3
+    max_size: float = 1000
+
+
+_FOR_PAIRS = Training(penalty=0.5, steps_per_stage=600, n_networks=6)
+_FOR_STANDINGS = Training(n_networks=6)
+_FOR_PATHS = Training()
 
 
 class Stages:
@@ -61,16 +74,18 @@ class Stages:
             describe = PairFeatures(measurements).of
             self._pairs.append(describe(measurements.proposed))
             self._decoys.append(describe(measurements.decoys) if len(measurements.decoys.proposals.chosen) else None)
-        # The generated stubs and the graph of names each stand for a kind of job, and are in every prior.
-        self.corpora = sorted({outcome.corpus for outcome in outcomes} - {STUBS, GRAPH})
+        # The stubs, the graph of names and the gibberish each stand for a kind of job, and are in every prior.
+        self.corpora = sorted({outcome.corpus for outcome in outcomes} - {STUBS, GRAPH, GIBBERISH})
         self._pair_networks = self._fitted_without_each_corpus(pair_network, self._pairs)
         self._standings = [self._unseen_standing(number) for number in range(len(outcomes))]
-        self._standing_networks = self._fitted_without_each_corpus(network, self._standings)
+        self._standing_networks = self._fitted_without_each_corpus(
+            partial(network, training=_FOR_STANDINGS), self._standings
+        )
         log_odds = [
             corrected_log_odds(self._standing_networks.get(outcome.corpus, self._standing_networks[""]), standing)
             for outcome, standing in zip(outcomes, self._standings, strict=True)
         ]
-        self.caution = _best_safe_caution(outcomes, log_odds, self._standings, least or Caution(0, 0))
+        self.caution = _least_safe_caution(outcomes, log_odds, self._standings, least or Caution(0, 0))
         # The probabilities of each trial's pairs, from the parts that have not seen its corpus.
         self.unseen_probabilities = _probabilities(log_odds, self._standings, self.caution)
 
@@ -133,7 +148,9 @@ class Fitted:
             "with words": self.with_words.parts(without),
             "scores only": self.scores_only.parts(without),
             "halves": self._halves(without),
-            "paths": network([features for features, _ in paths], [is_right for _, is_right in paths], self._seed),
+            "paths": network(
+                [features for features, _ in paths], [is_right for _, is_right in paths], self._seed, _FOR_PATHS
+            ),
         }
 
     def _halves(self, without: str) -> Part:
@@ -149,25 +166,21 @@ class Fitted:
 
 
 def regression(features: Sequence[Features], labels: Sequence[Bools], extreme_share: float = _EXTREME_SHARE) -> Part:
-    scale, values, is_right, weights = _examples(features, labels, extreme_share)
+    scale, values, is_right, weights = _examples(features, labels, extreme_share, Training().max_size)
     fit = LogisticRegression(C=1 / 3, solver="newton-cholesky").fit(values, is_right, sample_weight=weights)
     return scale | {"weights": rounded(fit.coef_[0]), "intercept": rounded(fit.intercept_[0])}
 
 
-def network(
-    features: Sequence[Features],
-    labels: Sequence[Bools],
-    seed: int,
-    penalty: float = _PENALTY,
-    steps: int | None = None,
-) -> Part:
+def network(features: Sequence[Features], labels: Sequence[Bools], seed: int, training: Training) -> Part:
     """Fit a few small networks, and return their mean, which is one wider network."""
-    scale, values, is_right, weights = _examples(features, labels, _EXTREME_SHARE)
+    scale, values, is_right, weights = _examples(features, labels, _EXTREME_SHARE, training.max_size)
     random, fits = np.random.default_rng(seed), []
-    for _ in range(_NETWORKS_AVERAGED):
-        fit = MLPClassifier((_HIDDEN_UNITS,), alpha=penalty, batch_size=_BATCH_SIZE, max_iter=1, warm_start=True)
+    for _ in range(training.n_networks):
+        fit = MLPClassifier(
+            (_HIDDEN_UNITS,), alpha=training.penalty, batch_size=_BATCH_SIZE, max_iter=1, warm_start=True
+        )
         for learning_rate in _LEARNING_RATES:
-            rows = random.choice(len(values), (steps or _STEPS_PER_STAGE) * _BATCH_SIZE, p=weights / weights.sum())
+            rows = random.choice(len(values), training.steps_per_stage * _BATCH_SIZE, p=weights / weights.sum())
             fit.set_params(learning_rate_init=learning_rate, shuffle=False, random_state=int(random.integers(1 << 30)))
             with warnings.catch_warnings(action="ignore"):  # Each stage is stopped after one pass on purpose.
                 fit.fit(values[rows], is_right[rows])
@@ -186,7 +199,7 @@ def pair_network(features: Sequence[Features], labels: Sequence[Bools], seed: in
         with_share_right(of_trial, log_odds_of_share(is_right))
         for of_trial, is_right in zip(features, labels, strict=True)
     ]
-    return network(with_shares, labels, seed, _PENALTY_FOR_MANY_FEATURES, _STEPS_PER_STAGE // 2)
+    return network(with_shares, labels, seed, _FOR_PAIRS)
 
 
 def rounded(values: Any) -> Any:
@@ -195,11 +208,11 @@ def rounded(values: Any) -> Any:
 
 
 def _examples(
-    features: Sequence[Features], labels: Sequence[Bools], extreme_share: float
+    features: Sequence[Features], labels: Sequence[Bools], extreme_share: float, max_size: float
 ) -> tuple[Part, Floats, Bools, Floats]:
     """Return how to standardise the features, their standardised values, the labels, and each example's weight.
 
-    A large trial counts for the root of its size.
+    A trial counts for the root of its size, up to a limit.
     """
     joined = {name: np.concatenate([trial[name] for trial in features]) for name in features[0]}
     values = np.column_stack(list(joined.values()))
@@ -211,40 +224,57 @@ def _examples(
         "spreads": values.std(axis=0) + 1e-6,
     }
     scale = {"features": list(joined)} | {name: rounded(statistic) for name, statistic in statistics.items()}
-    weights = np.concatenate([np.full(len(trial), (len(trial) + 3) ** -0.5) for trial in labels])
+    sizes = np.array([len(trial) for trial in labels])
+    weights = np.repeat(np.sqrt(np.minimum(sizes, max_size) + 3) / (sizes + 3), sizes)
     return scale, standardised(scale, joined).astype(np.float32), np.concatenate(labels), weights / weights.mean()
 
 
-def _best_safe_caution(
+def _least_safe_caution(
     outcomes: Sequence[Outcome], log_odds: Sequence[Floats], standings: Sequence[Features], least: Caution
 ) -> Caution:
-    """Return the caution that finds most pairs, among those at which the precision seldom falls short."""
+    """Return the least by which log odds must be lowered for the precision to hold, and no less than `least`.
 
-    def reported_at(caution: Caution) -> Iterator[tuple[Outcome, float, Bools]]:
-        for outcome, probabilities in zip(outcomes, _probabilities(log_odds, standings, caution), strict=True):
-            for precision in PRECISIONS:
-                yield outcome, precision, Result(probabilities, outcome.is_right).reported(precision)
+    Where pairs are common, it must seldom fall short. Trials with rare pairs report too few to be judged one by one, so
+    those of real documents are pooled.
+    """
+    are_rare = np.array([Caution(0, 1).offset(standing)[0] > 0 for standing in standings])
+    are_real = np.array([not outcome.has_clutter for outcome in outcomes])
 
-    def is_safe(caution: Caution) -> bool:
+    def reported(caution: Caution, are_chosen: Bools, precision: float) -> list[Bools]:
+        results = zip(outcomes, _probabilities(log_odds, standings, caution), are_chosen, strict=True)
+        return [
+            Result(probabilities, outcome.is_right).reported(precision)
+            for outcome, probabilities, is_chosen in results
+            if is_chosen
+        ]
+
+    def seldom_falls_short(caution: Caution) -> bool:
         verdicts = [
             falls_short(int(is_right.sum()), len(is_right), precision)
-            for _, precision, is_right in reported_at(caution)
+            for precision in PRECISIONS
+            for is_right in reported(caution, ~are_rare, precision)
             if len(is_right) >= _MIN_REPORTED
         ]
         return sum(verdicts) <= _MAX_SHARE_FALLING_SHORT * len(verdicts)
 
-    def total_recall(caution: Caution) -> float:
-        return sum(is_right.sum() / outcome.n_true for outcome, _, is_right in reported_at(caution) if outcome.n_true)
+    def holds_when_pooled(caution: Caution) -> bool:
+        for precision in PRECISIONS:
+            is_right = np.concatenate([[], *reported(caution, are_rare & are_real, precision)])
+            if is_right.sum() < (precision - _MAX_POOLED_SHORTFALL) * len(is_right):
+                return False
+        return True
 
-    safe = []
-    for extra in _OFFSETS_PER_RARITY_TRIED:
-        per_rarity = rounded(least.per_rarity + extra)
-        offset = next((offset for offset in _OFFSETS_TRIED if is_safe(Caution(offset, per_rarity))), None)
-        if offset is not None:
-            safe.append(Caution(max(rounded(offset + _MARGIN_OF_OFFSET), least.always), per_rarity))
-    if not safe:
-        raise ValueError("The precision falls short in too many trials, however far the log odds are lowered.")
-    return max(safe, key=total_recall)
+    always = _least_offset(lambda offset: seldom_falls_short(Caution(offset, 0))) + _MARGIN_OF_OFFSET
+    always = rounded(max(always, least.always))
+    per_rarity = _least_offset(lambda offset: holds_when_pooled(Caution(always, offset)))
+    return Caution(always, rounded(max(per_rarity, least.per_rarity)))
+
+
+def _least_offset(is_safe: Callable[[float], bool]) -> float:
+    for offset in np.arange(0, 2, 0.05).tolist():
+        if is_safe(offset):
+            return float(offset)
+    raise ValueError("The precision falls short in too many trials, however far the log odds are lowered.")
 
 
 def _probabilities(log_odds: Sequence[Floats], standings: Sequence[Features], caution: Caution) -> list[Floats]:

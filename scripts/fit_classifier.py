@@ -32,6 +32,7 @@ from scripts.trial_alignments import (
     cluttered_trials,
     link_trials,
     rare_trials,
+    run_gibberish,
     run_matrices,
     run_scores,
     run_trial,
@@ -210,8 +211,9 @@ def fitted_priors(trials: Sequence[Trial], n_simulated: int, seed: int, keep: Pa
 
     prior = weights_without("")
     outcomes = run_all(run_trial, [*trials, *with_encoder(trials), *linked], prior, keep)
+    outcomes += run_all(run_gibberish, range(seed, seed + n_simulated), prior, keep)
     outcomes += run_all(run_matrices, range(seed, seed + n_simulated), prior, keep)
-    outcomes += run_all(run_scores, range(seed, seed + 4 * n_simulated), prior, keep)
+    outcomes += run_all(run_scores, range(seed, seed + 10 * n_simulated), prior, keep)
     return Priors(weights_without, Fitted(outcomes, seed), outcomes, seed)
 
 

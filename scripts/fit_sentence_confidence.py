@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.data import data_folder
 from benchmarks.sentences import BOOKS, SETS, Gold, Link, gold_pairs
-from scripts.classifier_parts import network
+from scripts.classifier_parts import Training, network
 from scripts.trial_texts import pool_of
 from wikimatch.alignment.features import Features
 from wikimatch.corpus.readers.phrases import read_phrases
@@ -213,7 +213,8 @@ def main(seed: int = 0) -> None:
     results = [examples(pairs, uses_dictionary=random.random() < 0.7) for pairs in runs(seed) if pairs]
     features, labels = zip(*filter(None, results), strict=True)
     print(f"{sum(map(len, labels)):,} beads of {len(labels):,} runs, {np.concatenate(labels).mean():.0%} of them right")
-    NETWORK_FILE.write_text(json.dumps(network(features, labels, seed, _PENALTY)) + "\n", encoding="utf-8")
+    training = Training(penalty=_PENALTY, max_size=np.inf)
+    NETWORK_FILE.write_text(json.dumps(network(features, labels, seed, training)) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

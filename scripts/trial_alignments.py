@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 from benchmarks.data import ENCODER
 from benchmarks.heaps import STUBS
 from scripts.trial_links import GRAPH, graph_pool, neighbourhood_first, with_links, with_names_disguised
-from scripts.trial_texts import Pool, clutter_from, pool_of, usable_documents
+from scripts.trial_texts import Pool, clutter_from, gibberish, pool_of, usable_documents
 from wikimatch import Document, InputError, Matcher
 from wikimatch.alignment.aligner import Groups, Job, Search, search
 from wikimatch.alignment.measurements import Comparison, Measurements
@@ -37,6 +37,7 @@ from wikimatch.runtime.messages import sending_messages_to
 from wikimatch.runtime.progress import silent
 from wikimatch.stats.pairing import Pairs, Proposals
 
+GIBBERISH = "gibberish"
 SHARES_PAIRED = [0.5, 0.04, 0.9, 0, 0.5, 0.15, 1]
 _CANDIDATES_OF_EXAMPLE = 6
 # In these corpora two documents that have no known partner may still be a pair. So only one side gets such documents.
@@ -44,6 +45,7 @@ _WITH_UNKNOWN_PAIRS = {"news-en-si", "archwiki", "wiki-leads-en-ko-sk-vi"}
 _MIN_PAIRS_OF_MODEL = 50
 _MAX_SIZE_OF_SMALL = 70
 _MAX_CLUTTER = 6000
+_ALPHABETS = "abdefgiklmnoprstuvz", "αβγδεζηθικλμνξοπρστυφχω"
 
 
 class Source(NamedTuple):
@@ -61,6 +63,7 @@ class Source(NamedTuple):
     siblings: int = 0
     tiny: int = 0
     large: int = 0  # of thousands a side. Every other one is searched by shortlists.
+    lookups: int = 0  # of one document among many, with a model
     langs: Sequence[str] = ()
     unit: str = "documents"
     share_cropped: float = 0  # with part of each text cut away, like summaries that were written independently
@@ -122,6 +125,15 @@ RARE_SOURCES = [
     Source("tldr-pages", 1500, 0, rare=4),
 ]
 
+# A lookup gives a single example, so it takes many to weigh as much as one large trial.
+LOOKUP_SOURCES = [
+    Source("wiki-leads-en-fr", 300, 0, lookups=40, share_cropped=0.25),
+    Source("wiki-leads-en-ko-sk-vi", 300, 0, lookups=40, share_cropped=0.25),
+    Source("news-en-si", 300, 0, lookups=20, share_cropped=0.3),
+    Source("passages-en-fa", 300, 0, lookups=20, share_cropped=0.7),
+    Source("tldr-pages", 200, 0, lookups=20),
+]
+
 
 class Trial(NamedTuple):
     """Two collections to draw. `share` is the share of the smaller one that has a partner."""
@@ -160,6 +172,10 @@ class Outcome:
     # A row for each document of a true pair: where that pair and its best rivals are among the candidates.
     examples: Integers | None = None
     evidence_names: Sequence[str] = ()
+
+    @property
+    def has_clutter(self) -> bool:
+        return self.corpus == GIBBERISH or (isinstance(self.trial, Trial) and any(self.trial.n_clutter))
 
     @property
     def has_shared_halves(self) -> bool:
@@ -232,6 +248,8 @@ def _trials_of(source: Source, random: np.random.Generator) -> Iterator[Trial]:
     for number in range(source.large):
         large = trial((3000, 4000), random.uniform(0.05, 0.4), alike=1, may_vary=False)
         yield large._replace(is_shortlisted=number % 2 == 0)
+    for number in range(source.lookups):
+        yield trial((1, size_up_to(10, source.most)), number % 2, alike=1, may_vary=False)._replace(method="auto")
 
 
 def _language_pairs(source: Source) -> list[tuple[str, str]]:
@@ -270,8 +288,9 @@ def cluttered_trials(seed: int) -> list[Trial]:
 
 
 def rare_trials(seed: int) -> list[Trial]:
+    """Return trials with few true pairs: among thousands of real documents, or at most one."""
     random = np.random.default_rng([seed, len(SOURCES) + 2])
-    return [trial for source in RARE_SOURCES for trial in _trials_of(source, random)]
+    return [trial for source in [*RARE_SOURCES, *LOOKUP_SOURCES] for trial in _trials_of(source, random)]
 
 
 def with_encoder(trials: Sequence[Trial]) -> list[Trial]:
@@ -305,6 +324,19 @@ def run_trial(trial: Trial, prior: Prior) -> Outcome | None:
             dictionary=DictionaryChoice(dictionary).for_sides([side.condition for side in sides]),
         )
         return outcome_of(trial.corpus, trial, sides, None, settings, prior)
+
+
+def run_gibberish(seed: int, prior: Prior) -> Outcome | None:
+    """Align random words of two alphabets. Self-training then has nothing to start from, and can only fool itself."""
+    size = int(np.exp(np.random.default_rng([seed, 0]).uniform(np.log(25), np.log(500))))
+    collections = []
+    for role, letters in zip(ROLES, _ALPHABETS, strict=True):
+        texts = gibberish(size, letters, seed)
+        documents = [Document(f"{role} {number}", "", text) for number, text in enumerate(texts)]
+        collections.append(Collection(role, [document.id for document in documents], documents, None))
+    with sending_messages_to(lambda message: None):
+        sides = prepare(collections, fields=ALL_FIELDS, to_align=True)
+        return outcome_of(GIBBERISH, seed, sides, None, Settings(), prior)
 
 
 def run_matrices(seed: int, prior: Prior) -> Outcome | None:

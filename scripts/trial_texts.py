@@ -151,5 +151,13 @@ def clutter_from(texts: Sequence[str], count: int, random: np.random.Generator) 
         yield " ".join(words)
 
 
+def gibberish(count: int, letters: str, seed: int) -> list[str]:
+    """Return short texts of random words. The seed sets their length and the size of their vocabulary."""
+    n_words, length = np.exp(np.random.default_rng(seed).uniform(np.log([300, 6]), np.log([6000, 50]))).astype(int)
+    random = np.random.default_rng([seed, ord(letters[0])])
+    words = ["".join(spelling) for spelling in random.choice(list(letters), (n_words, 6))]
+    return [" ".join(random.choice(words, length)) for _ in range(count)]
+
+
 def _letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", text.casefold())

@@ -38,6 +38,8 @@ HALVES = "only half agrees"
 _ROUGH_EM_STEPS = 30
 _EM_STEPS = 8
 _LOG_ODDS_OF_FEW = -3
+# Right pairs count as rare below these log odds, which is about a fifth of the proposed ones.
+_LOG_ODDS_OF_RARE = -1.5
 _PAIRS_FOR_HALF_THE_CORRECTION = 25
 _INTEGRATION_STEPS = 16
 _MIN_REJECTED_TO_RAISE = 5
@@ -65,7 +67,7 @@ class Caution(NamedTuple):
     per_rarity: float
 
     def offset(self, standing: Features) -> Floats:
-        rarity = np.maximum(-standing[_SHARE_RIGHT], 0)
+        rarity = np.maximum(_LOG_ODDS_OF_RARE - standing[_SHARE_RIGHT], 0)
         return self.always + self.per_rarity * rarity
 
 

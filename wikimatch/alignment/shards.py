@@ -23,6 +23,9 @@ from wikimatch.stats.pairing import Pairs
 DOCUMENTS_PER_SHARD = 10_000
 DOCUMENTS_PER_TILE = 10_000
 _ENTRIES_LOOKED_UP = 24
+# Each document of the larger side looks up as many candidates as this total allows, within these limits.
+_CANDIDATES_LOOKED_UP_IN_ALL = 4_000_000
+_RANGE_OF_CANDIDATES_LOOKED_UP = (8, 24)
 # Each document of either side keeps this many candidates by their rough scores.
 _ROUGH_CANDIDATES = 8
 # The documents of a small side can keep more, which makes it less likely that a strong rival is missed.
@@ -57,7 +60,8 @@ class ShardedSearch:
         from_smaller = self._from_smaller(scorer).without_penalties()
         index = build_shortlist_search(from_smaller.reversed(), self._smaller, self._progress)
         shards = blocks(self._larger, DOCUMENTS_PER_SHARD)
-        work = partial(_look_up_shard, from_smaller.reversed(), index)
+        count = int(np.clip(_CANDIDATES_LOOKED_UP_IN_ALL // len(self._larger), *_RANGE_OF_CANDIDATES_LOOKED_UP))
+        work = partial(_look_up_shard, from_smaller.reversed(), index, count)
         by_shard = self._run("Searching", scorer, work, shards, partial(part_for, scorer, self._larger))
         pairs = Pairs.of([])
         all_positions, all_scores = (np.concatenate(arrays, axis=1) for arrays in zip(*by_shard, strict=True))
@@ -140,14 +144,13 @@ def _contents_of(condition: Any) -> Any:
     return condition.identities, condition.layouts, [bags.fingerprints for bags in other_bags if bags is not None]
 
 
-def _look_up_shard(scorer: Scorer, index: ShortlistSearch, shard: Any) -> tuple[Integers, Floats]:
-    """Return the positions and rough scores of each object's best candidates.
+def _look_up_shard(scorer: Scorer, index: ShortlistSearch, count: int, shard: Any) -> tuple[Integers, Floats]:
+    """Return the positions and rough scores of each object's `count` best candidates.
 
     Both have the shape (the index's ways to find candidates, objects, candidates).
     """
     by_block = [
-        index.rough_best(scorer, scorer.vectors(shard.take(rows)), _ROUGH_CANDIDATES, _ENTRIES_LOOKED_UP)
-        for rows in blocks(shard)
+        index.rough_best(scorer, scorer.vectors(shard.take(rows)), count, _ENTRIES_LOOKED_UP) for rows in blocks(shard)
     ]
     results = [stacked(of_one_way) for of_one_way in zip(*by_block, strict=True)]
     return np.array([result.positions for result in results], np.int32), np.array([result.scores for result in results])
@@ -165,9 +168,8 @@ def _most_promising(of_larger: Neighbours, n_smaller: int) -> Pairs:
     count = int(np.clip(_PAIRS_ALWAYS_AFFORDED // n_smaller, _ROUGH_CANDIDATES, _MAX_ROUGH_CANDIDATES))
     best = pairs.best_of(0, count, n_smaller)
     contenders = best[:, :_CONTENDERS]
-    is_kept = np.isin(pairs.right, pairs.right[contenders[contenders >= 0]])
-    is_kept[best[best >= 0]] = True
-    return pairs.where(is_kept)
+    of_contenders = pairs.best_of(1, _ROUGH_CANDIDATES, len(is_found))[pairs.right[contenders[contenders >= 0]]]
+    return pairs.where(np.union1d(best[best >= 0], of_contenders[of_contenders >= 0]))
 
 
 def _score_tile(scorer: Scorer, tile: _Tile) -> tuple[Floats, Floats]:
