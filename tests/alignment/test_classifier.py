@@ -200,7 +200,8 @@ def test_the_script_rebuilds_the_same_prior_from_nothing(monkeypatch):
     monkeypatch.setattr(trial_alignments, "pool_of", lambda *arguments: pool)
     monkeypatch.setattr(fit_classifier, "_MIN_SIZE_FOR_WEIGHTS", 40)
     monkeypatch.setattr(fit_classifier, "Pool", InOneProcess)
-    monkeypatch.setattr(classifier_parts, "_STEPS_PER_STAGE", 30)
+    for name in ("_FOR_PAIRS", "_FOR_STANDINGS", "_FOR_PATHS"):
+        monkeypatch.setattr(classifier_parts, name, classifier_parts.Training(steps_per_stage=30))
     monkeypatch.setattr("wikimatch.matcher.built_in_prior", pytest.fail)
     trials = [Trial(f"wiki-{seed % 2}", ("en", "fr"), "documents", (40, 40), 0.5, seed) for seed in range(2)]
     trials.append(Trial("wiki-0", ("en", "fr"), "compilations", (12, 12), 0.5, seed=0))

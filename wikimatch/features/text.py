@@ -178,7 +178,10 @@ class TextCondition:
         """The term, which is the stem or the word itself, for each of the vocabulary's words that is in use."""
         stemmer = stemmer_for(self.name) if self.stem else None
         words = objects.bags.vocabulary.words
-        return {column: (stemmer or str)(words[column]) for column in np.unique(objects.bags.words).tolist()}
+        return {
+            column: (stemmer or str)(words[column])
+            for column in np.flatnonzero(np.bincount(objects.bags.words)).tolist()
+        }
 
     @cached_property
     def _term_numbers(self) -> dict[str, int]:

@@ -18,6 +18,7 @@ from wikimatch.matching.scorer import Scorer
 from wikimatch.matching.training import ENOUGH_FOR_WEIGHTS, MIN_TRAINING_PAIRS, SidePair, train, training_order
 from wikimatch.runtime.arrays import Floats
 from wikimatch.runtime.errors import InputError, check_whole_number, option
+from wikimatch.runtime.parallel import in_threads
 
 # A method that needs n × n matrices trains on a random sample of this many pairs, if there are too many to use all.
 LANDMARKS = 5000
@@ -94,7 +95,11 @@ class Auto(Method):
         kinds = TEXT_EVIDENCE if all_text(training) else DISSIMILARITY_EVIDENCE
         if any(side.share_of_links == 1 for side in text_conditions(training)):
             kinds = {name: kind for name, kind in kinds.items() if kind.reads_links} or kinds
-        return [piece for kind in kinds.values() for piece in kind.fit(training, self.settings)]
+        # Learning from pairs has long steps that use only one core, so those kinds are fitted side by side.
+        learning = [kind for kind in kinds.values() if kind.learns_from_pairs]
+        learned = dict(zip(learning, in_threads(lambda kind: kind.fit(training, self.settings), learning), strict=True))
+        by_kind = [learned[kind] if kind in learned else kind.fit(training, self.settings) for kind in kinds.values()]
+        return [piece for pieces in by_kind for piece in pieces]
 
 
 def _from_the_papers(name: str, settings: Settings, estimator: Any = None) -> Method:

@@ -9,6 +9,7 @@ import scipy
 
 from wikimatch.runtime.arrays import Bools, Floats
 from wikimatch.runtime.errors import InputError
+from wikimatch.runtime.parallel import in_threads
 from wikimatch.stats.intervals import weighted_quantile
 from wikimatch.stats.ranks import tie_limit
 
@@ -78,9 +79,14 @@ def resampled_power(distances: Floats, alpha: float, weights: Floats, prior: Flo
     critical[np.isinf(critical)] = tail[-1] + excesses
     tested, weights = _tested_unmatched(distances), weights.astype(np.float64)
     power = 1 / np.einsum("ij,ij->i", weights @ tested, weights)
-    for value in np.unique(critical):
+
+    def rejected_weight(value: float) -> Floats:
         chosen = weights[critical == value]
-        power[critical == value] *= np.einsum("ij,ij->i", chosen @ (tested & (distances > tie_limit(value))), chosen)
+        return np.einsum("ij,ij->i", chosen @ (tested & (distances > tie_limit(value))), chosen)
+
+    values = list(np.unique(critical))
+    for value, rejected in zip(values, in_threads(rejected_weight, values), strict=True):
+        power[critical == value] *= rejected
     return np.minimum((z * power + prior[:, 0]) / (z + prior.sum(axis=1)), 1)
 
 
