@@ -19,6 +19,7 @@ from wikimatch.alignment.classifier import (
     Caution,
     corrected_log_odds,
     log_odds_of_share,
+    rarity,
     standardised,
     standing_of,
     with_share_right,
@@ -237,7 +238,7 @@ def _least_safe_caution(
     Where pairs are common, it must seldom fall short. Trials with rare pairs report too few to be judged one by one, so
     those of real documents are pooled.
     """
-    are_rare = np.array([Caution(0, 1).offset(standing)[0] > 0 for standing in standings])
+    are_rare = np.array([rarity(standing)[0] > 0 for standing in standings])
     are_real = np.array([not outcome.has_clutter for outcome in outcomes])
 
     def reported(caution: Caution, are_chosen: Bools, precision: float) -> list[Bools]:

@@ -174,7 +174,7 @@ class InMemorySearch:
                 blocks(rows),
             )
 
-        index = search.shortlist_search_of(candidates, entries_of, self._progress)
+        index = search.joined_index_entries(candidates, entries_of, self._progress)
         shortlists = np.vstack(
             in_threads(
                 lambda rows: index.shortlists(scorer, queries.vectors(scorer, rows), count, _ENTRIES_LOOKED_UP),

@@ -67,8 +67,12 @@ class Caution(NamedTuple):
     per_rarity: float
 
     def offset(self, standing: Features) -> Floats:
-        rarity = np.maximum(_LOG_ODDS_OF_RARE - standing[_SHARE_RIGHT], 0)
-        return self.always + self.per_rarity * rarity
+        return self.always + self.per_rarity * rarity(standing)
+
+
+def rarity(standing: Features) -> Floats:
+    """Return by how much, in log odds, the share of right pairs is below the one at which they count as rare."""
+    return np.maximum(_LOG_ODDS_OF_RARE - standing[_SHARE_RIGHT], 0)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from wikimatch.matching.null_scores import NullScores
 from wikimatch.matching.word_comparison import PairComparer
 from wikimatch.runtime.arrays import Floats, Integers
 from wikimatch.runtime.batches import blocks_by_label
-from wikimatch.runtime.parallel import in_parallel
+from wikimatch.runtime.parallel import from_threads, in_parallel
 from wikimatch.stats.pairing import Pairs, Proposals
 from wikimatch.stats.products import sparse_products
 from wikimatch.words.bags import Bags
@@ -112,7 +112,12 @@ def coverage(table: WordTable, bags: Sequence[Bags], pairs: Pairs) -> Floats:
         return folds[rows[0]], [bags[side].part(pairs.side(side)[rows]) for side in (0, 1)]
 
     result = np.zeros((len(pairs.left), 2, N_PARTS, 2), np.float32)
-    by_block = in_parallel(partial(_coverage_in_fold, table), row_blocks, task_of=task_of, threads=True)
+    cover = partial(_coverage_in_fold, table)
+    if len(pairs.left) > _PAIRS_AT_ONCE:
+        by_block = in_parallel(cover, row_blocks, task_of=task_of, threads=True)
+    else:
+        # So few pairs are not worth sending the table to a cluster.
+        by_block = from_threads(lambda rows: cover(task_of(rows)), row_blocks)
     for rows, of_block in zip(row_blocks, by_block, strict=True):
         result[rows] = of_block
     return result

@@ -40,7 +40,7 @@ _REMEDIES_FOR_REPEATS = {
     "--since": "Give the latest memory.",
     "--ignore": "Separate the names with commas.",
     "--fail-on": "Separate the states with commas.",
-    "--method": "Separate the names with commas.",
+    "--method": "To compare several in rank, test or simulate, separate them with commas.",
 }
 
 
@@ -51,7 +51,7 @@ class _Command(TyperCommand):
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         counts = Counter(name for parameter in given for name in parameter.opts)
         for name, remedy in _REMEDIES_FOR_REPEATS.items():
-            if counts[name] > 1:
+            if counts[name] > 1 and not counts["--help"]:
                 raise InputError(f"{name} can be given only once. {remedy}")
         return super().parse_args(ctx, args)
 

@@ -196,10 +196,10 @@ def build_shortlist_search(scorer: Scorer, candidates: Condition, progress: Prog
         by_part = in_parallel(partial(_entries_by_block, scorer), parts, task_of=task_of, threads=True)
         return chain.from_iterable(by_part)
 
-    return shortlist_search_of(candidates, entries_of, progress)
+    return joined_index_entries(candidates, entries_of, progress)
 
 
-def shortlist_search_of(
+def joined_index_entries(
     candidates: Sized, entries_of: Callable[[Integers], Iterable[IndexEntries]], progress: Progress
 ) -> ShortlistSearch:
     """Put the index together. `entries_of` gives the entries of some of the candidates, block by block."""

@@ -80,7 +80,7 @@ def resampled_power(distances: Floats, alpha: float, weights: Floats, prior: Flo
     tested, weights = _tested_unmatched(distances), weights.astype(np.float64)
     power = 1 / np.einsum("ij,ij->i", weights @ tested, weights)
 
-    def rejected_weight(value: float) -> Floats:
+    def rejected_weight(value: Floats) -> Floats:
         chosen = weights[critical == value]
         return np.einsum("ij,ij->i", chosen @ (tested & (distances > tie_limit(value))), chosen)
 

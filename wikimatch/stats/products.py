@@ -51,7 +51,7 @@ def products(first: Matrix, second: Matrix) -> Floats:
 def sparse_products(first: Matrix, second: Matrix, count: int | None = None) -> sparse.csr_matrix:
     """Return the positive entries of the product of two sparse matrices, or only the `count` largest of each row.
 
-    They are in no order. Unlike sparse_dot_topn, this releases the GIL, and unlike SciPy it never holds the rest.
+    They are in no order. The smaller entries are never stored, and the GIL is released, so threads can share a search.
     """
     terms_so_far = np.append(0, np.cumsum(second.indptr[first.indices + 1] - second.indptr[first.indices]))
     terms_by_row = np.diff(terms_so_far[first.indptr])
@@ -113,6 +113,8 @@ def _write_largest_products(first: Any, second: Any, count: int, workspace: Any,
             value = values[at]
             for other_at in range(np.uint64(other_starts[columns[at]]), np.uint64(other_starts[columns[at] + 1])):
                 column = np.uint32(other_columns[other_at])
+                # To avoid a branch, every column is written down, but only a new one keeps its place. If a total
+                # returns to 0, its column is listed twice. That is harmless, since reading a total clears it.
                 met_columns[np.uint64(n_met)] = column
                 n_met += totals[column] == 0
                 totals[column] += value * other_values[other_at]

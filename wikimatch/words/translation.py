@@ -248,6 +248,7 @@ def _strongest_translations(stem_pairs: Integers, strengths: Floats, n_stems: in
     stems, rows = np.unique(stem_pairs[:, 0], return_inverse=True)
     of_stems = sparse.csr_matrix((strengths, (rows, stem_pairs[:, 1])), (len(stems), n_stems))
     strongest = largest_in_rows(of_stems, _MAX_TRANSLATIONS_PER_STEM)
+    # An empty row starts where the next filled one does.
     starts = np.repeat(strongest.indptr, np.diff(stems, prepend=-1, append=n_stems))
     return sparse.csr_matrix((strongest.data, strongest.indices, starts), (n_stems, n_stems))
 
