@@ -122,3 +122,11 @@ def test_files_of_other_kinds_are_refused_and_not_misread(wikimatch):
 @pytest.mark.parametrize("name", ["--dictionary", "--pairs", "--ignore"])
 def test_an_option_that_would_lose_its_first_value_is_not_repeated(wikimatch, name):
     assert f"{name} can be given only once" in wikimatch.error("align", "en", "fr", name, "a", f"{name}=b")
+
+
+def test_a_side_with_nothing_readable_is_named_as_the_cause(wikimatch):
+    write_jsonl("en.jsonl", [{"id": number, "text": text} for number, text in enumerate(ENGLISH[:20])])
+    write_jsonl("fr.jsonl", [{"id": number, "text": ""} for number in range(5)])
+    notes = wikimatch("align", "en.jsonl", "fr.jsonl").err
+    assert "no document of the right side took part" in notes
+    assert "would help" not in notes

@@ -63,7 +63,7 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
     guessed = zip(("left", "right"), alignment.languages, alignment.guessed_languages, strict=False)
     if tags := [f"{role} {tag}" for role, tag, is_guessed in guessed if is_guessed]:
         notes.append(f"Guessed the languages: {', '.join(tags)}. {option('langs')} sets them.")
-    noun, ids = "document" if alignment.has_text else "subject", defaultdict[tuple[str, str], list[Any]](list)
+    ids = defaultdict[tuple[str, str], list[Any]](list)
     for each in alignment.unpaired:
         ids[each.reason, each.side].append(each.id)
     notes += [
@@ -86,6 +86,25 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
         notes.append(f"Used {alignment.dictionary}.")
     if alignment.self_taught_on and len(alignment):
         notes.append(f"With no model, it learned from the {alignment.self_taught_on:,} likeliest pairs.")
+    notes += _notes_on_partners(alignment)
+    is_by_sentences = any(BY_SENTENCES in pair.reasons for pair in alignment.results[:1])
+    basis = "by its sentences" if is_by_sentences else f"at precision {precision:g}"
+    left, right = map(len, alignment.unmatched)
+    others = [(name, [len(ids[reason, side]) for side in ("left", "right")]) for reason, name in _COUNTED.items()]
+    return [
+        *notes,
+        f"{counted(len(alignment), 'pair')} {basis}. Unmatched: {left:,} left and {right:,} right."
+        + "".join(f" {kind}: {counts[0]:,} left and {counts[1]:,} right." for kind, counts in others if any(counts)),
+    ]
+
+
+def _notes_on_partners(alignment: Alignment) -> list[str]:
+    """Return how many documents seem to have a partner, and what would help if few were found."""
+    noun = "document" if alignment.has_text else "subject"
+    for role, unmatched in zip(("left", "right"), alignment.unmatched, strict=True):
+        if not len(alignment) and not unmatched:
+            return [f"Nothing could be paired, since no {noun} of the {role} side took part."]
+    notes = []
     remedy = f"Known pairs would help: give them to fit, or to {option('pairs')}." if alignment.has_text else ""
     verb = "has" if alignment.estimated_partners == 1 else "have"
     partners = f"{counted(alignment.estimated_partners, noun)} a side {verb} a partner"
@@ -105,15 +124,7 @@ def alignment_notes(alignment: Alignment, precision: float) -> list[str]:
             f"So would a dictionary of names, given to {option('dictionary')}. This makes one from Wikipedia's titles: "
             f"wikimatch fetch --title-pairs --langs {','.join(map(str, codes))} -o titles.tsv"
         )
-    is_by_sentences = any(BY_SENTENCES in pair.reasons for pair in alignment.results[:1])
-    basis = "by its sentences" if is_by_sentences else f"at precision {precision:g}"
-    left, right = map(len, alignment.unmatched)
-    others = [(name, [len(ids[reason, side]) for side in ("left", "right")]) for reason, name in _COUNTED.items()]
-    return [
-        *notes,
-        f"{counted(len(alignment), 'pair')} {basis}. Unmatched: {left:,} left and {right:,} right."
-        + "".join(f" {kind}: {counts[0]:,} left and {counts[1]:,} right." for kind, counts in others if any(counts)),
-    ]
+    return notes
 
 
 def _notes_on_moves(alignment: Alignment) -> list[str]:
