@@ -11,7 +11,7 @@ from wikimatch.report.matches import alignment_notes
 from wikimatch.report.spreadsheets import save_table
 
 # Openings this short leave many pairs in doubt.
-OPENINGS = [[" ".join(text.split()[:14]) for text in side] for side in running_text("wiki-leads-en-fr", ["en", "fr"])]
+OPENINGS = [[" ".join(text.split()[:12]) for text in side] for side in running_text("wiki-leads-en-fr", ["en", "fr"])]
 SIDES = OPENINGS[0][:300], OPENINGS[1][:220] + OPENINGS[1][300:380]
 
 

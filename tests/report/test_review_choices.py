@@ -39,7 +39,7 @@ def handbook(tmp_path_factory):
     """A first alignment of English and Persian, its page, and a way to align again that both browsers share."""
     english, persian = running_text("handbook-en-fr-fa", ["en", "fa"])
     sides = [
-        [" ".join(text.split()[:40]) for text in side] for side in (english[:250], persian[:200] + persian[250:300])
+        [" ".join(text.split()[:20]) for text in side] for side in (english[:250], persian[:200] + persian[250:300])
     ]
     alignments = {}
 
