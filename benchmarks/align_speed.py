@@ -102,9 +102,6 @@ def release_command() -> list[str]:
 
 def release() -> None:
     """The first, small job also fills the caches of compiled code."""
-    # An installed package has its bytecode.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ["PYTHONPYCACHEPREFIX"] = str(FOLDER / "bytecode")
     jobs = [("warming up", leads(30), 1), ("30 leads", leads(30), 5), ("archwiki", archwiki(), 1)]
     for name, paths, n_runs in [*jobs, ("5,000 leads", leads(5000), 1)]:
         cells = []

@@ -168,7 +168,8 @@ def speed() -> None:
             paths = [Path(scratch, f"{lang}.jsonl") for lang in heaps.langs]
             for path, texts in zip(paths, sides, strict=True):
                 write_documents((Document(str(at), path.stem, text) for at, text in enumerate(texts)), path)
-            ours = run_measured([*WIKIMATCH, "align", *paths, "-o", Path(scratch, "pairs.csv")])[0]
+            command = [*WIKIMATCH, "align", *paths, "-o", Path(scratch, "pairs.csv"), "--force"]
+            ours = np.median([run_measured(command)[0] for _ in range(3)])
         print(f"{heaps.name}: the whole align takes {ours:.1f} s")
         for name, precision in ((LABSE, "float32"), (LABSE, "bfloat16"), (ENCODER, "float32")):
             theirs = _seconds_to_encode(name, sides[0] + sides[1], precision)

@@ -1,9 +1,9 @@
 """`align` from the text alone, under random ids, with no dictionary and one set of defaults.
 
 Arguments name tasks, and parts. `plain` runs the rows of heaps.tsv, and `model` runs them with a model of pairs that
-the row does not use. The other parts need scripts/fit_classifier.py to have run. `unseen` runs the rows and the further
-tasks with the task's corpus left out of the prior, `news` runs all of the news in that way, and `reliability` draws
-docs/reliability.png.
+the row does not use. `further` runs the further tasks. The other parts need scripts/fit_classifier.py to have run.
+`unseen` runs the rows and the further tasks with the task's corpus left out of the prior, `news` runs all of the news
+in that way, and `reliability` draws docs/reliability.png.
 """
 
 import csv
@@ -187,7 +187,7 @@ def draw_reliability(path: Path) -> None:
 
 
 def main(arguments: set[str]) -> None:
-    parts = arguments & {"plain", "model", "unseen", "news", "reliability"} or {"plain"}
+    parts = arguments & {"plain", "model", "further", "unseen", "news", "reliability"} or {"plain"}
     names = arguments - parts
     if parts & {"unseen", "news", "reliability"} and not any(PRIORS_WITHOUT.glob("*.json")):
         sys.exit("Run `python -m scripts.fit_classifier` first, for the priors that each lack a corpus.")
@@ -198,6 +198,9 @@ def main(arguments: set[str]) -> None:
         if len(spare := heaps.spare_ids()[:_MAX_SPARE]) >= _MIN_SPARE:
             training = Heaps("", heaps.corpus, heaps.langs, [spare, spare]).texts()
             print(measured([heaps], quiet_matcher().fit(*training, langs=heaps.langs)), flush=True)
+    for task in further_tasks() if "further" in parts else ():
+        if not names or {task[0].name, task[0].corpus} & names:
+            print(measured(task, quiet_matcher()), flush=True)
     for task in [*([heaps] for heaps in rows()), *further_tasks()] if "unseen" in parts else ():
         if not names or {task[0].name, task[0].corpus} & names:
             print(measured(task, quiet_matcher(task[0].corpus)), flush=True)

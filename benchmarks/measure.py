@@ -1,8 +1,10 @@
 """Timing calls and whole commands."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from time import perf_counter
 from typing import TypeVar
 
@@ -25,7 +27,10 @@ def run_measured(command: Sequence[object]) -> tuple[float, float]:
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     arguments = [sys.executable, "-S", "-c", launcher, *map(str, command)]
-    seconds, done = timed(lambda: subprocess.run(arguments, capture_output=True, text=True, check=False))
+    # An installed package has its bytecode, so the command may keep its own.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    run = partial(subprocess.run, arguments, capture_output=True, text=True, check=False, env=environment)
+    seconds, done = timed(run)
     if done.returncode:
         sys.exit(done.stderr)
     return seconds, int(done.stdout) / (1e6 if sys.platform == "darwin" else 1e3)
