@@ -30,6 +30,10 @@ class Spectrum:
         self.values, self.vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
         self.mean_squares = column_mean_squares(delta)
 
+    def shrinkage(self, ridge: float) -> Floats:
+        """Return the factor by which the ridge shrinks each whitened dimension."""
+        return np.sqrt(self.values / (self.values + ridge * _MEAN_EIGENVALUE))
+
 
 @dataclass(frozen=True)
 class CanonicalMap:
@@ -45,14 +49,15 @@ class CanonicalMap:
 
 
 class CanonicalProblem:
-    """The work that all ridges share."""
+    """The work that all ridges share. `dtype` is the precision in which the canonical directions are found."""
 
-    def __init__(self, deltas: Sequence[Floats], rank: int | None = None) -> None:
+    def __init__(
+        self, deltas: Sequence[Floats], rank: int | None = None, dtype: type[np.floating] = np.float64
+    ) -> None:
+        self._dtype = dtype
         self._spectra = in_fastest_way(lambda delta: Spectrum(delta, rank), deltas, len(deltas[0]))
-        self._overlaps = {
-            (first, second): self._spectra[first].vectors.T @ self._spectra[second].vectors
-            for first, second in combinations(range(len(deltas)), 2)
-        }
+        bases = [spectrum.vectors.astype(dtype, copy=False) for spectrum in self._spectra]
+        self._overlaps = {(a, b): bases[a].T @ bases[b] for a, b in combinations(range(len(deltas)), 2)}
 
     def solve(self, n_components: int, ridge: float, *, weighted: bool = True) -> list[CanonicalMap]:
         """Maximise the summed correlations between conditions.
@@ -60,7 +65,7 @@ class CanonicalProblem:
         A `weighted` variate has its correlation as its standard deviation, so that weak ones add little
         noise to a distance. Variates beyond the conditions' rank are zero.
         """
-        shrinkage = [np.sqrt(s.values / (s.values + ridge * _MEAN_EIGENVALUE)) for s in self._spectra]
+        shrinkage = [spectrum.shrinkage(ridge).astype(self._dtype) for spectrum in self._spectra]
         cross = {(a, b): shrinkage[a][:, None] * part * shrinkage[b] for (a, b), part in self._overlaps.items()}
         count = min(n_components, *map(len, shrinkage))
         correlations, directions = _canonical_directions(cross, [len(part) for part in shrinkage], count)

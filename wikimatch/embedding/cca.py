@@ -13,6 +13,7 @@ from sklearn.preprocessing import normalize
 
 from wikimatch.embedding.base import Dimension, ManifoldMatcher, Seed
 from wikimatch.embedding.canonical import CanonicalMap, CanonicalProblem
+from wikimatch.embedding.mds import working_precision
 from wikimatch.embedding.threads import in_fastest_way
 from wikimatch.embedding.validation import FEWEST_TO_VALIDATE, folds, mean_log_rank
 from wikimatch.runtime.arrays import Floats
@@ -108,8 +109,9 @@ class CCA(ManifoldMatcher):
     def _maps_by_ridge(
         self, deltas: list[Floats], n_components: int, ridges: Sequence[float]
     ) -> list[list[CanonicalMap]]:
-        """Return, for each ridge, the map of each condition."""
-        solve = partial(CanonicalProblem(deltas, self.rank).solve, n_components, weighted=self.weighted)
+        """Return, for each ridge, the map of each condition. They are only compared, so they need less precision."""
+        problem = CanonicalProblem(deltas, self.rank, working_precision(len(deltas[0])))
+        solve = partial(problem.solve, n_components, weighted=self.weighted)
         return in_fastest_way(solve, ridges, len(deltas[0]))
 
 

@@ -160,7 +160,7 @@ class TextCondition:
     def _by_words(self, objects: Self) -> Floats:
         if self.divergence is not None:
             return alpha_divergence(self._term_counts(objects), self._term_counts(self), self.divergence)
-        cosines = products(self._directions(objects), self._by_term)
+        cosines = products(self._own_directions if objects is self else self._directions(objects), self._by_term)
         dissimilarities = np.subtract(1, cosines, out=cosines)
         if objects is self:
             # A document whose weights all vanish has no cosine of 1 with itself.
@@ -200,8 +200,12 @@ class TextCondition:
         return LinPantel().fit(self._term_counts(self))
 
     @cached_property
+    def _own_directions(self) -> sparse.csr_matrix:
+        return self._directions(self)
+
+    @cached_property
     def _by_term(self) -> sparse.csr_matrix:
-        return self._directions(self).T.tocsr()
+        return self._own_directions.T.tocsr()
 
     def _directions(self, objects: Self) -> sparse.csr_matrix:
         return unit_rows(self._weighting.transform(self._term_counts(objects)))
