@@ -18,7 +18,7 @@ from wikimatch.stats.neighbours import Neighbours, best_both_ways, merged, stack
 from wikimatch.stats.pairing import Pairs
 from wikimatch.stats.products import Matrix, stacked_rows, transposed
 
-_PAIRS_AT_ONCE = 20_000
+_PAIRS_AT_ONCE = 5000
 _ENTRIES_LOOKED_UP = 24
 # A collection that is too large to search exactly still keeps its vectors if its texts are short, as names are.
 _MAX_WORDS_KEPT = 500_000

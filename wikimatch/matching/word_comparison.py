@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wikimatch.runtime.arrays import Floats, Integers
-from wikimatch.runtime.batches import blocks_by_label, slices
+from wikimatch.runtime.batches import blocks_by_label, blocks_of
 from wikimatch.runtime.compiled import compiled
 from wikimatch.runtime.parallel import in_parallel, in_threads
 from wikimatch.words.bags import Bags
@@ -91,7 +91,7 @@ _IN_BEST_RIVAL_NOT_OTHERS = CONTRASTS.index("found in the best rival and in no o
 _IN_OTHER_RIVALS_NOT_BEST = CONTRASTS.index("found in other rivals and not in the best")
 
 _PAIRS_PER_TASK = 2000
-_MAX_PAIRS_IN_MEMORY = 100_000
+_MAX_PAIRS_IN_MEMORY = 50_000
 
 _TRANSLATION_BOOST = 1.5  # A translation's strength is multiplied by this, and capped at 1, to give a similarity.
 _SHARE_SMOOTHING = 0.5  # This is added to the denominator of a share, so that very few words cannot make it large.
@@ -213,11 +213,11 @@ class PairComparer:
     def _compare(self, kernel: Callable[..., Any], rows: Integers, columns: Integers, empty: Floats) -> Floats:
         """Return a compiled comparison's result for each pair. `empty` is its result for no pairs.
 
-        Many pairs are cut into batches, which a cluster shares out.
+        Many pairs are cut into equal batches, which a cluster shares out.
         """
-        parts = slices(len(rows), _MAX_PAIRS_IN_MEMORY // int(np.prod(rows.shape[1:])))
+        parts = blocks_of(len(rows), _MAX_PAIRS_IN_MEMORY // int(np.prod(rows.shape[1:])))
         compare = partial(_compared, self._table, kernel, empty)
-        if len(parts) <= 1:
+        if len(parts) == 1:
             return compare(self._batch(rows, columns))
         results = in_parallel(compare, parts, task_of=lambda part: self._batch(rows[part], columns[part]), jobs=1)
         return np.concatenate(list(results))
