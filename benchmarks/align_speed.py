@@ -33,6 +33,7 @@ FOLDER = Path(__file__).parents[1] / "build" / "align-speed"
 LEADS = "wiki-leads-en-fr"
 _PRECISIONS = 0.95, 0.8, 0.3
 _SECONDS_BEFORE_KILL = 80
+_N_TURNS = 3
 
 
 def disguised(corpus: str, lang: str, ids: Iterable[str]) -> Iterator[Document]:
@@ -101,13 +102,17 @@ def release_command() -> list[str]:
 
 
 def release() -> None:
-    """The first, small job also fills the caches of compiled code."""
-    jobs = [("warming up", leads(30), 1), ("30 leads", leads(30), 5), ("archwiki", archwiki(), 1)]
-    for name, paths, n_runs in [*jobs, ("5,000 leads", leads(5000), 1)]:
+    """Report the median run of each version. They take turns, so that a slow spell of the machine affects both."""
+    commands = release_command(), WIKIMATCH
+    for command in commands:
+        # This fills the cache of compiled code.
+        aligned(command, leads(30))
+    for name, paths in (("30 leads", leads(30)), ("archwiki", archwiki()), ("5,000 leads", leads(5000))):
+        turns = [[aligned(command, paths) for command in commands] for _ in range(_N_TURNS)]
         cells = []
-        for command in (release_command(), WIKIMATCH):
-            seconds, megabytes, pairs = min(aligned(command, paths) for _ in range(n_runs))
-            cells.append(f"{seconds:.1f} s, {megabytes:,.0f} MB, {n_right(pairs):,} of {len(pairs):,} right")
+        for runs in zip(*turns, strict=True):
+            seconds, megabytes, pairs = sorted(runs)[_N_TURNS // 2]
+            cells.append(f"{seconds:.2f} s, {megabytes:,.0f} MB, {n_right(pairs):,} of {len(pairs):,} right")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
