@@ -37,7 +37,6 @@ _EXTREME_SHARE = 0.001
 # Precision may fall short in this share of the trials of corpora that were left out, among those that report this many.
 _MAX_SHARE_FALLING_SHORT = 0.01
 _MIN_REPORTED = 30
-_MAX_POOLED_SHORTFALL = 0.01
 # The caution is chosen on the very trials that it must satisfy, so new collections need this much more.
 _MARGIN_OF_OFFSET = 0.2
 _FOLDS_OF_SIMULATIONS = 3
@@ -261,7 +260,7 @@ def _least_safe_caution(
     def holds_when_pooled(caution: Caution) -> bool:
         for precision in PRECISIONS:
             is_right = np.concatenate([[], *reported(caution, are_rare & are_real, precision)])
-            if is_right.sum() < (precision - _MAX_POOLED_SHORTFALL) * len(is_right):
+            if is_right.sum() < precision * len(is_right):
                 return False
         return True
 

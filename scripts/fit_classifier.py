@@ -217,17 +217,26 @@ def fitted_priors(trials: Sequence[Trial], n_simulated: int, seed: int, keep: Pa
     return Priors(weights_without, Fitted(outcomes, seed), outcomes, seed)
 
 
+def digest_of_trial_code(root: Path) -> str:
+    """Return a name that changes with any code that the trials run, so that no fit uses the outcomes of other code."""
+    patterns = "wikimatch/**/*.py", "benchmarks/*.py", "scripts/trial_*.py"
+    paths = sorted(path for pattern in patterns for path in root.glob(pattern))
+    return sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--keep", type=Path, help="Keep the trials' outcomes here. Empty it after changing the search.")
+    parser.add_argument("--keep", type=Path, help="Keep the trials' outcomes here, for a later run of the same code.")
     arguments = parser.parse_args()
+    keep = None
     if arguments.keep:
-        arguments.keep.mkdir(parents=True, exist_ok=True)
+        keep = arguments.keep / digest_of_trial_code(Path(__file__).parents[1])
+        keep.mkdir(parents=True, exist_ok=True)
     kinds = text_trials, link_trials, cluttered_trials, rare_trials
     trials = [trial for trials_of_kind in kinds for trial in trials_of_kind(arguments.seed)]
     with parallel_config(backend="loky", n_jobs=-1, inner_max_num_threads=1):
-        priors = fitted_priors(trials, _N_SIMULATED, arguments.seed, arguments.keep)
+        priors = fitted_priors(trials, _N_SIMULATED, arguments.seed, keep)
     PRIOR_FILE.write_text(priors.as_json(), encoding="utf-8")
     PRIORS_WITHOUT.mkdir(parents=True, exist_ok=True)
     stages = priors.classifier.with_words

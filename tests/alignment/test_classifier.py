@@ -214,6 +214,18 @@ def test_the_script_rebuilds_the_same_prior_from_nothing(monkeypatch):
     assert np.sum([chance for (left, right), chance in found.items() if left == right]) > 0.8 * sum(found.values()) > 10
 
 
+@pytest.mark.parametrize("changed", ["wikimatch/alignment/shards.py", "scripts/trial_alignments.py"])
+def test_kept_trials_are_not_used_after_their_code_changes(changed, tmp_path):
+    for name in ("wikimatch/alignment/shards.py", "scripts/trial_alignments.py", "scripts/classifier_parts.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("size = 1")
+    before = fit_classifier.digest_of_trial_code(tmp_path)
+    (tmp_path / "scripts/classifier_parts.py").write_text("size = 2")
+    assert fit_classifier.digest_of_trial_code(tmp_path) == before
+    (tmp_path / changed).write_text("size = 2")
+    assert fit_classifier.digest_of_trial_code(tmp_path) != before
+
+
 class InOneProcess:
     """Stands in for a pool of processes, which would not see what the test has replaced."""
 
