@@ -218,7 +218,10 @@ def fitted_priors(trials: Sequence[Trial], n_simulated: int, seed: int, keep: Pa
 
 
 def digest_of_trial_code(root: Path) -> str:
-    """Return a name that changes with any code that the trials run, so that no fit uses the outcomes of other code."""
+    """Return a hash of the code that the trials run.
+
+    It names the folder of kept outcomes, so after any change to that code the trials are run again.
+    """
     patterns = "wikimatch/**/*.py", "benchmarks/*.py", "scripts/trial_*.py"
     paths = sorted(path for pattern in patterns for path in root.glob(pattern))
     return sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

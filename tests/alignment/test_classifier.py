@@ -215,7 +215,7 @@ def test_the_script_rebuilds_the_same_prior_from_nothing(monkeypatch):
 
 
 @pytest.mark.parametrize("changed", ["wikimatch/alignment/shards.py", "scripts/trial_alignments.py"])
-def test_kept_trials_are_not_used_after_their_code_changes(changed, tmp_path):
+def test_the_digest_changes_with_the_code_of_the_trials_but_not_of_the_fit(changed, tmp_path):
     for name in ("wikimatch/alignment/shards.py", "scripts/trial_alignments.py", "scripts/classifier_parts.py"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("size = 1")
